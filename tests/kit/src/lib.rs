@@ -1,1 +1,22 @@
-//! Test support.
+//! What paneteam's tests and its benchmark stand on.
+//!
+//! A [`World`] is a scratch machine: its own home, environment, tmux server and, on Linux, network.
+//! In it run the real paneteam, the real tmux and the real Claude Code. Only the [`Model`] is a
+//! mock, and a test scripts it with a closure from [`Request`] to [`Reply`].
+
+mod claude;
+mod model;
+mod postmortem;
+mod run;
+mod system;
+mod terminal;
+mod wait;
+mod world;
+
+pub use claude::installed_tool;
+pub use model::{Model, Reply, Request, ToolResult};
+pub use run::Run;
+pub use system::Process;
+pub use terminal::Terminal;
+pub use wait::{Latch, until, until_true};
+pub use world::World;

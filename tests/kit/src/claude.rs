@@ -1,0 +1,70 @@
+//! The real Claude Code in a world: the project's pinned copy, set up to start at its prompt with
+//! no account and to take a mock for its model.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::model::Server;
+use crate::{Model, Reply, Request, World};
+
+const VERSION: &str = include_str!("../claude-code-version");
+
+/// Claude Code knows an approved key by its last 20 characters.
+const KEY_END: &str = "accepted-by-the-mock";
+
+/// The file at `path` under `target/tools/`. Panics, naming `installer`, if it is not there.
+#[track_caller]
+pub fn installed_tool(path: &str, installer: &str) -> PathBuf {
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+    let tool = repository.expect("the kit is in tests/kit").join("target/tools").join(path);
+    assert!(tool.exists(), "{} is missing; {installer} installs it", tool.display());
+    tool
+}
+
+impl World {
+    /// Makes `claude` the real Claude Code, with the project trusted and `script` as its model.
+    ///
+    /// The script may block: each connection has a thread. The model lasts as long as the world.
+    #[track_caller]
+    pub fn claude(&self, script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Model {
+        let path = format!("claude-code-{}/node_modules/.bin/claude", VERSION.trim());
+        let program = installed_tool(&path, "scripts/test");
+        assert!(self.server.get().is_none(), "a world has one model");
+        let server = self.server.get_or_init(|| Server::start(script));
+        self.script(
+            "claude",
+            format!(
+                "export ANTHROPIC_BASE_URL=http://{} ANTHROPIC_API_KEY=sk-ant-{KEY_END}\n\
+                 export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 DISABLE_AUTOUPDATER=1\n\
+                 exec '{}' \"$@\"",
+                server.address(),
+                program.to_string_lossy().replace('\'', r"'\''"),
+            ),
+        );
+        self.configure("hasCompletedOnboarding", json!(true));
+        self.configure("customApiKeyResponses", json!({ "approved": [KEY_END] }));
+        self.trust();
+        server.model()
+    }
+
+    /// Records that the person has accepted Claude Code's trust dialog for the project.
+    pub fn trust(&self) {
+        let project = self.project().display().to_string();
+        self.configure("projects", json!({ project: { "hasTrustDialogAccepted": true } }));
+    }
+
+    /// Makes the project a folder that Claude Code has never seen.
+    pub fn distrust(&self) {
+        self.configure("projects", json!({}));
+    }
+
+    fn configure(&self, key: &str, value: Value) {
+        let path = self.home().join(".claude.json");
+        let text = fs::read_to_string(&path).unwrap_or_else(|_| "{}".into());
+        let mut config: Value = serde_json::from_str(&text).expect(".claude.json holds JSON");
+        config[key] = value;
+        self.write(path, config.to_string());
+    }
+}

@@ -1,0 +1,62 @@
+//! As much HTTP/1.1 as the mock needs: kept-alive connections, and bodies of a stated length.
+
+use std::io::{self, BufRead, Write};
+
+pub(super) struct Incoming {
+    pub path: String,
+    headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+impl Incoming {
+    /// Reads the next request. A connection that has closed is an error like any other.
+    pub fn read(connection: &mut impl BufRead) -> io::Result<Self> {
+        let mut head = Vec::new();
+        while !head.ends_with(b"\r\n\r\n") {
+            if connection.read_until(b'\n', &mut head)? == 0 {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+        }
+        let mut headers = [httparse::EMPTY_HEADER; 64];
+        let mut parsed = httparse::Request::new(&mut headers);
+        parsed.parse(&head).map_err(io::Error::other)?;
+        let headers = parsed.headers.iter().map(|header| {
+            (header.name.to_ascii_lowercase(), String::from_utf8_lossy(header.value).into_owned())
+        });
+        let path = parsed.path.and_then(|target| target.split('?').next()).unwrap_or_default();
+        let mut incoming = Self { path: path.into(), headers: headers.collect(), body: Vec::new() };
+
+        let length = incoming.header("content-length").unwrap_or("0");
+        incoming.body = vec![0; length.parse().map_err(io::Error::other)?];
+        connection.read_exact(&mut incoming.body)?;
+        Ok(incoming)
+    }
+
+    /// `name` is in lower case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(each, _)| each == name).map(|(_, value)| value.as_str())
+    }
+}
+
+pub(super) struct Outgoing {
+    pub status: u16,
+    pub content_type: &'static str,
+    pub body: String,
+}
+
+impl Outgoing {
+    pub fn json(status: u16, body: &serde_json::Value) -> Self {
+        Self { status, content_type: "application/json", body: body.to_string() }
+    }
+
+    pub fn write(&self, mut connection: impl Write) -> io::Result<()> {
+        let Self { status, content_type, body } = self;
+        // Without `x-should-retry`, Claude Code retries a scripted error for minutes.
+        let response = format!(
+            "HTTP/1.1 {status} Mock\r\ncontent-type: {content_type}\r\ncontent-length: {}\r\n\
+             x-should-retry: false\r\n\r\n{body}",
+            body.len()
+        );
+        connection.write_all(response.as_bytes())
+    }
+}

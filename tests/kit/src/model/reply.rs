@@ -1,0 +1,102 @@
+//! What a script has the model say, and its form on the wire.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde_json::{Value, json};
+
+use super::http::Outgoing;
+
+/// Each reply reports 100 input tokens and 10 output tokens.
+#[derive(Clone, Debug)]
+pub struct Reply(Kind);
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Text(String),
+    Calls(Vec<(String, Value)>),
+    Error { status: u16, kind: String },
+}
+
+impl Reply {
+    /// Says `text`, which ends the turn.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self(Kind::Text(text.into()))
+    }
+
+    /// Calls a tool. Its result comes in the next request.
+    pub fn tool(name: &str, input: Value) -> Self {
+        Self::tools(vec![(name, input)])
+    }
+
+    /// Calls several tools at once.
+    pub fn tools(calls: Vec<(&str, Value)>) -> Self {
+        Self(Kind::Calls(calls.into_iter().map(|(name, input)| (name.into(), input)).collect()))
+    }
+
+    /// Fails as the API does, for example with 429 and `rate_limit_error`, and asks for no retry.
+    pub fn error(status: u16, kind: &str) -> Self {
+        Self(Kind::Error { status, kind: kind.into() })
+    }
+
+    pub(super) fn render(self, request: &Value) -> Outgoing {
+        let (content, stop_reason) = match self.0 {
+            Kind::Text(text) => (vec![json!({ "type": "text", "text": text })], "end_turn"),
+            Kind::Calls(calls) => (calls.into_iter().map(tool_use).collect(), "tool_use"),
+            Kind::Error { status, kind } => {
+                let error = json!({ "type": kind, "message": "an error from the mock model" });
+                return Outgoing::json(status, &json!({ "type": "error", "error": error }));
+            }
+        };
+        let message = json!({
+            "type": "message",
+            "id": fresh_id("msg"),
+            "role": "assistant",
+            "model": request["model"],
+            "content": content,
+            "stop_reason": stop_reason,
+            "stop_sequence": null,
+            "usage": { "input_tokens": 100, "output_tokens": 10 },
+        });
+        if request["stream"] != true {
+            return Outgoing::json(200, &message);
+        }
+        let frame = |event: Value| {
+            format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
+        };
+        let body = events(message, content).into_iter().map(frame).collect();
+        Outgoing { status: 200, content_type: "text/event-stream", body }
+    }
+}
+
+fn tool_use((name, input): (String, Value)) -> Value {
+    json!({ "type": "tool_use", "id": fresh_id("toolu"), "name": name, "input": input })
+}
+
+/// The stream that builds `message`: its empty shell, then each block's shell and filling.
+fn events(mut message: Value, content: Vec<Value>) -> Vec<Value> {
+    let ending = json!({ "stop_reason": message["stop_reason"].take(), "stop_sequence": null });
+    message["content"] = json!([]);
+    let mut events = vec![json!({ "type": "message_start", "message": message })];
+    for (index, mut block) in content.into_iter().enumerate() {
+        let delta = if block["type"] == "text" {
+            let text = std::mem::replace(&mut block["text"], json!(""));
+            json!({ "type": "text_delta", "text": text })
+        } else {
+            let input = std::mem::replace(&mut block["input"], json!({}));
+            json!({ "type": "input_json_delta", "partial_json": input.to_string() })
+        };
+        events.extend([
+            json!({ "type": "content_block_start", "index": index, "content_block": block }),
+            json!({ "type": "content_block_delta", "index": index, "delta": delta }),
+            json!({ "type": "content_block_stop", "index": index }),
+        ]);
+    }
+    events.push(json!({ "type": "message_delta", "delta": ending, "usage": message["usage"] }));
+    events.push(json!({ "type": "message_stop" }));
+    events
+}
+
+fn fresh_id(prefix: &str) -> String {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    format!("{prefix}_{:024}", NEXT.fetch_add(1, Ordering::Relaxed))
+}

@@ -1,0 +1,97 @@
+//! The mock's listener, and which requests go to the script.
+
+use std::io::{self, BufReader};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Instant;
+
+use serde_json::json;
+
+use super::http::{Incoming, Outgoing};
+use super::{Model, Reply, Request};
+
+/// Listens until it is dropped.
+pub(crate) struct Server {
+    address: SocketAddr,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    script: Box<dyn Fn(&Request) -> Reply + Send + Sync>,
+    model: Model,
+    stopped: AtomicBool,
+}
+
+impl Server {
+    pub(crate) fn start(script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("listen on loopback");
+        let address = listener.local_addr().expect("a bound address");
+        let shared = Arc::new(Shared {
+            script: Box::new(script),
+            model: Model::default(),
+            stopped: AtomicBool::new(false),
+        });
+        let server = Self { address, shared: Arc::clone(&shared) };
+        thread::spawn(move || {
+            let connections = listener.incoming();
+            for stream in
+                connections.take_while(|_| !shared.stopped.load(Ordering::SeqCst)).flatten()
+            {
+                let shared = Arc::clone(&shared);
+                thread::spawn(move || shared.serve(&stream));
+            }
+        });
+        server
+    }
+
+    pub(crate) fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub(crate) fn model(&self) -> Model {
+        self.shared.model.clone()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.shared.stopped.store(true, Ordering::SeqCst);
+        // The listener looks at the flag only when a connection wakes it.
+        let _ = TcpStream::connect(self.address);
+    }
+}
+
+impl Shared {
+    /// Returns when the client hangs up, which it also does to cancel a request.
+    fn serve(&self, stream: &TcpStream) -> io::Result<()> {
+        stream.set_nodelay(true)?;
+        let mut reader = BufReader::new(stream);
+        loop {
+            let incoming = Incoming::read(&mut reader)?;
+            self.answer(&incoming, Instant::now())?.write(stream)?;
+        }
+    }
+
+    fn answer(&self, incoming: &Incoming, at: Instant) -> io::Result<Outgoing> {
+        Ok(match incoming.path.as_str() {
+            "/v1/messages" => {
+                let session = incoming.header("x-claude-code-session-id").unwrap_or_default();
+                let request = Request::new(at, session, serde_json::from_slice(&incoming.body)?);
+                self.reply(&request).render(&request.body)
+            }
+            "/v1/messages/count_tokens" => Outgoing::json(200, &json!({ "input_tokens": 100 })),
+            _ => Reply::error(404, "not_found_error").render(&json!({})),
+        })
+    }
+
+    fn reply(&self, request: &Request) -> Reply {
+        // A request with no tools is Claude Code's own business, such as finding a title.
+        if request.tools().is_empty() {
+            return Reply::text("ok");
+        }
+        self.model.record(request.clone());
+        (self.script)(request)
+    }
+}

@@ -1,0 +1,90 @@
+//! Waiting for something to happen. The deadline only turns a hang into a failure with a name, so
+//! it is generous enough for a loaded machine, and no passing test spends it.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+pub(crate) const DEADLINE: Duration = Duration::from_secs(60);
+
+/// Probes often start a process, so a long wait must not take the processor from what it awaits.
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+
+/// Calls `probe` until it finds something, and panics naming `what` at the deadline.
+#[track_caller]
+pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    let mut pause = Duration::from_millis(1);
+    while start.elapsed() < DEADLINE {
+        if let Some(found) = probe() {
+            return found;
+        }
+        thread::sleep(pause);
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+    give_up(what)
+}
+
+/// [`until`], for a plain condition.
+#[track_caller]
+pub fn until_true(what: &str, mut condition: impl FnMut() -> bool) {
+    until(what, || condition().then_some(()));
+}
+
+#[track_caller]
+fn give_up(what: &str) -> ! {
+    panic!("gave up after {DEADLINE:?} waiting for: {what}")
+}
+
+/// A value that threads share, and whose changes they can wait for without polling.
+#[derive(Default)]
+pub(crate) struct Watched<T> {
+    value: Mutex<T>,
+    changed: Condvar,
+}
+
+impl<T> Watched<T> {
+    /// Ignores poison, since the report on a failed test reads the value after the panic.
+    pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
+        self.value.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn change(&self, change: impl FnOnce(&mut T)) {
+        change(&mut self.lock());
+        self.changed.notify_all();
+    }
+
+    #[track_caller]
+    pub(crate) fn until<R>(&self, what: &str, mut probe: impl FnMut(&T) -> Option<R>) -> R {
+        let mut found = None;
+        drop(self.changed.wait_timeout_while(self.lock(), DEADLINE, |value| {
+            found = probe(value);
+            found.is_none()
+        }));
+        match found {
+            Some(found) => found,
+            None => give_up(what),
+        }
+    }
+}
+
+/// A gate that starts shut and, once opened, stays open. Clones share it.
+///
+/// A model's script waits at one to keep its agent in the middle of a turn.
+#[derive(Clone, Default)]
+pub struct Latch(Arc<Watched<bool>>);
+
+impl Latch {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn open(&self) {
+        self.0.change(|open| *open = true);
+    }
+
+    #[track_caller]
+    pub fn wait(&self) {
+        self.0.until("a latch to open", |open| open.then_some(()));
+    }
+}
