@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use crate::model::Server;
 use crate::{Model, Reply, Request, World};
 
-const VERSION: &str = include_str!("../claude-code-version");
+/// The version of Claude Code that the scripts install and every world runs.
+pub const CLAUDE_VERSION: &str = include_str!("../claude-code-version").trim_ascii();
 
 /// Claude Code knows an approved key by its last 20 characters.
 const KEY_END: &str = "accepted-by-the-mock";
@@ -29,7 +30,7 @@ impl World {
     /// The script may block: each connection has a thread. The model lasts as long as the world.
     #[track_caller]
     pub fn claude(&self, script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Model {
-        let path = format!("claude-code-{}/node_modules/.bin/claude", VERSION.trim());
+        let path = format!("claude-code-{CLAUDE_VERSION}/node_modules/.bin/claude");
         let program = installed_tool(&path, "scripts/test");
         assert!(self.server.get().is_none(), "a world has one model");
         let server = self.server.get_or_init(|| Server::start(script));

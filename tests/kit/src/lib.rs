@@ -13,10 +13,10 @@ mod terminal;
 mod wait;
 mod world;
 
-pub use claude::installed_tool;
+pub use claude::{CLAUDE_VERSION, installed_tool};
 pub use model::{Model, Reply, Request, ToolResult};
 pub use run::Run;
 pub use system::Process;
 pub use terminal::Terminal;
-pub use wait::{Latch, until, until_true};
+pub use wait::{DEADLINE, Latch, until, until_true};
 pub use world::World;

@@ -52,8 +52,15 @@ fn digest(request: &Request) -> String {
     line
 }
 
-/// The opening and the end: Claude Code puts its own reminders on either side of a message.
-fn excerpt(text: &str) -> String {
+/// The opening and the end, less the reminders that Claude Code puts before a first message.
+fn excerpt(mut text: &str) -> String {
+    while let Some((_, rest)) = text
+        .strip_prefix("<system-reminder>")
+        .and_then(|rest| rest.split_once("</system-reminder>"))
+        && !rest.trim().is_empty()
+    {
+        text = rest.trim_start();
+    }
     let chars: Vec<_> = text.escape_debug().collect();
     if chars.len() <= EXCERPT_CHARS {
         return String::from_iter(chars);

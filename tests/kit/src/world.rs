@@ -125,7 +125,7 @@ impl World {
     }
 
     /// The real tmux, even where a test has put a script of that name on `PATH`.
-    pub(crate) fn tmux_command(&self) -> Command {
+    pub fn tmux_command(&self) -> Command {
         let mut tmux = self.command(&self.tmux);
         tmux.arg("-u");
         tmux
@@ -149,9 +149,10 @@ impl World {
         system::processes(&self.isolation, &format!("{MARK}={}", self.root.display()))
     }
 
-    /// Goes round until none is left, since one may start another before the signal reaches it.
-    fn end_processes(&self) {
+    /// Kills every process of the world, terminals included, and leaves its files.
+    pub fn end_processes(&self) {
         let start = Instant::now();
+        // One process may start another before the signal reaches it.
         while start.elapsed() < DEADLINE {
             let processes = self.all_processes();
             if processes.is_empty() {

@@ -1,0 +1,22 @@
+//! The kinds of work that are measured. Each module says how, and what its floor is.
+
+mod idle;
+mod send;
+mod start;
+mod sync;
+mod tasks;
+mod wake;
+
+use crate::table::Line;
+
+/// A name for the command line, and the measurement.
+type Row = (&'static str, fn() -> Vec<Line>);
+
+pub const ALL: [Row; 6] = [
+    ("send", send::measure),
+    ("wake", wake::measure),
+    ("start", start::measure),
+    ("tasks", tasks::measure),
+    ("idle", idle::measure),
+    ("sync", sync::measure),
+];
