@@ -151,9 +151,12 @@ fn message(round: usize) -> String {
     format!("message-{round:03}")
 }
 
+/// Writes to a session's socket, framed as paneteam frames its mail.
 fn post(registration: &Value, text: &str) {
     let socket = registration["messagingSocketPath"].as_str().expect("a path");
-    let line = json!({ "type": "user", "message": { "role": "user", "content": text } });
+    let sender = r#"from="uds:/bench.sock" from-name="bench""#;
+    let content = format!("<cross-session-message {sender}>\n{text}\n</cross-session-message>");
+    let line = json!({ "type": "user", "message": { "role": "user", "content": content } });
     let mut socket = UnixStream::connect(socket).expect("reach Claude Code's socket");
     socket.write_all(format!("{line}\n").as_bytes()).expect("write to Claude Code's socket");
 }
