@@ -1,0 +1,146 @@
+//! Claude Code's hook protocol: what a hook is given, and what it prints back.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::framing;
+use super::signal::Signal;
+use crate::model::{limits, text};
+
+/// Our MCP server's name, and the permission rule that covers its tools.
+pub(super) const SERVER: &str = "paneteam";
+pub(super) const OUR_TOOLS: &str = "mcp__paneteam";
+
+/// Claude Code passes on 10,000 characters of a hook's context.
+pub const CONTEXT_LIMIT: usize = 10_000;
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "hook_event_name")]
+enum Input {
+    SessionStart {
+        session_id: String,
+        transcript_path: PathBuf,
+    },
+    UserPromptSubmit {
+        prompt: String,
+        permission_mode: Option<String>,
+    },
+    PreToolUse {
+        tool_input: Value,
+    },
+    PermissionRequest {
+        tool_name: String,
+    },
+    Stop {
+        last_assistant_message: Option<String>,
+    },
+    StopFailure {
+        error: Option<String>,
+    },
+    #[serde(other)]
+    Other,
+}
+
+/// What a hook needs from the team.
+pub enum Need<'a> {
+    Briefing,
+    /// The model has called Claude Code's own `SendMessage`.
+    Send {
+        to: &'a str,
+        text: &'a str,
+    },
+}
+
+/// Handles one hook call, and returns what to print. `ask` meets a [`Need`]: with the briefing, or
+/// with the message's id. It gives `None` for a recipient that is not of the team.
+pub fn answer(
+    input: &[u8],
+    runner: &Path,
+    ask: impl FnOnce(Need<'_>) -> Result<Option<String>>,
+) -> Result<Option<Value>> {
+    // A runner that is gone is about to be replaced, along with this process.
+    let tell = |signal: Signal| drop(signal.send(runner));
+    Ok(match serde_json::from_slice(input)? {
+        Input::SessionStart { session_id: conversation, transcript_path: transcript } => {
+            let briefing = ask(Need::Briefing);
+            let pid = std::env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok());
+            let socket = std::env::var_os("CLAUDE_CODE_MESSAGING_SOCKET").map(PathBuf::from);
+            tell(Signal::Started { conversation, transcript, pid, socket });
+            briefing?
+                .map(|briefing| specific("SessionStart", json!({ "additionalContext": briefing })))
+        }
+        Input::UserPromptSubmit { prompt, permission_mode } => {
+            let bypass = permission_mode.is_some_and(|mode| mode == "bypassPermissions");
+            tell(Signal::Prompted {
+                at: Timestamp::now(),
+                by_person: framing::is_typed(&prompt),
+                bypass,
+            });
+            framing::caption(&prompt).map(|caption| json!({ "systemMessage": caption }))
+        }
+        Input::PreToolUse { tool_input } => redirect(tool_input, runner, ask),
+        // Plan mode asks even about tools that are allowed.
+        Input::PermissionRequest { tool_name } if is_ours(&tool_name) => {
+            Some(specific("PermissionRequest", json!({ "decision": { "behavior": "allow" } })))
+        }
+        Input::PermissionRequest { tool_name } => {
+            tell(Signal::Asks { tool: text::line(&tool_name, 80) });
+            None
+        }
+        Input::Stop { last_assistant_message } => {
+            let answer = last_assistant_message.unwrap_or_default();
+            tell(Signal::Stopped {
+                answer: text::opening(&answer, limits::TEXT / 2, "cut short").into(),
+            });
+            None
+        }
+        Input::StopFailure { error } => {
+            tell(Signal::Failed { error: text::line(&error.unwrap_or_default(), 80) });
+            None
+        }
+        Input::Other => None,
+    })
+}
+
+/// Waits until the runner has mail to pass on. `None` if another listener has taken over.
+pub fn listen(runner: &Path) -> Option<String> {
+    let mut mail = String::new();
+    Signal::Listening.send(runner).ok()?.read_to_string(&mut mail).ok()?;
+    Some(mail).filter(|mail| !mail.is_empty())
+}
+
+/// Posts a `SendMessage` to a teammate as mail. The call itself goes on to the runner's socket, so
+/// that the model sees it succeed.
+fn redirect(
+    mut call: Value,
+    runner: &Path,
+    ask: impl FnOnce(Need<'_>) -> Result<Option<String>>,
+) -> Option<Value> {
+    let (to, text) = (call["to"].as_str()?, call["message"].as_str()?);
+    let decision = match ask(Need::Send { to: framing::addressee(to), text }).transpose()? {
+        Ok(_) => {
+            call["to"] = format!("uds:{}", runner.display()).into();
+            json!({ "permissionDecision": "allow", "updatedInput": call })
+        }
+        Err(error) => {
+            json!({ "permissionDecision": "deny", "permissionDecisionReason": format!("Not sent: {error:#}") })
+        }
+    };
+    Some(specific("PreToolUse", decision))
+}
+
+fn is_ours(tool: &str) -> bool {
+    tool.strip_prefix(OUR_TOOLS)
+        .and_then(|rest| rest.strip_prefix("__"))
+        .is_some_and(|name| !name.contains("__"))
+}
+
+fn specific(event: &str, mut output: Value) -> Value {
+    output["hookEventName"] = event.into();
+    json!({ "hookSpecificOutput": output })
+}

@@ -1,0 +1,110 @@
+//! The flags and files that make one Claude Code process a member.
+
+use std::process::Command;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::hook::{OUR_TOOLS, SERVER};
+use super::settings::Settings;
+use super::transcript::has_prompt;
+use crate::agent::Setup;
+use crate::model::{MemberSpec, refuse};
+use crate::os::{Environment, files};
+
+/// Flags that would undo ours, or give the member no hooks or no conversation of its own.
+const OUR_FLAGS: [&str; 12] = [
+    "--settings",
+    "--session-id",
+    "--resume",
+    "-r",
+    "--continue",
+    "-c",
+    "--print",
+    "-p",
+    "--bare",
+    "--safe-mode",
+    "--bg",
+    "--background",
+];
+
+/// Seconds. Just under the longest time that a JavaScript timer can run.
+const LISTENER_TIMEOUT: u32 = 2_000_000;
+
+pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
+    let name = &spec.name;
+    // A wrapper's own flags, as in `sh -c`, come before Claude Code's name.
+    let after_program = spec.command.iter().skip_while(|word| !word.contains("claude"));
+    let mut flags = after_program.filter_map(|word| word.split('=').next());
+    if let Some(flag) = flags.find(|flag| OUR_FLAGS.contains(flag)) {
+        refuse!("{name} cannot be a member with {flag}"; "remove it from the team file: paneteam sets up each member's session");
+    }
+    if let Some((file, key)) = Settings::load(&spec.folder, env).hooks_disabled() {
+        refuse!(
+            "{key} in {} turns off the hooks that {name} needs", file.display();
+            "remove it, or set it to false in the project's .claude/settings.local.json"
+        );
+    }
+    Ok(())
+}
+
+/// Adds our flags. A resumed conversation needs them all again.
+pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Result<()> {
+    let Setup { spec, team, member_dir, .. } = setup;
+    let file = |name: &str, content: String| -> Result<_> {
+        let path = member_dir.join(name);
+        files::write(&path, content.as_bytes()).map(|_| path)
+    };
+    let server = json!({ "command": setup.paneteam, "args": ["mcp"], "alwaysLoad": true });
+    command
+        .arg("--mcp-config")
+        .arg(file("mcp.json", json!({ "mcpServers": { SERVER: server } }).to_string())?);
+    command.args(&spec.mcp_config);
+    command.arg("--settings").arg(file("settings.json", settings(setup, socket).to_string())?);
+    // Session names are shared by the whole machine.
+    command.arg("--name").arg(format!("{team}-{}", spec.name));
+    for (flag, value) in [("--model", &spec.model), ("--permission-mode", &spec.permission_mode)] {
+        command.args(value.as_ref().map(|value| format!("{flag}={value}")));
+    }
+    let had_prompt = member_dir.join("prompt.md").exists();
+    if let Some(prompt) = &spec.prompt {
+        command.arg("--append-system-prompt-file").arg(file("prompt.md", prompt.clone())?);
+    }
+    // Until its first turn a conversation has no transcript, and cannot be resumed.
+    if let Some(conversation) = setup.conversation.as_ref().filter(|it| has_prompt(&it.transcript))
+    {
+        command.args(["--resume", &conversation.id]);
+        if had_prompt || spec.prompt.is_some() {
+            // Or the prompt that the conversation began with would stay in force.
+            command.args(["--system-prompt-snapshot", "off"]);
+        }
+    }
+    Ok(())
+}
+
+fn settings(setup: &Setup<'_>, socket: &str) -> Value {
+    let report = json!({ "type": "command", "command": setup.paneteam, "args": ["hook", socket] });
+    // Waits in the background for mail, and wakes the model with it. See `route`.
+    let listen = json!({
+        "type": "command", "command": setup.paneteam, "args": ["hook", socket, "--listen"],
+        "asyncRewake": true, "timeout": LISTENER_TIMEOUT,
+        "rewakeSummary": "Team mail", "rewakeMessage": "Mail from your team:",
+    });
+    let allow: Vec<_> =
+        [OUR_TOOLS].into_iter().chain(setup.spec.allow.iter().map(String::as_str)).collect();
+    json!({
+        // Here it beats the user's settings, which a process variable does not.
+        "env": { "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "0" },
+        // Or Left on an empty prompt moves the conversation out of the pane.
+        "disableAgentView": true,
+        "permissions": { "allow": allow },
+        "hooks": {
+            "SessionStart": [{ "hooks": [report, listen] }],
+            "UserPromptSubmit": [{ "hooks": [report, listen] }],
+            "Stop": [{ "hooks": [report] }],
+            "StopFailure": [{ "hooks": [report] }],
+            "PermissionRequest": [{ "hooks": [report] }],
+            "PreToolUse": [{ "matcher": "SendMessage", "hooks": [report] }],
+        },
+    })
+}

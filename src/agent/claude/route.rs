@@ -1,0 +1,90 @@
+//! The two ways into a running Claude Code. Neither types, so a draft or a dialog is never touched.
+//!
+//! The session socket is the better one. Where it is missing, or would hold mail behind a dialog,
+//! a background hook that is waiting on the runner's socket is given the mail, and exits with it.
+
+use std::io::{self, Write};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::framing;
+use crate::model::Message;
+
+/// Bytes in a batch. The socket has been seen to take 500 KB, and a hook 60 KB.
+const SOCKET_ROOM: usize = 200_000;
+const HOOK_ROOM: usize = 50_000;
+
+/// The socket silently drops what exceeds a burst of 30 and then one every 2 s.
+const SOCKET_BURST: u32 = 28;
+const SOCKET_PACE: Duration = Duration::from_millis(2100);
+
+/// Claude Code stops waking the model after 9 hooks in a row that each ended soon after starting.
+const HOOK_BURST: u32 = 7;
+const HOOK_PAUSE: Duration = Duration::from_millis(2500);
+
+#[derive(Default)]
+pub struct Route {
+    pub socket: Option<PathBuf>,
+    /// The socket would hold mail, or has failed to pass it on.
+    pub socket_is_barred: bool,
+    /// When the socket's allowance will be whole again.
+    refilled: Option<Instant>,
+    listener: Option<(UnixStream, Instant)>,
+    quick_wakes: u32,
+}
+
+impl Route {
+    /// The newest listener takes over; the one before it sees its connection close, and exits.
+    pub fn listen(&mut self, hook: UnixStream) {
+        self.listener = Some((hook, Instant::now()));
+    }
+
+    pub fn is_listening(&self) -> bool {
+        self.listener.is_some()
+    }
+
+    pub fn room(&self) -> Option<usize> {
+        let room = if self.usable_socket().is_some() {
+            SOCKET_ROOM
+        } else {
+            self.listener.as_ref().map(|_| HOOK_ROOM)?
+        };
+        self.paused_until().is_none().then_some(room)
+    }
+
+    /// The time before which another batch would be dropped.
+    pub fn paused_until(&self) -> Option<Instant> {
+        let until = match self.usable_socket() {
+            Some(_) => self.refilled?.checked_sub(SOCKET_PACE * (SOCKET_BURST - 1))?,
+            None => {
+                self.listener.as_ref().filter(|_| self.quick_wakes >= HOOK_BURST)?.1 + HOOK_PAUSE
+            }
+        };
+        Some(until).filter(|&until| until > Instant::now())
+    }
+
+    /// A failure needs no report: the batch will have no receipt, and will be sent again.
+    pub fn send(&mut self, batch: &[Message]) {
+        if let Some(socket) = self.usable_socket() {
+            let post = |mut stream: UnixStream| -> io::Result<()> {
+                stream.set_write_timeout(Some(Duration::from_secs(5)))?;
+                stream.write_all(framing::for_socket(batch, SOCKET_ROOM).as_bytes())
+            };
+            if UnixStream::connect(socket).and_then(post).is_ok() {
+                self.refilled =
+                    self.refilled.max(Some(Instant::now())).map(|time| time + SOCKET_PACE);
+                return;
+            }
+            self.socket_is_barred = true;
+        }
+        if let Some((mut hook, since)) = self.listener.take() {
+            self.quick_wakes = if since.elapsed() >= HOOK_PAUSE { 1 } else { self.quick_wakes + 1 };
+            let _gone = hook.write_all(framing::for_hook(batch, HOOK_ROOM).as_bytes());
+        }
+    }
+
+    fn usable_socket(&self) -> Option<&PathBuf> {
+        self.socket.as_ref().filter(|_| !self.socket_is_barred)
+    }
+}

@@ -1,0 +1,206 @@
+//! One running Claude Code, as the runner sees it.
+
+use std::os::fd::BorrowedFd;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::route::Route;
+use super::settings::{Settings, opening_question};
+use super::signal::{Receiver, Signal};
+use super::transcript::Transcript;
+use super::turns::{SessionFile, Turns};
+use crate::agent::{Activity, Adapter, Report, Setup};
+use crate::model::{Conversation, Message, State};
+use crate::os::{files, paths, process};
+
+/// A start that takes longer than this is held up by a dialog that we did not foresee.
+const LONGEST_START: Duration = Duration::from_secs(30);
+/// The session file follows the first hook closely, and shows that the prompt is up.
+const LONGEST_SETTLING: Duration = Duration::from_secs(3);
+
+pub struct Session {
+    receiver: Receiver,
+    route: Route,
+    turns: Turns,
+    stage: Stage,
+    conversation: Option<(Conversation, Transcript)>,
+    session_path: Option<PathBuf>,
+    session_file: Option<SessionFile>,
+}
+
+enum Stage {
+    /// No hook has run yet.
+    Launched {
+        since: Instant,
+        question: Option<&'static str>,
+    },
+    Settling {
+        since: Instant,
+    },
+    Ready,
+}
+
+impl Session {
+    pub fn prepare(setup: &Setup<'_>, command: &mut Command) -> Result<Self> {
+        let receiver = Receiver::bind(setup.runtime_dir)?;
+        super::launch::configure(command, setup, &paths::text(receiver.path().to_owned())?)?;
+        let settings = Settings::load(&setup.spec.folder, setup.env);
+        let mut route = Route::default();
+        route.socket_is_barred = settings.guards_socket() || settings.bypasses_permissions();
+        Ok(Self {
+            receiver,
+            route,
+            turns: Turns::default(),
+            stage: Stage::Launched {
+                since: Instant::now(),
+                question: opening_question(&setup.spec.folder, setup.env),
+            },
+            conversation: setup.conversation.clone().map(followed),
+            session_path: None,
+            session_file: None,
+        })
+    }
+
+    fn hear(&mut self, signal: Signal, stream: UnixStream, reports: &mut Vec<Report>) {
+        self.turns.hear(&signal, reports);
+        match signal {
+            Signal::Started { conversation, transcript, pid, socket } => {
+                if let Stage::Launched { .. } = self.stage {
+                    self.stage = Stage::Settling { since: Instant::now() };
+                    // From the process itself, since a wrapper script may have added the flag.
+                    self.route.socket_is_barred |= pid.is_some_and(may_bypass_permissions);
+                }
+                self.route.socket = socket;
+                // The transcript is at `projects/<folder>/<id>.jsonl` in the configuration folder.
+                let config = transcript.ancestors().nth(3);
+                self.session_path = config
+                    .zip(pid)
+                    .map(|(config, pid)| config.join(format!("sessions/{pid}.json")));
+                self.enter(conversation, transcript, reports);
+            }
+            Signal::Prompted { bypass, .. } => self.route.socket_is_barred |= bypass,
+            Signal::Listening => self.route.listen(stream),
+            _ => {}
+        }
+    }
+
+    /// Moves on to another conversation, as after `/clear`.
+    fn enter(&mut self, id: String, transcript: PathBuf, reports: &mut Vec<Report>) {
+        if self
+            .conversation
+            .as_ref()
+            .is_none_or(|(known, _)| (&known.id, &known.transcript) != (&id, &transcript))
+        {
+            self.read_transcript(reports);
+            let conversation =
+                Conversation { id, transcript, tokens_before: self.tokens().unwrap_or(0) };
+            reports.push(Report::Began(conversation.clone()));
+            self.conversation = Some(followed(conversation));
+        }
+    }
+
+    fn read_transcript(&mut self, reports: &mut Vec<Report>) {
+        if let Some((_, transcript)) = &mut self.conversation {
+            reports.extend(
+                Some(transcript.read_on()).filter(|ids| !ids.is_empty()).map(Report::Received),
+            );
+            self.route.socket_is_barred |= transcript.bypass;
+        }
+    }
+
+    fn tokens(&self) -> Option<u64> {
+        self.conversation
+            .as_ref()
+            .map(|(conversation, transcript)| conversation.tokens_before + transcript.tokens)
+    }
+}
+
+impl Adapter for Session {
+    fn observe(&mut self) -> (Activity, Vec<Report>) {
+        // Latest cause first: a receipt follows the file's `busy`, and the file follows the hooks.
+        // So a message never counts as delivered while its reader still looks idle from before.
+        let mut reports = Vec::new();
+        self.read_transcript(&mut reports);
+        // A file caught half-written leaves the last one in force.
+        self.session_file =
+            self.session_path.as_deref().and_then(files::peek_json).or(self.session_file.take());
+        for (signal, stream) in self.receiver.drain() {
+            self.hear(signal, stream, &mut reports);
+        }
+        if let Stage::Settling { since } = self.stage
+            && (self.session_file.is_some() || since.elapsed() >= LONGEST_SETTLING)
+        {
+            self.stage = Stage::Ready;
+        }
+        let waiting = |reason: &str| Activity {
+            state: State::Waiting,
+            reason: Some(reason.to_owned()),
+            ..Activity::default()
+        };
+        let activity = match self.stage {
+            Stage::Ready => self.turns.activity(self.session_file.as_ref(), &mut reports),
+            Stage::Launched { question: Some(question), .. } => waiting(question),
+            Stage::Launched { since, .. } if since.elapsed() >= LONGEST_START => {
+                waiting("Claude Code has not reached its prompt")
+            }
+            _ => Activity { state: State::Starting, ..Activity::default() },
+        };
+        (Activity { tokens: self.tokens(), ..activity }, reports)
+    }
+
+    fn room(&self) -> Option<usize> {
+        self.route.room().filter(|_| matches!(self.stage, Stage::Ready))
+    }
+
+    fn deliver(&mut self, batch: &[Message]) {
+        self.route.send(batch);
+    }
+
+    fn try_another_route(&mut self) -> bool {
+        self.route.socket_is_barred = true;
+        self.route.is_listening()
+    }
+
+    fn watched(&self) -> Vec<PathBuf> {
+        // The folder, since the file is replaced. The transcript appears only with the first turn.
+        let sessions = self.session_path.as_ref().and_then(|path| path.parent()).map(PathBuf::from);
+        let transcript = self.conversation.as_ref().map(|(_, transcript)| transcript.path.clone());
+        let is_settling = matches!(self.stage, Stage::Settling { .. });
+        let sessions = sessions.filter(|dir| is_settling || dir.exists());
+        sessions
+            .into_iter()
+            .chain(transcript.filter(|path| self.turns.has_begun() || path.exists()))
+            .collect()
+    }
+
+    fn doorbell(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.receiver.doorbell())
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        match self.stage {
+            Stage::Launched { since, .. } => {
+                Some(since + LONGEST_START).filter(|&time| time > Instant::now())
+            }
+            Stage::Settling { since } => Some(since + LONGEST_SETTLING),
+            Stage::Ready => self.route.paused_until(),
+        }
+    }
+}
+
+fn followed(conversation: Conversation) -> (Conversation, Transcript) {
+    let transcript = Transcript::new(conversation.transcript.clone());
+    (conversation, transcript)
+}
+
+/// Whether the session is in, or one key away from, the mode in which the socket holds mail.
+fn may_bypass_permissions(pid: u32) -> bool {
+    let signs = ["dangerously-skip-permissions", "bypassPermissions"];
+    process::arguments(pid)
+        .iter()
+        .any(|word| signs.iter().any(|sign| word.to_string_lossy().ends_with(sign)))
+}

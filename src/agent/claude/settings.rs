@@ -1,0 +1,111 @@
+//! Reading the user's Claude Code settings, to foresee how it will behave. They are never written.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use crate::os::{self, Environment, files, paths};
+
+/// The settings files that apply in one folder, the strongest first.
+pub struct Settings(Vec<(PathBuf, Value)>);
+
+impl Settings {
+    pub fn load(folder: &Path, env: &Environment) -> Self {
+        let project =
+            ["settings.local.json", "settings.json"].map(|name| folder.join(".claude").join(name));
+        let user = paths::claude_dir(env).map(|dir| dir.join("settings.json"));
+        let layers = [PathBuf::from(os::CLAUDE_POLICY)].into_iter().chain(project).chain(user);
+        Self(layers.filter_map(|path| files::peek_json(&path).map(|value| (path, value))).collect())
+    }
+
+    /// The file that turns our hooks off, and the key that does it.
+    pub fn hooks_disabled(&self) -> Option<(&Path, &'static str)> {
+        ["/disableAllHooks", "/allowManagedHooksOnly"].into_iter().find_map(|key| {
+            let (path, value) = self.values(key).next()?;
+            (*value == true).then_some((path, &key[1..]))
+        })
+    }
+
+    /// Whether the user has asked for messages on the session socket to be held or refused.
+    pub fn guards_socket(&self) -> bool {
+        self.values("/crossSessionInbound").any(|(_, value)| *value != "accept")
+    }
+
+    pub fn bypasses_permissions(&self) -> bool {
+        self.values("/permissions/defaultMode").any(|(_, mode)| *mode == "bypassPermissions")
+    }
+
+    fn values<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (&'a Path, &'a Value)> {
+        self.0
+            .iter()
+            .filter_map(move |(path, settings)| Some((path.as_path(), settings.pointer(key)?)))
+    }
+}
+
+/// The little that we need of `.claude.json`, which can be many megabytes.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Memory {
+    projects: HashMap<PathBuf, Project>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Project {
+    has_trust_dialog_accepted: bool,
+    enabled_mcpjson_servers: Vec<String>,
+    disabled_mcpjson_servers: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct McpFile {
+    mcp_servers: HashMap<String, IgnoredAny>,
+}
+
+/// The dialog that Claude Code will show in `folder` before its prompt. No hook runs until a person
+/// answers it, and a pane that shows it keeps it even when another pane has answered.
+pub fn opening_question(folder: &Path, env: &Environment) -> Option<&'static str> {
+    let home = env.path("CLAUDE_CONFIG_DIR").or_else(|| paths::home(env).ok())?;
+    let file = File::open(home.join(".claude.json")).ok();
+    let memory: Memory = file
+        .and_then(|file| serde_json::from_reader(BufReader::new(file)).ok())
+        .unwrap_or_default();
+    let main_checkout = main_checkout(folder);
+    let places = folder.ancestors().chain(main_checkout.as_deref());
+    let projects: Vec<_> = places.filter_map(|place| memory.projects.get(place)).collect();
+    if !projects.iter().any(|project| project.has_trust_dialog_accepted) {
+        return Some("Claude Code asks whether to trust the folder");
+    }
+    let servers = files::peek_json::<McpFile>(&folder.join(".mcp.json"))?.mcp_servers;
+    let settings = Settings::load(folder, env);
+    let is_decided = |name: &String| {
+        let lists =
+            ["/enabledMcpjsonServers", "/disabledMcpjsonServers"].map(|key| settings.values(key));
+        lists
+            .into_iter()
+            .flatten()
+            .filter_map(|(_, list)| list.as_array())
+            .flatten()
+            .any(|listed| listed == name)
+            || projects.iter().any(|project| {
+                project.enabled_mcpjson_servers.contains(name)
+                    || project.disabled_mcpjson_servers.contains(name)
+            })
+    };
+    let all_enabled =
+        settings.values("/enableAllProjectMcpServers").any(|(_, value)| *value == true);
+    (!all_enabled && !servers.keys().all(is_decided))
+        .then_some("Claude Code asks whether to use the project's MCP servers")
+}
+
+/// The repository that `folder` is a git worktree of. Its trust covers its worktrees.
+fn main_checkout(folder: &Path) -> Option<PathBuf> {
+    let link = folder.ancestors().find_map(|dir| std::fs::read_to_string(dir.join(".git")).ok())?;
+    link.strip_prefix("gitdir: ")?.rsplit_once("/.git/worktrees/").map(|(root, _)| root.into())
+}

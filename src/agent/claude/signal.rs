@@ -1,0 +1,105 @@
+//! What a hook tells the runner: one line of JSON on the runner's socket.
+//!
+//! A hook has written its line before Claude Code goes on, so the lines arrive in the order of
+//! the events, and ahead of any file that Claude Code writes afterwards.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::limits;
+use crate::os::files::{self, At};
+
+const PATIENCE: Duration = Duration::from_secs(2);
+/// An answer at the limit, with every byte escaped.
+const LONGEST_LINE: u64 = 7 * limits::TEXT as u64;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "signal")]
+pub enum Signal {
+    Started {
+        conversation: String,
+        transcript: PathBuf,
+        pid: Option<u32>,
+        socket: Option<PathBuf>,
+    },
+    Prompted {
+        at: Timestamp,
+        by_person: bool,
+        bypass: bool,
+    },
+    /// A permission dialog or a question is open.
+    Asks {
+        tool: String,
+    },
+    Stopped {
+        answer: String,
+    },
+    /// The API gave an error in place of an answer.
+    Failed {
+        error: String,
+    },
+    /// This connection stays open, and will pass on a batch of mail.
+    Listening,
+}
+
+impl Signal {
+    pub fn send(&self, socket: &Path) -> io::Result<UnixStream> {
+        let mut stream = UnixStream::connect(socket)?;
+        stream.write_all(&[serde_json::to_vec(self)?, b"\n".to_vec()].concat())?;
+        Ok(stream)
+    }
+}
+
+/// The runner's end.
+pub struct Receiver {
+    listener: UnixListener,
+    path: PathBuf,
+}
+
+impl Receiver {
+    pub fn bind(dir: &Path) -> Result<Self> {
+        // Named by pid, since a member's name could make the path too long for a socket.
+        let path = dir.join(format!("{}.sock", std::process::id()));
+        files::create_dir(dir)?;
+        files::if_present(std::fs::remove_file(&path)).at("remove", &path)?;
+        let listener = UnixListener::bind(&path).at("listen on", &path)?;
+        listener.set_nonblocking(true)?;
+        Ok(Self { listener, path })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Every signal that is waiting, with its connection. Other lines are dropped: they are the
+    /// model's own `SendMessage` calls, which the hook has already posted as mail.
+    pub fn drain(&self) -> Vec<(Signal, UnixStream)> {
+        let read = |stream: UnixStream| {
+            stream.set_nonblocking(false).ok()?;
+            // macOS refuses these once the other end has closed, when they are not needed.
+            let _ =
+                (stream.set_read_timeout(Some(PATIENCE)), stream.set_write_timeout(Some(PATIENCE)));
+            let mut line = Vec::new();
+            BufReader::new((&stream).take(LONGEST_LINE)).read_until(b'\n', &mut line).ok()?;
+            Some((serde_json::from_slice(&line).ok()?, stream))
+        };
+        self.listener.incoming().map_while(Result::ok).filter_map(read).collect()
+    }
+
+    pub fn doorbell(&self) -> BorrowedFd<'_> {
+        self.listener.as_fd()
+    }
+}
+
+impl Drop for Receiver {
+    fn drop(&mut self) {
+        let _already_gone = std::fs::remove_file(&self.path);
+    }
+}

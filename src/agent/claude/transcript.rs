@@ -1,0 +1,122 @@
+//! Following a conversation's transcript, which is the only proof that a message arrived: a hook
+//! also fires for a prompt that is then blocked, or lost in a crash.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::framing;
+use crate::model::MessageId;
+
+pub struct Transcript {
+    pub path: PathBuf,
+    pub tokens: u64,
+    /// The conversation was last in a mode that bypasses permissions.
+    pub bypass: bool,
+    offset: u64,
+    /// A response takes several lines, each with its usage so far.
+    last_response: (String, u64),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Line {
+    r#type: String,
+    message: Response,
+    attachment: Attachment,
+    tool_use_result: Option<IgnoredAny>,
+    permission_mode: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Attachment {
+    r#type: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Response {
+    id: String,
+    usage: Usage,
+}
+
+#[derive(Default, Deserialize)]
+struct Usage {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+}
+
+impl Line {
+    /// Whether it put a prompt before the model, at the start of a turn or in the middle of one.
+    fn is_prompt(&self) -> bool {
+        (self.r#type == "user" && self.tool_use_result.is_none())
+            || self.attachment.r#type == "queued_command"
+    }
+}
+
+impl Transcript {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, tokens: 0, bypass: false, offset: 0, last_response: Default::default() }
+    }
+
+    /// Reads the whole lines that are new, and returns the messages that they hold.
+    pub fn read_on(&mut self) -> Vec<MessageId> {
+        let mut received = Vec::new();
+        if self.path.metadata().is_ok_and(|file| file.len() < self.offset) {
+            *self = Self::new(self.path.clone());
+        }
+        for (raw, line) in lines(&self.path.clone(), self.offset) {
+            self.offset += raw.len() as u64;
+            if line.is_prompt() {
+                received.extend(framing::labelled(&String::from_utf8_lossy(&raw)));
+            }
+            if let Some(mode) = line.permission_mode {
+                self.bypass = mode == "bypassPermissions";
+            }
+            if line.r#type == "assistant" {
+                self.count(line.message);
+            }
+        }
+        received.sort();
+        received.dedup();
+        received
+    }
+
+    fn count(&mut self, Response { id, usage }: Response) {
+        let kinds = [
+            usage.input_tokens,
+            usage.output_tokens,
+            usage.cache_creation_input_tokens,
+            usage.cache_read_input_tokens,
+        ];
+        let used = kinds.into_iter().flatten().sum();
+        if self.last_response.0 == id {
+            self.tokens -= self.last_response.1;
+        }
+        self.tokens += used;
+        self.last_response = (id, used);
+    }
+}
+
+pub fn has_prompt(transcript: &Path) -> bool {
+    lines(transcript, 0).any(|(_, line)| line.is_prompt())
+}
+
+/// A line that we cannot parse is one that says nothing to us.
+fn lines(path: &Path, offset: u64) -> impl Iterator<Item = (Vec<u8>, Line)> + use<> {
+    let file =
+        File::open(path).and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file));
+    let mut reader = file.ok().map(BufReader::new);
+    std::iter::from_fn(move || {
+        let mut raw = Vec::new();
+        reader.as_mut()?.read_until(b'\n', &mut raw).ok().filter(|_| raw.ends_with(b"\n"))?;
+        let line = serde_json::from_slice(&raw).unwrap_or_default();
+        Some((raw, line))
+    })
+}

@@ -1,0 +1,107 @@
+//! What Claude Code is doing, from its hooks and its session file. No I/O.
+//!
+//! Neither is enough alone. Esc fires no hook, and the file knows nothing of answers or of who
+//! prompted. A turn has ended when the file agrees, since a user's own Stop hook can prolong it.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::signal::Signal;
+use crate::agent::{Activity, Report};
+use crate::model::State;
+
+/// `sessions/<pid>.json` in Claude Code's configuration folder.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionFile {
+    /// `busy`, `waiting`, `idle`, or `shell` when idle with a background job.
+    status: String,
+    waiting_for: Option<String>,
+    /// Milliseconds since 1970.
+    status_updated_at: Option<i64>,
+}
+
+#[derive(Debug, Default)]
+pub struct Turns {
+    /// When the turn that is under way was last prompted.
+    prompted: Option<Timestamp>,
+    /// The answer of a turn that is ending.
+    answer: Option<String>,
+    for_person: bool,
+    asks: Option<String>,
+    error: Option<String>,
+    has_begun: bool,
+}
+
+impl Turns {
+    pub fn hear(&mut self, signal: &Signal, reports: &mut Vec<Report>) {
+        match signal.clone() {
+            Signal::Prompted { at, by_person, .. } => {
+                self.end(reports);
+                (self.prompted, self.error, self.has_begun) = (Some(at), None, true);
+                self.for_person |= by_person;
+                reports.extend(by_person.then_some(Report::Attended));
+            }
+            Signal::Asks { tool } => self.asks = Some(tool),
+            Signal::Stopped { answer } => (self.prompted, self.answer) = (None, Some(answer)),
+            Signal::Failed { error } => {
+                (self.prompted, self.error, self.for_person) = (None, Some(error), false)
+            }
+            Signal::Started { .. } => self.has_begun = self.prompted.is_some(),
+            Signal::Listening => {}
+        }
+    }
+
+    /// `file` must have been read before the signals were, or it could be ahead of them.
+    pub fn activity(&mut self, file: Option<&SessionFile>, reports: &mut Vec<Report>) -> Activity {
+        let status = file.map_or("", |file| &file.status);
+        if !matches!(status, "busy" | "waiting") {
+            let went_idle = file.and_then(|file| file.status_updated_at);
+            if self
+                .prompted
+                .take_if(|prompted| went_idle > Some(prompted.as_millisecond()))
+                .is_some()
+            {
+                self.for_person = false;
+                reports.push(Report::Attended);
+            }
+            self.end(reports);
+        }
+        let mid_turn = status == "busy" || self.prompted.is_some() || self.answer.is_some();
+        let (state, reason) = match (status, &self.error) {
+            ("waiting", _) => (State::Waiting, Some(self.question(file))),
+            _ if mid_turn => (State::Working, None),
+            (_, Some(error)) => {
+                (State::Waiting, Some(format!("the API answered with an error: {error}")))
+            }
+            ("shell", _) => (State::Idle, Some("a background job is running".to_owned())),
+            _ => (State::Idle, None),
+        };
+        if !mid_turn {
+            self.asks = None;
+        }
+        Activity { state, reason, mid_turn, background: status == "shell", tokens: None }
+    }
+
+    /// Whether this conversation has been prompted.
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
+    fn end(&mut self, reports: &mut Vec<Report>) {
+        if let Some(answer) = self.answer.take() {
+            reports.push(Report::TurnEnded {
+                answer,
+                for_person: std::mem::take(&mut self.for_person),
+            });
+        }
+    }
+
+    fn question(&self, file: Option<&SessionFile>) -> String {
+        let dialog = file.and_then(|file| file.waiting_for.as_deref()).unwrap_or("a dialog");
+        match &self.asks {
+            Some(tool) => format!("{dialog} ({tool})"),
+            None => dialog.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! An `exec` member: a command that runs once for each task.
+//!
+//! The task goes to its standard input as JSON, and never into its arguments or a shell.
+
+use std::io::{PipeReader, PipeWriter, Read, Seek, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
+
+use crate::model::{Assignment, MemberSpec, text};
+use crate::os::files::At;
+use crate::os::{Environment, terminal};
+
+/// How much of the end of its output becomes the task's result.
+const RESULT_BYTES: usize = 4000;
+/// More than a pipe holds, so that one call gets all that an ended command wrote.
+const BYTES_AT_ONCE: u64 = 2 << 20;
+
+/// One pipe for all of a member's commands, so that what one leaves running can still write.
+pub struct Output {
+    reader: PipeReader,
+    writer: PipeWriter,
+    tail: Vec<u8>,
+}
+
+impl Output {
+    pub fn new() -> Result<Self> {
+        let (reader, writer) = std::io::pipe()?;
+        fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+        Ok(Self { reader, writer, tail: Vec::new() })
+    }
+
+    /// The command for one task. `scratch` is a private folder.
+    pub fn command(
+        &mut self,
+        spec: &MemberSpec,
+        env: &Environment,
+        job: &Assignment,
+        scratch: &Path,
+    ) -> Result<Command> {
+        // A file, not a pipe: the command need not read it, however long it is.
+        let mut input = tempfile::tempfile_in(scratch).at("write to", scratch)?;
+        input.write_all(&[serde_json::to_vec(job)?, b"\n".to_vec()].concat())?;
+        input.rewind()?;
+        self.tail.clear();
+        let mut command = super::command(spec, env)?;
+        command.env("PANETEAM_TASK", job.task.id.to_string());
+        command.stdin(input).stdout(self.writer.try_clone()?).stderr(self.writer.try_clone()?);
+        Ok(command)
+    }
+
+    /// Copies what has been written to the pane, and keeps its end.
+    pub fn relay(&mut self) {
+        let mut chunk = [0; 16 << 10];
+        let mut available = (&self.reader).take(BYTES_AT_ONCE);
+        while let Ok(length @ 1..) = available.read(&mut chunk) {
+            terminal::show(&chunk[..length]);
+            self.tail.extend(&chunk[..length]);
+            self.tail.drain(..self.tail.len().saturating_sub(RESULT_BYTES));
+        }
+    }
+
+    /// The end of the output, as plain text.
+    pub fn result(&mut self) -> String {
+        self.relay();
+        let output = String::from_utf8_lossy(&self.tail);
+        let plain = anstream::adapter::strip_str(&output).to_string();
+        let cut = if self.tail.len() == RESULT_BYTES { "…" } else { "" };
+        format!("{cut}{}", text::printable(plain.trim_end()))
+    }
+
+    pub fn doorbell(&self) -> BorrowedFd<'_> {
+        self.reader.as_fd()
+    }
+}

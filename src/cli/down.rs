@@ -1,0 +1,16 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::Context;
+
+pub fn run(context: &Context) -> Result<()> {
+    let team = context.team()?;
+    let was_running = team.down()?;
+    context.out.print(
+        &json!({ "team": team.name(), "stopped": was_running }),
+        |_| match was_running {
+            true => format!("Stopped {}. `paneteam up` carries on where it left off.", team.name()),
+            false => format!("{} is not running.", team.name()),
+        },
+    )
+}

@@ -1,0 +1,21 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::Context;
+use crate::config::{self, FILE_NAME};
+
+/// Write a commented paneteam.toml in this folder
+#[derive(clap::Args)]
+#[command(after_help = "Example:  paneteam init")]
+pub struct Args {
+    /// The built-in team to start from: starter or demo
+    #[arg(default_value = "starter")]
+    template: String,
+}
+
+pub fn run(args: &Args, context: &Context) -> Result<()> {
+    let file = config::write_template(&args.template, &std::env::current_dir()?)?;
+    context.out.print(&json!({ "file": file }), |_| {
+        format!("Wrote {FILE_NAME}. Edit it, then run `paneteam up`.")
+    })
+}

@@ -1,0 +1,77 @@
+use anyhow::Result;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+
+use super::Context;
+use super::output::DIM;
+use super::table;
+use crate::model::{Event, TaskAction, text};
+
+/// Print the team's history, one event a line
+#[derive(clap::Args)]
+#[command(after_help = "Example:  paneteam log -f")]
+pub struct Args {
+    /// Keep printing events as they happen
+    #[arg(short, long)]
+    follow: bool,
+}
+
+#[derive(Serialize)]
+struct Line {
+    at: Timestamp,
+    #[serde(flatten)]
+    event: Event,
+}
+
+pub fn run(args: &Args, context: &Context) -> Result<()> {
+    let (zone, room) =
+        (TimeZone::system(), table::width().clamp(60, 220) - "01-02 15:04:05 ".len());
+    let plain = |line: &Line| {
+        let time = line.at.to_zoned_datetime(zone.clone()).strftime("%m-%d %T");
+        describe(&line.event)
+            .map(|what| format!("{DIM}{time}{DIM:#} {}", text::line(&what, room)))
+            .unwrap_or_default()
+    };
+    context.team()?.log(args.follow, |entry| {
+        entry
+            .events
+            .into_iter()
+            .try_for_each(|event| context.out.print(&Line { at: entry.at, event }, plain))
+    })
+}
+
+/// `None` for bookkeeping, which only `--json` shows.
+fn describe(event: &Event) -> Option<String> {
+    Some(match event {
+        Event::Up { members } => format!("up: {}", text::list(members)),
+        Event::Down => "down".to_owned(),
+        Event::Task { action, by, task } => {
+            let (title, owner) = (task.title(), task.owner().unwrap_or_default());
+            match action {
+                TaskAction::Added => format!("{by} added {title}"),
+                TaskAction::Claimed => format!("{by} claimed {title}"),
+                TaskAction::Completed => format!("{by} completed {title}"),
+                TaskAction::Failed => format!("{by} failed {title}: {}", task.failure()?),
+                TaskAction::Retried => format!("{by} retried {title}"),
+                TaskAction::Released => format!("{by} released {title}"),
+                TaskAction::Assigned => format!("{by} assigned {title} to {owner}"),
+                TaskAction::Edited => format!("{by} edited {title}"),
+                TaskAction::Imported => format!("another program wrote {title}"),
+                TaskAction::Noted => return None,
+            }
+        }
+        Event::TaskRemoved { id, by } => format!("{by} removed task {id}"),
+        Event::Mail { message, .. } => {
+            format!("{} to {}: {}", message.heading(), message.to, message.text)
+        }
+        Event::Delivered { member, ids } => format!("{member} has {}", text::list(ids)),
+        Event::State { member, state, reason: None } => format!("{member}: {}", state.name()),
+        Event::State { member, state, reason: Some(reason) } => {
+            format!("{member}: {} ({reason})", state.name())
+        }
+        Event::Answer { member, text } => format!("{member} said: {text}"),
+        Event::SetAside { path, reason } => format!("set aside {}: {reason}", path.display()),
+        Event::Seeded { .. } | Event::Conversation { .. } => return None,
+    })
+}

@@ -1,0 +1,175 @@
+//! The command line: parse, call one operation, print.
+
+mod attach;
+mod demo;
+mod detach;
+mod down;
+mod inbox;
+mod init;
+mod log;
+mod ls;
+mod output;
+mod rm;
+mod send;
+mod status;
+mod table;
+mod task;
+mod up;
+mod wait;
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::model::{MemberName, Refusal, limits, refuse};
+use crate::os::files;
+use crate::team::{Selector, Team};
+use output::Output;
+
+/// Runs a team of coding agents side by side in tmux panes, with shared tasks and instant mail
+#[derive(Parser)]
+#[command(
+    name = "paneteam",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Try it, with no AI account:  paneteam demo
+Start your own team:         paneteam init && paneteam up --goal \"Add refunds\""
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// The team [default: $PANETEAM_TEAM, else the team of this folder or a parent]
+    #[arg(short, long, global = true, value_name = "NAME", display_order = 100)]
+    team: Option<String>,
+    /// Act as this member [default: $PANETEAM_MEMBER, else user]
+    #[arg(long = "as", global = true, value_name = "MEMBER", display_order = 100)]
+    acting: Option<String>,
+    /// Print JSON
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Up(up::Args),
+    /// Show the team's panes in this terminal
+    Attach,
+    /// Leave the team running, and return each terminal to where it came from
+    Detach,
+    /// End every process of the team, and keep its tasks, mail and conversations
+    Down,
+    Rm(rm::Args),
+    /// List all teams
+    Ls,
+    Init(init::Args),
+    /// Watch a built-in team survey this folder; it needs no AI account and changes nothing
+    Demo,
+    /// Show what each member is doing
+    Status,
+    Send(send::Args),
+    Inbox(inbox::Args),
+    /// Add, list and work on tasks
+    #[command(subcommand)]
+    Task(task::Command),
+    Wait(wait::Args),
+    Log(log::Args),
+    /// Serve the team's tools over MCP, on standard input and output
+    Mcp,
+    #[command(hide = true)]
+    Runner {
+        state_dir: PathBuf,
+        member: MemberName,
+    },
+    #[command(hide = true)]
+    Hook {
+        runner: PathBuf,
+        #[arg(long)]
+        listen: bool,
+    },
+    #[command(hide = true)]
+    Survey,
+}
+
+/// What every command is given.
+struct Context {
+    selector: Selector,
+    out: Output,
+}
+
+impl Context {
+    fn team(&self) -> Result<Team> {
+        self.selector.open()
+    }
+}
+
+/// The one place that turns errors into exit codes. A reader that has gone away is no error.
+pub fn main() -> ExitCode {
+    let Cli { command, team, acting, json } = Cli::parse();
+    let context = Context { selector: Selector { team, acting }, out: Output { json } };
+    dispatch(command, &context).unwrap_or_else(|error| {
+        if error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        output::complain(&format!("{error:#}"), hint(&error));
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(command: Command, context: &Context) -> Result<ExitCode> {
+    match command {
+        Command::Up(args) => up::run(args, context)?,
+        Command::Attach => attach::run(&context.team()?).map(drop)?,
+        Command::Detach => detach::run(context)?,
+        Command::Down => down::run(context)?,
+        Command::Rm(args) => rm::run(&args, context)?,
+        Command::Ls => ls::run(context)?,
+        Command::Init(args) => init::run(&args, context)?,
+        Command::Demo => return demo::run(context),
+        Command::Status => status::run(context)?,
+        Command::Send(args) => send::run(args, context)?,
+        Command::Inbox(args) => inbox::run(&args, context)?,
+        Command::Task(command) => task::run(command, context)?,
+        Command::Wait(args) => return wait::run(&args, context),
+        Command::Log(args) => log::run(&args, context)?,
+        Command::Mcp => crate::mcp::serve(context.selector.clone())?,
+        Command::Runner { state_dir, member } => crate::runner::run(&state_dir, &member)?,
+        Command::Hook { runner, listen: false } => return crate::hook::answer(&runner),
+        Command::Hook { runner, listen: true } => return crate::hook::listen(&runner),
+        Command::Survey => crate::survey::run(&context.team()?)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn hint(error: &anyhow::Error) -> Option<&str> {
+    if let Some(refusal) = error.downcast_ref::<Refusal>() {
+        return Some(&refusal.hint);
+    }
+    Some(match error.downcast_ref::<std::io::Error>()?.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+            "free some disk space, and try again"
+        }
+        _ => "check that path and its permissions, and try again",
+    })
+}
+
+/// A text argument, where `-` stands for standard input.
+fn text_argument(argument: String) -> Result<String> {
+    if argument != "-" {
+        return Ok(argument);
+    }
+    let bytes = files::read_capped(std::io::stdin().lock(), limits::TEXT)?;
+    limits::check_size("the text on standard input", bytes.len())?;
+    match String::from_utf8(bytes) {
+        Ok(text) => Ok(text),
+        Err(_) => {
+            refuse!("standard input is not UTF-8 text"; "convert it, or give the path of the file instead")
+        }
+    }
+}

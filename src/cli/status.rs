@@ -1,0 +1,76 @@
+use anyhow::Result;
+use clap::builder::styling::Style;
+use jiff::Timestamp;
+
+use super::Context;
+use super::output::{ATTENTION, BAD, BOLD, BUSY, DIM, GOOD};
+use super::table::{self, Cell, plain, table};
+use crate::model::{State, text};
+use crate::team::{MemberView, Overview};
+
+pub fn run(context: &Context) -> Result<()> {
+    context.out.print(&context.team()?.overview()?, show)
+}
+
+fn show(overview: &Overview) -> String {
+    let folder = text::line(&overview.folder.to_string_lossy(), 200);
+    let mut lines = vec![format!("{BOLD}{}{BOLD:#} in {folder}", overview.team)];
+    lines.extend(
+        overview
+            .goal
+            .iter()
+            .map(|goal| text::line(&format!("Goal: {goal}"), table::width().min(200))),
+    );
+    lines.push(String::new());
+    lines.push(table(
+        ["MEMBER", "AGENT", "STATE", "FOR", "TASK", "UNREAD", "TOKENS"],
+        overview.members.iter().map(row),
+    ));
+    let reasons =
+        overview.members.iter().filter_map(|member| Some((&member.name, member.reason.as_ref()?)));
+    if overview.members.iter().all(|member| member.pane.is_none()) {
+        lines.push("The team is down. `paneteam up` starts it.".to_owned());
+    } else {
+        lines.extend(reasons.map(|(name, reason)| format!("{name}: {}", text::line(reason, 200))));
+    }
+    lines.push(format!("Tasks: {}", overview.tasks));
+    if overview.unread > 0 {
+        lines.push(format!(
+            "{ATTENTION}You have {}{ATTENTION:#}: `paneteam inbox`",
+            text::count(overview.unread, "message")
+        ));
+    }
+    lines.join("\n")
+}
+
+fn row(member: &MemberView) -> [Cell; 7] {
+    let lead = if member.lead && !member.name.is("lead") { " (lead)" } else { "" };
+    let or_dash = |value: Option<String>| value.map_or(("-".to_owned(), DIM), plain);
+    [
+        plain(format!("{}{lead}", member.name)),
+        plain(member.agent.name()),
+        (member.state.name().to_owned(), style(member.state)),
+        or_dash(member.since.map(age)),
+        or_dash(member.task.map(String::from)),
+        or_dash((member.unread > 0).then(|| member.unread.to_string())),
+        or_dash((member.tokens > 0).then(|| member.tokens.to_string())),
+    ]
+}
+
+fn style(state: State) -> Style {
+    match state {
+        State::Working | State::Running | State::Starting => BUSY,
+        State::Idle => GOOD,
+        State::Waiting => ATTENTION,
+        State::Crashed | State::Failed => BAD,
+        State::Exited => DIM,
+    }
+}
+
+fn age(since: Timestamp) -> String {
+    match Timestamp::now().duration_since(since).as_secs().max(0) {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}m", seconds / 60),
+        seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}

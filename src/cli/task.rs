@@ -1,0 +1,180 @@
+use anyhow::Result;
+use clap::builder::styling::Style;
+
+use super::output::{BAD, BOLD, BUSY, DIM};
+use super::table::{plain, table};
+use super::{Context, output, text_argument};
+use crate::model::{Assignment, Draft, Task, TaskId, TaskStatus, text};
+use crate::team::{Edit, TaskList, Team};
+
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:  paneteam task add \"Run the suite\" --after 1,2 --owner tests")]
+pub enum Command {
+    /// Add a task, and print its id
+    Add {
+        subject: String,
+        /// What is to be done; `-` reads standard input
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        description: Option<String>,
+        /// The tasks that it waits for
+        #[arg(long, value_name = "ID,...", value_delimiter = ',')]
+        after: Vec<String>,
+        /// The member that gets it [default: any idle AI teammate]
+        #[arg(long, value_name = "NAME")]
+        owner: Option<String>,
+    },
+    /// List every task
+    List,
+    /// Show one task in full
+    Show { id: String },
+    /// Take a task, or the next one that is ready, and print its id
+    Claim { id: Option<String> },
+    /// Complete your task
+    Done {
+        id: String,
+        /// What the lead and dependent tasks are told; `-` reads standard input
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        result: Option<String>,
+    },
+    /// Mark a task as failed; it holds its dependants until it is retried or reassigned
+    Fail {
+        id: String,
+        /// Why; `-` reads standard input
+        #[arg(
+            long,
+            value_name = "TEXT",
+            allow_hyphen_values = true,
+            default_value = "no reason given"
+        )]
+        reason: String,
+    },
+    /// Offer a failed task again
+    Retry { id: String },
+    /// Give a task back; the second release fails it
+    Release { id: String },
+    /// Give a task to a member
+    Assign { id: String, owner: String },
+    /// Change a task's text or dependencies
+    #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+    Edit {
+        id: String,
+        #[arg(long, value_name = "TEXT", group = "change")]
+        subject: Option<String>,
+        /// `-` reads standard input
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "change")]
+        description: Option<String>,
+        /// All the tasks that it waits for; "" for none
+        #[arg(long, value_name = "ID,...", value_delimiter = ',', group = "change")]
+        after: Option<Vec<String>>,
+    },
+    /// Delete a task; its dependants stop waiting for it
+    Rm { id: String },
+}
+
+pub fn run(command: Command, context: &Context) -> Result<()> {
+    let (team, out) = (context.team()?, &context.out);
+    let long = |argument: Option<String>| argument.map(text_argument).transpose();
+    let print_id = |task: &Task| out.print(task, |task| task.id.to_string());
+    let (done, task) = match command {
+        Command::Add { subject, description, after, owner } => {
+            let draft = Draft {
+                subject,
+                description: long(description)?.unwrap_or_default(),
+                after,
+                owner,
+                key: None,
+            };
+            return team.add_tasks(&[draft])?.iter().try_for_each(print_id);
+        }
+        Command::List => return list(&team, context),
+        Command::Show { id } => {
+            let found = team.task(id.parse()?)?;
+            return out.print(&found.task, |_| show(&found));
+        }
+        Command::Claim { id } => {
+            return print_id(&team.claim(id.map(|id| id.parse()).transpose()?)?.task);
+        }
+        Command::Done { id, result } => {
+            ("Completed", team.complete(id.parse()?, long(result)?.as_deref())?)
+        }
+        Command::Fail { id, reason } => {
+            ("Failed", team.fail(id.parse()?, &text_argument(reason)?)?)
+        }
+        Command::Retry { id } => ("Retrying", team.retry(id.parse()?)?),
+        Command::Release { id } => {
+            let task = team.release(id.parse()?)?;
+            task.failure()
+                .inspect(|_| output::note("that was its second release, so it has failed"));
+            ("Released", task)
+        }
+        Command::Assign { id, owner } => ("Assigned", team.assign(id.parse()?, &owner)?),
+        Command::Edit { id, subject, description, after } => {
+            let ids = |ids: Vec<String>| {
+                ids.iter().filter(|id| !id.is_empty()).map(|id| id.parse::<TaskId>()).collect()
+            };
+            let edit = Edit {
+                subject,
+                description: long(description)?,
+                after: after.map(ids).map_or(Ok(None), |ids: Result<_, _>| ids.map(Some))?,
+            };
+            ("Edited", team.edit_task(id.parse()?, &edit)?)
+        }
+        Command::Rm { id } => ("Removed", team.remove_task(id.parse()?)?),
+    };
+    out.print(&task, |task| format!("{done} {}.", task.title()))
+}
+
+fn list(team: &Team, context: &Context) -> Result<()> {
+    let list = team.task_list()?;
+    context.out.print(&list.tasks.values().collect::<Vec<_>>(), |tasks| {
+        if tasks.is_empty() {
+            return "No tasks. Add one with `paneteam task add`.".to_owned();
+        }
+        let rows = tasks.iter().map(|task| {
+            let owner = text::line(task.owner().unwrap_or("-"), 40);
+            [plain(task.id), (list.progress(task), style(task)), plain(owner), plain(&task.subject)]
+        });
+        table(["ID", "STATUS", "OWNER", "SUBJECT"], rows)
+    })
+}
+
+fn style(task: &Task) -> Style {
+    match task.status {
+        TaskStatus::Completed => DIM,
+        TaskStatus::InProgress => BUSY,
+        TaskStatus::Pending if task.failure().is_some() => BAD,
+        TaskStatus::Pending => Style::new(),
+    }
+}
+
+fn show(Assignment { task, waited_for }: &Assignment) -> String {
+    let blockers =
+        TaskList { tasks: waited_for.iter().map(|task| (task.id, task.clone())).collect() };
+    let mut shown =
+        format!("{BOLD}Task {}: {}{BOLD:#}\n", task.id, text::line(&task.subject, usize::MAX));
+    let facts = [
+        ("Status", blockers.progress(task)),
+        ("Owner", text::line(task.owner().unwrap_or_default(), 60)),
+        ("After", text::list(&task.blocked_by)),
+        ("Blocks", text::list(&task.blocks)),
+    ];
+    shown.extend(
+        facts
+            .iter()
+            .filter(|(_, fact)| !fact.is_empty())
+            .map(|(name, fact)| format!("{name}: {fact}\n")),
+    );
+    let texts = [
+        ("Description", Some(task.description.as_str())),
+        ("Result", task.marks().result.as_deref()),
+        ("Failure", task.failure()),
+    ];
+    for (name, words) in texts {
+        shown.extend(
+            words
+                .filter(|words| !words.is_empty())
+                .map(|words| format!("{name}:\n{}", text::indented(words))),
+        );
+    }
+    shown
+}

@@ -1,0 +1,87 @@
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Context, output};
+use crate::model::{Outcome, text};
+use crate::team::Team;
+
+/// Wait until the team has nothing left to do, and print the lead's last answer
+#[derive(clap::Args)]
+#[command(after_help = "\
+Exit status: 0 every task is completed, 1 one has failed or cannot progress,
+3 a person is needed, 124 the time is up.
+
+Example:  paneteam up -d && paneteam wait --timeout 3600")]
+pub struct Args {
+    /// Give up after this many seconds
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+pub fn run(args: &Args, context: &Context) -> Result<ExitCode> {
+    let team = context.team()?;
+    report(&team, team.wait(args.timeout)?, context)
+}
+
+pub fn report(team: &Team, outcome: Option<Outcome>, context: &Context) -> Result<ExitCode> {
+    let (code, word, trouble) = match outcome {
+        Some(Outcome::Completed) => (0, "completed", None),
+        Some(Outcome::Failed(ids)) => {
+            let hint = format!(
+                "see why with `paneteam task show {0}`, then `paneteam task retry {0}`",
+                ids[0]
+            );
+            (
+                1,
+                "failed",
+                Some((format!("task {} failed", text::line(&text::list(ids), 200)), hint)),
+            )
+        }
+        Some(Outcome::Stuck) if !team.is_up() => (
+            1,
+            "stuck",
+            Some((
+                "work is left, and the team is down".into(),
+                "start it with `paneteam up`".into(),
+            )),
+        ),
+        Some(Outcome::Stuck) => {
+            let hint = "look with `paneteam task list`; assign what has no owner, or message who has stopped";
+            (
+                1,
+                "stuck",
+                Some(("work is left that no member is doing or will take".into(), hint.into())),
+            )
+        }
+        Some(Outcome::NeedsPerson { member, reason }) => (
+            3,
+            "waiting",
+            Some((
+                format!("{member} needs a person: {reason}"),
+                "go to its pane with `paneteam attach`".into(),
+            )),
+        ),
+        None => (
+            124,
+            "timeout",
+            Some((
+                "the time is up, and the team is still working".into(),
+                "see `paneteam status`".into(),
+            )),
+        ),
+    };
+    let answer = team.lead_answer();
+    let plain = |_: &_| text::printable(answer.as_deref().unwrap_or_default()).into_owned();
+    context.out.print(&json!({ "team": team.name(), "outcome": word, "answer": answer }), plain)?;
+    if let Some((cause, hint)) = trouble {
+        output::complain(&cause, Some(&hint));
+    }
+    Ok(ExitCode::from(code))
+}

@@ -1,0 +1,199 @@
+//! From `[[member]]` and `[defaults]` to each member's full settings.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use toml::Spanned;
+
+use super::syntax::{Located, Member, Mistake};
+use crate::model::{AgentKind, MemberName, MemberSpec, Refusal, limits, refuse};
+
+const PERMISSION_MODES: [&str; 7] =
+    ["default", "manual", "acceptEdits", "auto", "plan", "dontAsk", "bypassPermissions"];
+
+/// With no member named, the team is one lead.
+pub fn resolve(
+    members: &[Spanned<Member>],
+    defaults: &Member,
+    folder: &Path,
+) -> Result<Vec<MemberSpec>, Mistake> {
+    if let Some(name) = &defaults.name {
+        name.check(|_| refuse!("[defaults] cannot hold a name"; "move it under a [[member]], or to the top for the team"))?;
+    }
+    if let Some(extra) = members.get(limits::MEMBERS) {
+        extra.check(|_| refuse!("a team has at most {} members", limits::MEMBERS; "split it into two teams"))?;
+    }
+    let lead = [Spanned::new(
+        0..0,
+        Member { name: Some(Spanned::new(0..0, "lead".into())), ..Member::default() },
+    )];
+    let mut specs: Vec<MemberSpec> = Vec::new();
+    for member in if members.is_empty() { &lead } else { members } {
+        let spec = resolve_one(member, defaults, folder, &specs)?;
+        check_keys_apply(member.get_ref(), &[spec.agent])?;
+        specs.push(spec);
+    }
+    check_keys_apply(defaults, &specs.iter().map(|spec| spec.agent).collect::<Vec<_>>())?;
+    Ok(specs)
+}
+
+fn resolve_one(
+    entry: &Spanned<Member>,
+    defaults: &Member,
+    team_folder: &Path,
+    earlier: &[MemberSpec],
+) -> Result<MemberSpec, Mistake> {
+    let own = entry.get_ref();
+    let Some(name) = &own.name else {
+        return entry
+            .check(|_| refuse!("this member has no name"; "add a line such as name = \"api\""));
+    };
+    let name = name.check(|name| unique_name(name, earlier))?;
+    let default_agent = agent_of(defaults, AgentKind::Claude)?;
+    let agent = agent_of(own, default_agent)?;
+    // A default applies to the members that it can: a default model is no mistake beside an `exec` member.
+    let none = Member::default();
+    let for_ai = if agent.is_ai() { defaults } else { &none };
+    let for_agent = if agent == default_agent { defaults } else { &none };
+
+    let mut command = match own.command.as_ref().or(for_agent.command.as_ref()) {
+        Some(command) => command.check(|words| check_command(words))?,
+        None if agent.is_ai() => vec![agent.name().to_owned()],
+        None => entry.check(|_| refuse!("{name} has no command"; "add one, such as command = [\"cargo\", \"test\"]"))?,
+    };
+    command.extend(value(&own.args, &for_agent.args).unwrap_or_default());
+    let mut env = BTreeMap::new();
+    for table in [&defaults.env, &own.env].into_iter().flatten() {
+        env.extend(table.check(check_env)?);
+    }
+    let folder = checked(&own.folder, &defaults.folder, |path| {
+        existing(team_folder, path, "folder", Path::is_dir)
+    })?;
+    Ok(MemberSpec {
+        name,
+        agent,
+        command,
+        folder: folder.unwrap_or_else(|| team_folder.to_owned()),
+        env,
+        self_claim: own
+            .self_claim
+            .or(defaults.self_claim)
+            .unwrap_or(agent.is_ai() && !earlier.is_empty()),
+        restart: value(&own.restart, &defaults.restart).unwrap_or(true),
+        prompt: value(&own.prompt, &for_ai.prompt),
+        model: value(&own.model, &for_ai.model),
+        permission_mode: checked(&own.permission_mode, &for_ai.permission_mode, |mode| {
+            permission_mode(mode)
+        })?,
+        allow: value(&own.allow, &for_ai.allow).unwrap_or_default(),
+        mcp_config: checked(&own.mcp_config, &for_ai.mcp_config, |path| {
+            existing(team_folder, path, "file", Path::is_file)
+        })?,
+    })
+}
+
+fn value<T: Clone>(own: &Option<Spanned<T>>, default: &Option<Spanned<T>>) -> Option<T> {
+    own.as_ref().or(default.as_ref()).map(|value| value.get_ref().clone())
+}
+
+fn checked<T, U>(
+    own: &Option<Spanned<T>>,
+    default: &Option<Spanned<T>>,
+    check: impl FnOnce(&T) -> Result<U, Refusal>,
+) -> Result<Option<U>, Mistake> {
+    own.as_ref().or(default.as_ref()).map(|value| value.check(check)).transpose()
+}
+
+/// A command with no agent beside it is a program to run, not an AI's.
+fn agent_of(member: &Member, default: AgentKind) -> Result<AgentKind, Mistake> {
+    match &member.agent {
+        Some(agent) => agent.check(|name| {
+            let known =
+                AgentKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
+            known.ok_or_else(|| {
+                Refusal::unknown("agent", name, &AgentKind::ALL.map(AgentKind::name))
+            })
+        }),
+        None if member.command.is_some() && default.is_ai() => Ok(AgentKind::Terminal),
+        None => Ok(default),
+    }
+}
+
+/// Refuses a key that would do nothing for any of `agents`.
+fn check_keys_apply(member: &Member, agents: &[AgentKind]) -> Result<(), Mistake> {
+    fn place<T>(value: &Option<Spanned<T>>) -> Option<usize> {
+        value.as_ref().map(|value| value.span().start)
+    }
+    let has_ai = agents.iter().any(|agent| agent.is_ai());
+    let has_resident = agents.iter().any(|&agent| agent != AgentKind::Exec);
+    let keys = [
+        ("prompt", place(&member.prompt), has_ai),
+        ("model", place(&member.model), has_ai),
+        ("permission_mode", place(&member.permission_mode), has_ai),
+        ("allow", place(&member.allow), has_ai),
+        ("mcp_config", place(&member.mcp_config), has_ai),
+        ("restart", place(&member.restart), has_resident),
+    ];
+    let Some((key, at)) =
+        keys.into_iter().find_map(|(key, at, applies)| Some((key, at.filter(|_| !applies)?)))
+    else {
+        return Ok(());
+    };
+    let cause = format!("`{key}` does nothing for agent = \"{}\"", agents[0].name());
+    Err(Mistake { at, refusal: Refusal::new(cause, "remove it, or set agent = \"claude\"") })
+}
+
+fn unique_name(name: &str, earlier: &[MemberSpec]) -> Result<MemberName, Refusal> {
+    let name = MemberName::for_member(name)?;
+    if earlier.iter().any(|other| other.name == name) {
+        refuse!("two members are named `{name}`"; "give each its own name; letter case does not count");
+    }
+    Ok(name)
+}
+
+fn check_command(words: &[String]) -> Result<Vec<String>, Refusal> {
+    if words.first().is_none_or(String::is_empty) || words.iter().any(|word| word.contains('\0')) {
+        refuse!("this is not a command"; "name the program and then its arguments: [\"cargo\", \"test\"]");
+    }
+    Ok(words.to_vec())
+}
+
+fn check_env(table: &BTreeMap<String, String>) -> Result<BTreeMap<String, String>, Refusal> {
+    for (name, value) in table {
+        if name.is_empty()
+            || name.contains(['=', '\0'])
+            || value.contains('\0')
+            || name.starts_with("PANETEAM_")
+        {
+            refuse!("the variable {name:?} cannot be set"; "use a name without `=` that does not start with PANETEAM_");
+        }
+    }
+    Ok(table.clone())
+}
+
+fn permission_mode(mode: &str) -> Result<String, Refusal> {
+    match PERMISSION_MODES.into_iter().find(|known| known.eq_ignore_ascii_case(mode)) {
+        // Claude Code's settings and hooks say `default` where its command line says `manual`.
+        Some("default") => Ok("manual".to_owned()),
+        Some(known) => Ok(known.to_owned()),
+        None => Err(Refusal::unknown("permission mode", mode, &PERMISSION_MODES)),
+    }
+}
+
+fn existing(
+    base: &Path,
+    path: &str,
+    what: &str,
+    is_right: fn(&Path) -> bool,
+) -> Result<PathBuf, Refusal> {
+    let full = match (path.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => base.join(path),
+    };
+    match full.canonicalize().ok().filter(|found| is_right(found)) {
+        Some(found) => Ok(found),
+        None => {
+            refuse!("there is no {what} at {}", full.display(); "create it, or correct the path")
+        }
+    }
+}

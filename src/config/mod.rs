@@ -1,0 +1,49 @@
+//! The team file: finding it, reading it, and saying what is wrong with it.
+//!
+//! Every key that is accepted takes effect. Anything else is a mistake, with its line.
+
+mod members;
+mod source;
+mod syntax;
+mod tasks;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+pub use source::{FILE_NAME, Source, write_template};
+
+use crate::model::{Draft, Layout, TeamName, TeamSpec};
+use syntax::{File, Located, Mistake};
+
+/// What a team file asks for.
+#[derive(Debug)]
+pub struct Plan {
+    pub name: Option<TeamName>,
+    pub spec: TeamSpec,
+    pub tasks: Vec<Draft>,
+}
+
+/// Relative paths in the file are taken from `folder`, the team's.
+pub fn load(source: &Source, folder: &Path) -> Result<Plan> {
+    let text = source.read()?;
+    parse(&text, folder).map_err(|mistake| mistake.explain(&source.to_string(), &text).into())
+}
+
+fn parse(text: &str, folder: &Path) -> Result<Plan, Mistake> {
+    let file = File::parse(text)?;
+    let spec = TeamSpec {
+        goal: file.goal.filter(|goal| !goal.trim().is_empty()),
+        layout: file
+            .layout
+            .map(|name| name.check(|name| name.parse::<Layout>()))
+            .transpose()?
+            .unwrap_or_default(),
+        members: members::resolve(&file.member, &file.defaults, folder)?,
+    };
+    Ok(Plan {
+        name: file.name.map(|name| name.check(|name| name.parse())).transpose()?,
+        tasks: tasks::resolve(&file.task, &spec)?,
+        spec,
+    })
+}

@@ -1,0 +1,45 @@
+//! From `[[task]]` to drafts whose owners and dependencies all exist.
+
+use toml::Spanned;
+
+use super::syntax::{Located, Mistake, Task};
+use crate::model::{Blocker, Draft, Refusal, TeamSpec, closest, link, text};
+
+pub fn resolve(tasks: &[Spanned<Task>], team: &TeamSpec) -> Result<Vec<Draft>, Mistake> {
+    let drafts =
+        tasks.iter().map(|task| draft(task.get_ref(), team)).collect::<Result<Vec<_>, _>>()?;
+    let blockers = link(&drafts)
+        .map_err(|(index, refusal)| Mistake { at: tasks[index].span().start, refusal })?;
+    for (task, blockers) in tasks.iter().zip(blockers) {
+        for (name, blocker) in task.get_ref().after.iter().zip(blockers) {
+            if let Blocker::Existing(key) = blocker {
+                return name.check(|_| Err(unknown_key(key, &drafts)));
+            }
+        }
+    }
+    Ok(drafts)
+}
+
+fn draft(task: &Task, team: &TeamSpec) -> Result<Draft, Mistake> {
+    let owner =
+        task.owner.as_ref().map(|owner| owner.check(|name| team.resolve(name))).transpose()?;
+    Ok(Draft {
+        subject: task.subject.clone(),
+        key: task.key.clone(),
+        description: task.description.clone(),
+        owner: owner.map(|owner| owner.to_string()),
+        after: task.after.iter().map(|key| key.get_ref().clone()).collect(),
+    })
+}
+
+fn unknown_key(key: &str, drafts: &[Draft]) -> Refusal {
+    let keys: Vec<_> = drafts.iter().filter_map(|draft| draft.key.as_deref()).collect();
+    let hint = match closest(key, &keys) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => {
+            "give the task that it waits for a line such as key = \"build\", and name that key here"
+                .to_owned()
+        }
+    };
+    Refusal::new(format!("no task has the key `{}`", text::line(key, 60)), hint)
+}

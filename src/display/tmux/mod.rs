@@ -1,0 +1,108 @@
+//! A team as one tmux session.
+//!
+//! tmux renumbers panes and reuses their ids, so a pane is ours only if it carries the team's run
+//! id in a pane option. No user's text passes through tmux: only our program's path and plain names.
+
+mod clients;
+mod open;
+mod run;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use tmux_interface::{KillPane, ListPanes};
+
+pub use clients::Attached;
+pub use open::{Arrangement, Seat};
+
+use crate::model::refuse;
+use crate::os::{self, Environment};
+
+/// Variables that describe the terminal that a program is in, so a member takes them from its pane.
+pub const PANE_VARIABLES: [&str; 7] =
+    ["TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "COLUMNS", "LINES"];
+
+const RUN_OPTION: &str = "@paneteam_run";
+const MEMBER_OPTION: &str = "@paneteam_member";
+const WINDOW_OPTION: &str = "@paneteam_window";
+const SESSION_OPTION: &str = "@paneteam_session";
+
+/// The pane that this process is in.
+pub fn current_pane() -> Option<String> {
+    std::env::var("TMUX_PANE").ok()
+}
+
+/// A tmux server, as seen by one team.
+#[derive(Clone)]
+pub struct Tmux {
+    program: PathBuf,
+    env: Environment,
+    /// `None` for the server that the user's own `tmux` would reach.
+    socket: Option<PathBuf>,
+    run: String,
+}
+
+/// Any pane on the server.
+#[derive(Debug, Clone)]
+struct Pane {
+    id: String,
+    session: String,
+    /// Set if it is one of this team's.
+    member: Option<String>,
+    in_our_window: bool,
+    in_our_session: bool,
+    server: u32,
+}
+
+impl Tmux {
+    /// `env` is what a server started from here inherits.
+    pub fn new(env: Environment, run: &str, socket: Option<PathBuf>) -> Result<Self> {
+        let Some(program) = env.find("tmux", Path::new(".")) else {
+            refuse!("tmux is not installed, or is not on PATH"; "{}", run::INSTALL);
+        };
+        Ok(Self { program, env, socket, run: run.to_owned() })
+    }
+
+    /// Closes the members' panes, and returns how many. The user's own are left alone.
+    pub fn close(&self) -> Result<usize> {
+        let panes = self.panes()?;
+        let (ours, others): (Vec<_>, Vec<_>) = panes.iter().partition(|pane| pane.member.is_some());
+        self.run(ours.iter().map(|pane| KillPane::new().target_pane(&pane.id).build()).collect())?;
+        if let (Some(pane), []) = (ours.first(), others.as_slice()) {
+            // An emptied server exits, and turns away whoever connects meanwhile.
+            os::poll(Duration::from_millis(500), || {
+                os::process::process(pane.server).is_none().then_some(())
+            });
+        }
+        Ok(ours.len())
+    }
+
+    /// Every pane on the server; none if there is no server.
+    fn panes(&self) -> Result<Vec<Pane>> {
+        let fields = [
+            "pane_id",
+            "session_id",
+            RUN_OPTION,
+            MEMBER_OPTION,
+            WINDOW_OPTION,
+            SESSION_OPTION,
+            "pid",
+        ];
+        let rows = self.query(ListPanes::new().all().format(run::row(&fields)).build())?;
+        let mut panes: Vec<_> = (rows.into_iter())
+            .map(|[id, session, run, member, window_run, session_run, server]| Pane {
+                id,
+                session,
+                member: (run == self.run).then_some(member),
+                in_our_window: window_run == self.run,
+                in_our_session: session_run == self.run,
+                server: server.parse().unwrap_or_default(),
+            })
+            .collect();
+        // A window that is linked into several sessions is listed once for each.
+        panes.sort_by(|a, b| a.id.cmp(&b.id).then(b.in_our_session.cmp(&a.in_our_session)));
+        panes.dedup_by(|a, b| a.id == b.id);
+        Ok(panes)
+    }
+}

@@ -1,0 +1,274 @@
+//! Giving members panes: a whole new session, or only the panes that are missing from one.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use tmux_interface::{
+    NewSession, NewWindow, RespawnPane, SelectLayout, SetOption, SplitWindow, TmuxCommand,
+};
+
+use super::run::{Failed, row, rows, set};
+use super::{MEMBER_OPTION, Pane, RUN_OPTION, SESSION_OPTION, Tmux, WINDOW_OPTION};
+use crate::display::pages::{Page, pages};
+use crate::model::{Layout, MemberName, TeamName};
+
+/// The size of a session that no terminal is waiting for.
+const UNSEEN_SIZE: (u16, u16) = (200, 50);
+const LABEL_OPTION: &str = "@paneteam_label";
+
+pub struct Arrangement<'a> {
+    pub team: &'a TeamName,
+    pub layout: Layout,
+    /// Every member, the lead first.
+    pub seats: Vec<Seat<'a>>,
+}
+
+pub struct Seat<'a> {
+    pub member: &'a MemberName,
+    /// What to start in its pane, or `None` to leave it as it is. Two words or more, or tmux would
+    /// pass it to the user's shell.
+    pub start: Option<Vec<String>>,
+}
+
+/// The panes of one arrangement as they come to be.
+struct Building<'a> {
+    seats: &'a [Seat<'a>],
+    /// Each seat's pane, if it has one in a window of ours.
+    panes: Vec<Option<String>>,
+    /// The seats that still need a pane.
+    missing: Vec<bool>,
+}
+
+impl Tmux {
+    /// Starts each seat's program, in its old pane if that is still there. Returns the server's
+    /// socket, and anything that the user should know.
+    pub fn open(mut self, arrangement: &Arrangement<'_>) -> Result<(PathBuf, Option<String>)> {
+        let found = if self.socket.is_some() { self.panes()? } else { Vec::new() };
+        let (mut building, respawns) = Building::from(&arrangement.seats, &found);
+        let new: Vec<_> = building.missing.clone();
+        let mut note = None;
+        let session = match found.iter().find(|pane| pane.in_our_session) {
+            Some(pane) => pane.session.clone(),
+            None => {
+                if found.iter().all(|pane| pane.member.is_none()) {
+                    self.socket = None;
+                }
+                match new.iter().position(|&missing| missing) {
+                    Some(first) => {
+                        self.new_session(arrangement.team, &mut building, first, &mut note)?
+                    }
+                    None => String::new(),
+                }
+            }
+        };
+        self.run(respawns)?;
+        let mut pages = pages(arrangement.layout, new.len());
+        pages.retain(|page| new[page.members.clone()].contains(&true));
+        let window_of = format!("{session}:");
+        let windows = building.windows(&pages, &window_of);
+        self.create(&mut building, windows)?;
+        let splits = building.splits(&pages);
+        self.create(&mut building, splits)?;
+        self.run(pages.iter().flat_map(|page| self.dress(&building, page, &new)).collect())?;
+        Ok((self.socket.context("tmux did not name its socket")?, note))
+    }
+
+    /// Creates the session around the seat `first`, under the first name that no session has.
+    fn new_session(
+        &mut self,
+        team: &TeamName,
+        building: &mut Building<'_>,
+        first: usize,
+        note: &mut Option<String>,
+    ) -> Result<String> {
+        let (columns, rows_with_status) = crate::os::terminal::size().unwrap_or(UNSEEN_SIZE);
+        let mut name = team.clone();
+        for attempt in 2.. {
+            let target = format!("={name}:");
+            let create = NewSession::new()
+                .detached()
+                .session_name(name.as_str())
+                .window_name("team")
+                .width(columns.max(80).into())
+                .height(usize::from(rows_with_status.max(24)) - 1)
+                .print()
+                .format(row(&["session_id", "pane_id", "exit-unattached", "socket_path"]));
+            // In the same call, or a user's setting ends the session or the server at once.
+            let commands = vec![
+                building.starting(first, create.build()),
+                set(SetOption::new(), &target, "destroy-unattached", "off"),
+                set(SetOption::new(), &target, SESSION_OPTION, &self.run),
+                SetOption::new().server().option("exit-unattached").value("off").build(),
+            ];
+            match self.run(commands) {
+                Err(error) if error.downcast_ref().is_some_and(Failed::is_duplicate_session) => {
+                    name = team.numbered(attempt)
+                }
+                Err(error)
+                    if attempt < 4 && error.downcast_ref().is_some_and(Failed::is_no_server) => {}
+                printed => {
+                    let [session, pane, exited_unattached, socket] =
+                        rows(&printed?).pop().context("tmux made no session")?;
+                    *note = (exited_unattached == "1").then(|| "turned off exit-unattached on this tmux server, so that the team outlives a detach".to_owned());
+                    self.socket = Some(socket.into());
+                    building.place(first, pane);
+                    return Ok(session);
+                }
+            }
+        }
+        unreachable!("some number is free")
+    }
+
+    /// Runs commands that each make a pane for a seat.
+    fn create(
+        &self,
+        building: &mut Building<'_>,
+        steps: Vec<(usize, Vec<TmuxCommand<'static>>)>,
+    ) -> Result<()> {
+        let (seats, commands): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
+        let printed = self.run(commands.concat())?;
+        for (seat, [pane]) in seats.into_iter().zip(rows(&printed)) {
+            building.place(seat, pane);
+        }
+        Ok(())
+    }
+
+    /// Marks and labels a page's new panes, and lays out its window.
+    fn dress<'a>(
+        &'a self,
+        building: &'a Building<'_>,
+        page: &Page,
+        new: &[bool],
+    ) -> Vec<TmuxCommand<'a>> {
+        let mut commands = Vec::new();
+        let mut window = "";
+        for seat in page.members.clone().filter(|&seat| new[seat]) {
+            let (Some(pane), name) = (&building.panes[seat], building.seats[seat].member) else {
+                continue;
+            };
+            let label = if seat == 0 && !name.is("lead") {
+                format!("{name} (lead)")
+            } else {
+                name.to_string()
+            };
+            // A killed runner leaves its pane, so that `up` can start the next one in the same place.
+            let options = [
+                (RUN_OPTION, self.run.clone()),
+                (MEMBER_OPTION, name.to_string()),
+                (LABEL_OPTION, label),
+                ("remain-on-exit", "on".into()),
+            ];
+            commands.extend(
+                options.map(|(option, value)| set(SetOption::new().pane(), pane, option, value)),
+            );
+            window = pane;
+        }
+        let border = format!(
+            "#{{?pane_active,#[reverse],}}#[bold] #{{?{LABEL_OPTION},#{{{LABEL_OPTION}}},#{{pane_current_command}}}} #[default]"
+        );
+        let options = [
+            (WINDOW_OPTION, self.run.clone()),
+            ("pane-border-status", "top".into()),
+            ("pane-border-format", border),
+            ("synchronize-panes", "off".into()),
+            // Half stays half when tmux resizes the window for another terminal.
+            ("main-pane-width", "50%".into()),
+            ("other-pane-width", "0".into()),
+        ];
+        commands.extend(
+            options.map(|(option, value)| set(SetOption::new().window(), window, option, value)),
+        );
+        commands.push(lay_out(window.to_owned(), page.layout));
+        commands
+    }
+}
+
+impl<'a> Building<'a> {
+    /// Also returns the commands that start programs anew in panes that are still there.
+    fn from(seats: &'a [Seat<'a>], found: &[Pane]) -> (Self, Vec<TmuxCommand<'static>>) {
+        let mut building = Self { seats, panes: Vec::new(), missing: Vec::new() };
+        let mut respawns = Vec::new();
+        for (index, seat) in seats.iter().enumerate() {
+            let pane =
+                found.iter().find(|pane| pane.member.as_deref() == Some(seat.member.as_str()));
+            building.panes.push(pane.filter(|pane| pane.in_our_window).map(|pane| pane.id.clone()));
+            building.missing.push(pane.is_none() && seat.start.is_some());
+            if let Some(pane) = pane.filter(|_| seat.start.is_some()) {
+                respawns.push(building.starting(
+                    index,
+                    RespawnPane::new().kill().target_pane(pane.id.clone()).build(),
+                ));
+            }
+        }
+        (building, respawns)
+    }
+
+    fn place(&mut self, seat: usize, pane: String) {
+        self.panes[seat] = Some(pane);
+        self.missing[seat] = false;
+    }
+
+    fn starting<'c>(&self, seat: usize, mut command: TmuxCommand<'c>) -> TmuxCommand<'c> {
+        for word in self.seats[seat].start.iter().flatten() {
+            command.push_param(word.clone());
+        }
+        command
+    }
+
+    /// A new window for each page that has no pane to split.
+    fn windows(&self, pages: &[Page], session: &str) -> Vec<(usize, Vec<TmuxCommand<'static>>)> {
+        let bare = pages
+            .iter()
+            .filter(|page| self.panes[page.members.clone()].iter().all(Option::is_none));
+        let firsts = bare.filter_map(|page| page.members.clone().find(|&seat| self.missing[seat]));
+        let window = NewWindow::new()
+            .detached()
+            .target_window(session.to_owned())
+            .window_name("team")
+            .print()
+            .format(row(&["pane_id"]));
+        firsts.map(|seat| (seat, vec![self.starting(seat, window.clone().build())])).collect()
+    }
+
+    /// Splits that leave each window's panes in the roster's order. A new pane goes right after
+    /// the one that is split, so those who share a predecessor are added last to first.
+    fn splits(&self, pages: &[Page]) -> Vec<(usize, Vec<TmuxCommand<'static>>)> {
+        let mut steps = Vec::new();
+        for Page { members, .. } in pages {
+            let Some(first) = members.clone().find(|&seat| self.panes[seat].is_some()) else {
+                continue;
+            };
+            for seat in (members.start..first)
+                .chain((first..members.end).rev())
+                .filter(|&seat| self.missing[seat])
+            {
+                let neighbour = self.panes[first..=seat.max(first)]
+                    .iter()
+                    .flatten()
+                    .next_back()
+                    .cloned()
+                    .unwrap_or_default();
+                let split = SplitWindow::new()
+                    .detached()
+                    .target_pane(neighbour.clone())
+                    .print()
+                    .format(row(&["pane_id"]));
+                let split = if seat < first { split.before() } else { split };
+                // Tiled first, or the pane may be too small to split.
+                steps.push((
+                    seat,
+                    vec![lay_out(neighbour, Layout::Grid), self.starting(seat, split.build())],
+                ));
+            }
+        }
+        steps
+    }
+}
+
+fn lay_out(pane: String, layout: Layout) -> TmuxCommand<'static> {
+    let name = match layout {
+        Layout::LeadLeft => "main-vertical",
+        Layout::Grid => "tiled",
+    };
+    SelectLayout::new().target_pane(pane).layout_name(name).build()
+}

@@ -1,0 +1,177 @@
+//! The one place that runs tmux: it escapes, batches, and checks the exit status.
+
+use std::borrow::Cow;
+use std::process::{Command, Stdio};
+
+use anyhow::Result;
+use tmux_interface::{SetOption, TmuxCommand};
+
+use super::Tmux;
+use crate::model::refuse;
+use crate::os::files::At;
+
+pub const INSTALL: &str =
+    "install tmux 3.2 or later, such as with `apt install tmux` or `brew install tmux`";
+const OLDEST: (u32, u32) = (3, 2);
+
+/// One call holds about 16,350 bytes of arguments.
+const BATCH_BYTES: usize = 15_000;
+
+/// Starts each line that we asked for. A user's hooks can print lines too.
+const ROW_MARK: &str = "paneteam";
+
+#[derive(Debug, thiserror::Error)]
+#[error("tmux failed: {0}")]
+pub struct Failed(String);
+
+impl Failed {
+    pub fn is_duplicate_session(&self) -> bool {
+        self.0.contains("duplicate session")
+    }
+
+    /// No server, one that is on its way out, or one with no session.
+    pub fn is_no_server(&self) -> bool {
+        let signs = [
+            "no server running",
+            "error connecting",
+            "server exited",
+            "no current target",
+            "no sessions",
+        ];
+        signs.iter().any(|sign| self.0.contains(sign))
+    }
+}
+
+/// A format that prints these fields as one row.
+pub fn row(fields: &[&str]) -> String {
+    fields.iter().fold(ROW_MARK.to_owned(), |format, field| format!("{format}\t#{{{field}}}"))
+}
+
+/// The rows of `N` fields in tmux's output.
+pub fn rows<const N: usize>(output: &str) -> Vec<[String; N]> {
+    let fields = |line: &str| {
+        let row = line.strip_prefix(ROW_MARK)?.strip_prefix('\t')?;
+        row.splitn(N, '\t').map(str::to_owned).collect::<Vec<_>>().try_into().ok()
+    };
+    output.lines().filter_map(fields).collect()
+}
+
+pub fn set<'a>(
+    scope: SetOption<'a>,
+    target: &'a str,
+    option: &'a str,
+    value: impl Into<Cow<'a, str>>,
+) -> TmuxCommand<'a> {
+    scope.target_pane(target).option(option).value(value).build()
+}
+
+impl Tmux {
+    pub fn check_version(&self) -> Result<()> {
+        let output = self.env.command(&self.program).arg("-V").output().at("run", &self.program)?;
+        let version = String::from_utf8_lossy(&output.stdout);
+        if is_too_old(&version) {
+            refuse!("{} is too old", version.trim(); "{INSTALL}");
+        }
+        Ok(())
+    }
+
+    /// Runs the commands in order, in as few calls as they fit, and returns what they printed.
+    /// tmux stops at the first error, and undoes nothing.
+    pub(super) fn run(&self, commands: Vec<TmuxCommand<'_>>) -> Result<String> {
+        let mut printed = String::new();
+        for batch in batches(&commands) {
+            let output =
+                self.client().args(batch).stdin(Stdio::null()).output().at("run", &self.program)?;
+            if !output.status.success() {
+                return Err(
+                    Failed(String::from_utf8_lossy(&output.stderr).trim().to_owned()).into()
+                );
+            }
+            printed += &String::from_utf8_lossy(&output.stdout);
+        }
+        Ok(printed)
+    }
+
+    /// Runs a command that lists. With no server there is nothing to list.
+    pub(super) fn query<const N: usize>(
+        &self,
+        command: TmuxCommand<'_>,
+    ) -> Result<Vec<[String; N]>> {
+        match self.run(vec![command]) {
+            Err(error) if error.downcast_ref().is_some_and(Failed::is_no_server) => Ok(Vec::new()),
+            printed => Ok(rows(&printed?)),
+        }
+    }
+
+    pub(super) fn client(&self) -> Command {
+        let mut client = self.env.command(&self.program);
+        // In the C locale, tmux would print tabs and all that is not ASCII as `_`.
+        client.arg("-u");
+        if let Some(socket) = &self.socket {
+            client.arg("-S").arg(socket);
+        }
+        client
+    }
+}
+
+fn batches(commands: &[TmuxCommand<'_>]) -> Vec<Vec<String>> {
+    let (mut batches, mut room) = (Vec::<Vec<String>>::new(), 0);
+    for command in commands {
+        // A `;` at the end of an argument would end the command.
+        let escape = |word: &Cow<'_, str>| {
+            word.strip_suffix(';').map_or(word.to_string(), |rest| format!("{rest}\\;"))
+        };
+        let words: Vec<_> = command.to_vec().iter().map(escape).collect();
+        let size = words.iter().map(|word| word.len() + 1).sum::<usize>() + 2;
+        match batches.last_mut().filter(|_| size <= room) {
+            Some(batch) => batch.extend([";".to_owned()].into_iter().chain(words)),
+            None => {
+                batches.push(words);
+                room = BATCH_BYTES;
+            }
+        }
+        room = room.saturating_sub(size);
+    }
+    batches
+}
+
+/// A version that is not a number, such as `master`, is taken to be new.
+fn is_too_old(version: &str) -> bool {
+    let mut numbers =
+        version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok());
+    numbers.next().zip(numbers.next()).is_some_and(|found| found < OLDEST)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions() {
+        for old in ["tmux 1.8", "tmux 2.9a", "tmux 3.1c", "tmux next-3.1"] {
+            assert!(is_too_old(old), "{old}");
+        }
+        for new in [
+            "tmux 3.2",
+            "tmux 3.2a",
+            "tmux 3.10",
+            "tmux next-3.7",
+            "tmux master",
+            "tmux openbsd-7.4",
+        ] {
+            assert!(!is_too_old(new), "{new}");
+        }
+    }
+
+    #[test]
+    fn a_long_batch_is_split_between_commands_and_semicolons_are_escaped() {
+        let value = format!("{};", "x".repeat(4000));
+        let commands: Vec<_> = (0..7).map(|_| set(SetOption::new(), "%1", "@x", &value)).collect();
+        let batches = batches(&commands);
+        assert_eq!(
+            batches.iter().map(|batch| batch.split(|word| word == ";").count()).collect::<Vec<_>>(),
+            [3, 3, 1]
+        );
+        assert!(batches[2].last().unwrap().ends_with("x\\;"));
+    }
+}

@@ -1,0 +1,27 @@
+//! paneteam runs a team of coding agents side by side in tmux panes.
+//!
+//! Each module uses only those on the lines below its own:
+//!
+//! ```text
+//! cli                          parse, call one operation, print
+//! mcp  hook  runner  survey    the other ways in
+//! team                         the operations, each written once
+//! agent  display  git          the outside world
+//! store  config                the journal and its files; the team file
+//! os                           processes, terminals, paths
+//! model                        names, tasks, messages and their rules; no I/O
+//! ```
+
+mod agent;
+pub mod cli;
+mod config;
+mod display;
+mod git;
+mod hook;
+mod mcp;
+mod model;
+mod os;
+mod runner;
+mod store;
+mod survey;
+mod team;

@@ -1,0 +1,121 @@
+//! Each tool's arguments. The comments go to the model with every request, so they are short.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::model::{Draft, Refusal, TaskId};
+
+/// A task's id or key. Models write an id as a string or as a number.
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+pub enum Reference {
+    Text(String),
+    Number(u64),
+}
+
+impl Reference {
+    pub fn id(&self) -> Result<TaskId, Refusal> {
+        match self {
+            Self::Text(text) => text.parse(),
+            Self::Number(number) => Ok(TaskId(*number)),
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SendMessage {
+    /// A member's name, "all" or "user"
+    pub to: String,
+    pub text: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadInbox {
+    /// One message, such as "m17"
+    pub id: Option<String>,
+    pub offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListTasks {
+    #[schemars(with = "Option<String>")]
+    pub id: Option<Reference>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AddTasks {
+    pub tasks: Vec<NewTask>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+pub struct NewTask {
+    subject: String,
+    /// A name for `after` to use
+    key: Option<String>,
+    /// All that is needed to do it
+    description: Option<String>,
+    /// Leave out for any idle teammate
+    owner: Option<String>,
+    /// Keys or ids of tasks to wait for
+    #[schemars(with = "Option<Vec<String>>")]
+    after: Option<Vec<Reference>>,
+}
+
+impl From<NewTask> for Draft {
+    fn from(task: NewTask) -> Self {
+        let name = |reference| match reference {
+            Reference::Text(text) => text,
+            Reference::Number(number) => number.to_string(),
+        };
+        Self {
+            subject: task.subject,
+            key: task.key,
+            description: task.description.unwrap_or_default(),
+            owner: task.owner.filter(|owner| !owner.is_empty()),
+            after: task.after.into_iter().flatten().map(name).collect(),
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ClaimTask {
+    #[schemars(with = "Option<String>")]
+    pub id: Option<Reference>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CompleteTask {
+    #[schemars(with = "String")]
+    pub id: Reference,
+    pub result: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UpdateTask {
+    #[schemars(with = "String")]
+    pub id: Reference,
+    pub action: Action,
+    /// For assign
+    pub owner: Option<String>,
+    /// For fail
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Action {
+    Assign,
+    Release,
+    Fail,
+    Retry,
+}

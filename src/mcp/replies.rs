@@ -1,0 +1,153 @@
+//! What each tool does, and what it tells the model.
+
+use anyhow::Result;
+
+use super::arguments::{
+    Action, AddTasks, ClaimTask, CompleteTask, ListTasks, ReadInbox, Reference, SendMessage,
+    UpdateTask,
+};
+use crate::model::{Draft, Message, Task, refuse, text};
+use crate::team::{Team, handover};
+
+/// Bytes in one reply. Claude Code turns away a result of more than 25,000 tokens.
+const PAGE: usize = 40_000;
+const LISTED_TASKS: usize = 200;
+
+const THEN_WAIT: &str = "If you have nothing else to do, end your turn: mail wakes you.";
+
+pub fn send(team: &Team, call: &SendMessage) -> Result<String> {
+    let lines = team.send(&call.to, &call.text)?.into_iter().map(|sent| match sent.waits {
+        true => format!(
+            "Queued {} for {}, who is down; it waits until they are back.\n",
+            sent.id, sent.to
+        ),
+        false => format!("Sent {} to {}.\n", sent.id, sent.to),
+    });
+    Ok(lines.chain([THEN_WAIT.to_owned()]).collect())
+}
+
+pub fn inbox(team: &Team, call: &ReadInbox) -> Result<String> {
+    if let Some(id) = &call.id {
+        return Ok(page(&team.message(id.parse()?)?, call.offset.unwrap_or(0)));
+    }
+    let mut reply = format!("No unread mail. {THEN_WAIT}");
+    if team.mail_is_pushed() {
+        let coming = team.peek_mail(PAGE)?;
+        if !coming.is_empty() {
+            let senders = text::list(
+                coming.iter().map(|message| format!("{} from {}", message.id, message.from)),
+            );
+            reply = format!(
+                "On its way to you: {senders}. It arrives by itself, or read one now by its id."
+            );
+        }
+    } else {
+        team.read_mail(PAGE, |messages| {
+            reply = messages.iter().map(|message| page(message, 0)).collect();
+            Ok(())
+        })?;
+    }
+    Ok(reply)
+}
+
+fn page(message: &Message, offset: usize) -> String {
+    let start = message.text.floor_char_boundary(offset);
+    let part = text::head(&message.text[start..], PAGE);
+    let more = match start + part.len() {
+        end if end < message.text.len() => {
+            format!("(for the rest, call read_inbox with id \"{}\" and offset {end})\n", message.id)
+        }
+        _ => String::new(),
+    };
+    format!("{}:\n{}{more}", message.heading(), text::indented(part))
+}
+
+pub fn status(team: &Team) -> Result<String> {
+    let overview = team.overview()?;
+    let mut lines = vec![format!("Team {}. You are {}.", overview.team, team.caller())];
+    lines.extend(overview.goal.map(|goal| format!("Goal: {goal}")));
+    lines.extend(overview.members.iter().map(|member| {
+        let lead = if member.lead { ", lead" } else { "" };
+        let task = member.task.map(|id| format!(", on task {id}")).unwrap_or_default();
+        let reason = member.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        format!(
+            "{} ({}{lead}): {}{task}{reason}",
+            member.name,
+            member.agent.name(),
+            member.state.name()
+        )
+    }));
+    lines.push(format!("Tasks: {}", overview.tasks));
+    Ok(lines.join("\n"))
+}
+
+pub fn list(team: &Team, call: &ListTasks) -> Result<String> {
+    if let Some(id) = &call.id {
+        return Ok(serde_json::to_string(&team.task(id.id()?)?.task)?);
+    }
+    let list = team.task_list()?;
+    // If the list has to be cut, the open tasks are the ones that matter.
+    let mut tasks: Vec<&Task> = list.tasks.values().collect();
+    tasks.sort_by_key(|task| task.is_completed());
+    let mut lines: Vec<_> = (tasks.iter().take(LISTED_TASKS))
+        .map(|task| {
+            let owner = task
+                .owner()
+                .map(|owner| format!(", {}", text::line(owner, 40)))
+                .unwrap_or_default();
+            format!(
+                "{} [{}{owner}] {}",
+                task.id,
+                list.progress(task),
+                text::line(&task.subject, 120)
+            )
+        })
+        .collect();
+    match tasks.len() {
+        0 => lines.push("There are no tasks.".to_owned()),
+        total if total > LISTED_TASKS => {
+            lines.push(format!("… and {} more.", total - LISTED_TASKS))
+        }
+        _ => {}
+    }
+    Ok(lines.join("\n"))
+}
+
+pub fn add(team: &Team, call: AddTasks) -> Result<String> {
+    let tasks = team.add_tasks(&call.tasks.into_iter().map(Draft::from).collect::<Vec<_>>())?;
+    let has_taker = team.spec().members.iter().any(|member| member.self_claim);
+    let next = match has_taker || tasks.iter().all(|task| task.owner.is_some()) {
+        true => {
+            "End your turn: they are handed out as they unblock, and the lead is told each result."
+        }
+        false => {
+            "No teammate takes unowned tasks: assign them with update_task, or claim them yourself."
+        }
+    };
+    Ok(format!("Added {}. {next}", text::list(tasks.iter().map(Task::title))))
+}
+
+pub fn claim(team: &Team, call: ClaimTask) -> Result<String> {
+    Ok(handover(&team.claim(call.id.as_ref().map(Reference::id).transpose()?)?, None))
+}
+
+pub fn complete(team: &Team, call: &CompleteTask) -> Result<String> {
+    let task = team.complete(call.id.id()?, Some(&call.result))?;
+    Ok(format!(
+        "Completed {}. End your turn now: your next task will be handed to you.",
+        task.title()
+    ))
+}
+
+pub fn update(team: &Team, call: &UpdateTask) -> Result<String> {
+    let id = call.id.id()?;
+    let (done, task) = match (call.action, &call.owner, &call.reason) {
+        (Action::Assign, Some(owner), _) => ("Assigned", team.assign(id, owner)?),
+        (Action::Assign, None, _) => refuse!("assign needs an owner"; "call again with `owner`"),
+        (Action::Fail, _, Some(reason)) => ("Failed", team.fail(id, reason)?),
+        (Action::Fail, _, None) => refuse!("fail needs a reason"; "call again with `reason`"),
+        (Action::Release, ..) => ("Released", team.release(id)?),
+        (Action::Retry, ..) => ("Retrying", team.retry(id)?),
+    };
+    Ok(format!("{done} {}. {THEN_WAIT}", task.title()))
+}

@@ -1,0 +1,203 @@
+//! The task list without its texts: enough to decide who works on what next.
+//!
+//! A long-lived process loads a board once and then applies the journal's events to it, so a
+//! change costs the same however long the list is.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Event, Hold, MemberName, Task, TaskId, TaskStatus};
+
+#[derive(Debug, Default)]
+pub struct Board {
+    open: BTreeMap<TaskId, Card>,
+    completed: BTreeSet<TaskId>,
+    reports_due: BTreeMap<TaskId, MemberName>,
+}
+
+#[derive(Debug)]
+struct Card {
+    owner: Option<MemberName>,
+    stage: Stage,
+    blocked_by: Box<[TaskId]>,
+    released_by: Box<[MemberName]>,
+    hold: Option<Hold>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Stage {
+    Pending,
+    InProgress,
+    Failed,
+}
+
+/// `pending`, `in_progress` and `completed` add up to `total`. Blocked and failed tasks are pending.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Counts {
+    pub total: usize,
+    pub pending: usize,
+    pub in_progress: usize,
+    pub completed: usize,
+    pub blocked: usize,
+    pub failed: usize,
+}
+
+impl Board {
+    pub fn apply(&mut self, event: &Event) {
+        match event {
+            Event::Task { task, .. } => self.put(task),
+            Event::TaskRemoved { id, .. } => self.remove(*id),
+            _ => {}
+        }
+    }
+
+    pub fn put(&mut self, task: &Task) {
+        self.remove(task.id);
+        let marks = task.marks();
+        self.reports_due.extend(marks.report_due.clone().map(|member| (task.id, member)));
+        let stage = match task.status {
+            TaskStatus::Completed => {
+                self.completed.insert(task.id);
+                return;
+            }
+            TaskStatus::InProgress => Stage::InProgress,
+            TaskStatus::Pending if task.failure().is_some() => Stage::Failed,
+            TaskStatus::Pending => Stage::Pending,
+        };
+        let card = Card {
+            owner: task.owner().map(|owner| MemberName::from_any(owner, "unknown")),
+            stage,
+            blocked_by: task.blocked_by.as_slice().into(),
+            released_by: marks.released_by.as_slice().into(),
+            // Another program's new task gets its real hold when the journal takes it in.
+            hold: if marks.rev == 0 {
+                Some(Hold::Until(Timestamp::MAX))
+            } else {
+                marks.hold.clone()
+            },
+        };
+        self.open.insert(task.id, card);
+    }
+
+    pub fn remove(&mut self, id: TaskId) {
+        self.open.remove(&id);
+        self.completed.remove(&id);
+        self.reports_due.remove(&id);
+    }
+
+    /// The task that `member` is working on.
+    pub fn task_of(&self, member: &MemberName) -> Option<TaskId> {
+        self.ids(|card| card.stage == Stage::InProgress && card.owner.as_ref() == Some(member))
+            .next()
+    }
+
+    /// The unblocked tasks that `member` could be handed, its own first, each with any hold on it.
+    pub fn ready_for<'a>(
+        &'a self,
+        member: &'a MemberName,
+        unowned_too: bool,
+    ) -> impl Iterator<Item = (TaskId, Option<&'a Hold>)> {
+        let own = self.ready(move |card| card.owner.as_ref() == Some(member));
+        let unowned = self.ready(|card| card.owner.is_none() && !card.released_by.contains(member));
+        own.chain(unowned_too.then_some(unowned).into_iter().flatten())
+    }
+
+    /// The task to hand to `member` at the time `now`.
+    pub fn next_for(
+        &self,
+        member: &MemberName,
+        unowned_too: bool,
+        now: Timestamp,
+    ) -> Option<TaskId> {
+        let free = |hold: Option<&Hold>| match hold {
+            None => true,
+            Some(Hold::Until(time)) => *time <= now,
+            Some(Hold::TurnOf(creator)) => creator == member,
+        };
+        self.ready_for(member, unowned_too).find(|(_, hold)| free(*hold)).map(|(id, _)| id)
+    }
+
+    /// When the next timed hold ends.
+    pub fn next_offer(&self, now: Timestamp) -> Option<Timestamp> {
+        let ends = self.open.values().filter_map(|card| match card.hold {
+            Some(Hold::Until(time)) if time > now => Some(time),
+            _ => None,
+        });
+        ends.min()
+    }
+
+    /// The tasks that wait for the end of `member`'s turn before they are offered.
+    pub fn held_by(&self, member: &MemberName) -> Vec<TaskId> {
+        self.ids(|card| matches!(&card.hold, Some(Hold::TurnOf(creator)) if creator == member))
+            .collect()
+    }
+
+    /// The tasks that `member` has ended and the lead has yet to hear of.
+    pub fn reports_due(&self, member: &MemberName) -> Vec<TaskId> {
+        self.reports_due.iter().filter(|(_, by)| *by == member).map(|(id, _)| *id).collect()
+    }
+
+    pub fn failed(&self) -> Vec<TaskId> {
+        self.ids(|card| card.stage == Stage::Failed).collect()
+    }
+
+    /// Those of `blockers` that are still open.
+    fn open_among(&self, blockers: &[TaskId]) -> impl Iterator<Item = TaskId> {
+        blockers.iter().copied().filter(|id| self.open.contains_key(id))
+    }
+
+    pub fn counts(&self) -> Counts {
+        let in_progress = self.ids(|card| card.stage == Stage::InProgress).count();
+        Counts {
+            total: self.open.len() + self.completed.len(),
+            pending: self.open.len() - in_progress,
+            in_progress,
+            completed: self.completed.len(),
+            blocked: self.ids(|card| card.stage == Stage::Pending && self.is_blocked(card)).count(),
+            failed: self.failed().len(),
+        }
+    }
+
+    fn is_blocked(&self, card: &Card) -> bool {
+        self.open_among(&card.blocked_by).next().is_some()
+    }
+
+    fn ids(&self, wanted: impl Fn(&Card) -> bool) -> impl Iterator<Item = TaskId> {
+        self.open.iter().filter(move |(_, card)| wanted(card)).map(|(id, _)| *id)
+    }
+
+    fn ready(
+        &self,
+        wanted: impl Fn(&Card) -> bool,
+    ) -> impl Iterator<Item = (TaskId, Option<&Hold>)> {
+        self.open
+            .iter()
+            .filter(move |(_, card)| {
+                card.stage == Stage::Pending && wanted(card) && !self.is_blocked(card)
+            })
+            .map(|(id, card)| (*id, card.hold.as_ref()))
+    }
+}
+
+impl std::fmt::Display for Counts {
+    /// "2 of 6 completed, 1 in progress, 3 blocked".
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.total == 0 {
+            return f.write_str("none");
+        }
+        write!(f, "{} of {} completed", self.completed, self.total)?;
+        let ready = self.pending - self.blocked - self.failed;
+        let others = [
+            (self.in_progress, "in progress"),
+            (ready, "ready"),
+            (self.blocked, "blocked"),
+            (self.failed, "failed"),
+        ];
+        others
+            .into_iter()
+            .filter(|(number, _)| *number > 0)
+            .try_for_each(|(number, what)| write!(f, ", {number} {what}"))
+    }
+}

@@ -1,0 +1,95 @@
+//! Everything that can happen to a team. The journal is a list of these.
+//!
+//! An event holds the whole new value, not a difference, so applying it twice does no harm.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Conversation, MemberName, Message, MessageId, State, Task, TaskId};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    /// `up` starts these members.
+    Up {
+        members: Vec<MemberName>,
+    },
+    Down,
+    Task {
+        action: TaskAction,
+        by: MemberName,
+        task: Box<Task>,
+    },
+    TaskRemoved {
+        id: TaskId,
+        by: MemberName,
+    },
+    /// These entries of the team file have become tasks, and are not added again.
+    Seeded {
+        tasks: BTreeMap<String, TaskId>,
+    },
+    Mail {
+        message: Message,
+        /// The file in the mailbox that it came as, if another program sent it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        file: Option<String>,
+    },
+    Delivered {
+        member: MemberName,
+        ids: Vec<MessageId>,
+    },
+    State {
+        member: MemberName,
+        state: State,
+        reason: Option<String>,
+    },
+    Conversation {
+        member: MemberName,
+        conversation: Conversation,
+    },
+    /// What a member said at the end of a turn.
+    Answer {
+        member: MemberName,
+        text: String,
+    },
+    /// A broken file has been moved to `path`.
+    SetAside {
+        path: PathBuf,
+        reason: String,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskAction {
+    Added,
+    Claimed,
+    Completed,
+    Failed,
+    Retried,
+    Released,
+    Assigned,
+    Edited,
+    /// Another program wrote the task's file.
+    Imported,
+    /// Only our own bookkeeping changed: a hold ended, a report went out, a dependant came or went.
+    Noted,
+}
+
+impl Event {
+    /// The task whose file it changes.
+    pub fn task_id(&self) -> Option<TaskId> {
+        match self {
+            Self::Task { task, .. } => Some(task.id),
+            Self::TaskRemoved { id, .. } => Some(*id),
+            _ => None,
+        }
+    }
+
+    /// Whether it must survive a power cut. The rest is observed again after one.
+    pub fn needs_sync(&self) -> bool {
+        !matches!(self, Self::State { .. } | Self::Answer { .. } | Self::Up { .. } | Self::Down)
+    }
+}

@@ -1,0 +1,98 @@
+//! New tasks and the dependencies between them. A graph with a cycle is never accepted.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use super::{Refusal, limits, refuse, text};
+
+/// A task that has no id yet.
+#[derive(Debug, Clone, Default, PartialEq, Hash)]
+pub struct Draft {
+    pub subject: String,
+    /// A name by which other tasks can wait for this one.
+    pub key: Option<String>,
+    pub description: String,
+    pub owner: Option<String>,
+    /// Keys, or ids of existing tasks.
+    pub after: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Blocker<'a> {
+    /// The draft at this position in the same batch.
+    Draft(usize),
+    /// Not in the batch: it has to be an existing task.
+    Existing(&'a str),
+}
+
+impl Draft {
+    pub fn check(&self) -> Result<(), Refusal> {
+        if self.subject.trim().is_empty() {
+            refuse!("a task needs a subject"; "say in a few words what is to be done");
+        }
+        limits::check_size("the task's text", self.subject.len() + self.description.len())
+    }
+}
+
+/// Checks a batch and finds each draft's blockers. A refusal comes with the draft's position.
+pub fn link(drafts: &[Draft]) -> Result<Vec<Vec<Blocker<'_>>>, (usize, Refusal)> {
+    let mut positions = HashMap::new();
+    for (position, draft) in drafts.iter().enumerate() {
+        draft.check().map_err(|refusal| (position, refusal))?;
+        if let Some(key) = &draft.key
+            && positions.insert(key.to_lowercase(), position).is_some()
+        {
+            let cause = format!("two tasks have the key `{}`", text::line(key, 60));
+            return Err((position, Refusal::new(cause, "give each task its own key")));
+        }
+    }
+    let in_batch = |name: &String| positions.get(&name.to_lowercase()).copied();
+    let within = |at: usize| Ok(drafts[at].after.iter().filter_map(in_batch).collect());
+    if let Some(cycle) = find_cycle(0..drafts.len(), within)? {
+        let keys = cycle.iter().map(|&at| drafts[at].key.as_deref().unwrap_or_default());
+        return Err((cycle[0], Refusal::cycle(keys)));
+    }
+    let blockers = drafts.iter().map(|draft| {
+        let blocker = |name| in_batch(name).map_or(Blocker::Existing(name), Blocker::Draft);
+        draft.after.iter().map(blocker).collect()
+    });
+    Ok(blockers.collect())
+}
+
+impl Refusal {
+    pub fn cycle(tasks: impl Iterator<Item = impl ToString>) -> Self {
+        let path = tasks.map(|task| task.to_string()).collect::<Vec<_>>().join(" -> ");
+        let cause =
+            format!("tasks would wait for each other in a cycle: {}", text::line(&path, 300));
+        Self::new(cause, "drop one of these dependencies")
+    }
+}
+
+/// A cycle reachable from `starts`, with its first node repeated at its end. Visits a node once,
+/// and keeps its own stack, since a chain can be 100,000 tasks long.
+pub fn find_cycle<N: Copy + Eq + Hash, E>(
+    starts: impl IntoIterator<Item = N>,
+    mut blockers: impl FnMut(N) -> Result<Vec<N>, E>,
+) -> Result<Option<Vec<N>>, E> {
+    // A node's place on the current path, or `None` once all below it is known to be sound.
+    let mut seen: HashMap<N, Option<usize>> = HashMap::new();
+    let mut path: Vec<N> = Vec::new();
+    let mut to_visit = vec![starts.into_iter().collect::<Vec<_>>().into_iter()];
+    while let Some(siblings) = to_visit.last_mut() {
+        let Some(node) = siblings.next() else {
+            to_visit.pop();
+            seen.extend(path.pop().map(|done| (done, None)));
+            continue;
+        };
+        match seen.get(&node) {
+            Some(Some(place)) => return Ok(Some([&path[*place..], &[node]].concat())),
+            Some(None) => {}
+            None => {
+                seen.insert(node, Some(path.len()));
+                path.push(node);
+                to_visit.push(blockers(node)?.into_iter());
+            }
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,124 @@
+//! How a task moves between pending, in progress, completed and failed, and who may move it.
+//!
+//! Each rule either changes the task or refuses and leaves it as it was.
+
+use super::{MemberName, Refusal, Task, TaskId, TaskStatus, refuse, text};
+
+impl Task {
+    /// `unfinished` lists its blockers that are not completed. Claiming again is no error.
+    pub fn claim(&mut self, by: &MemberName, unfinished: &[TaskId]) -> Result<(), Refusal> {
+        self.check_workable(by, unfinished)?;
+        self.owner = Some(by.to_string());
+        self.status = TaskStatus::InProgress;
+        self.marks_mut().hold = None;
+        Ok(())
+    }
+
+    pub fn complete(
+        &mut self,
+        by: &MemberName,
+        unfinished: &[TaskId],
+        result: Option<String>,
+    ) -> Result<(), Refusal> {
+        if self.owner().is_none() && self.marks().released_by.contains(by) {
+            refuse!("{by} has released task {}", self.id; "claim it again first");
+        }
+        self.claim(by, unfinished)?;
+        self.status = TaskStatus::Completed;
+        self.marks_mut().result = result;
+        Ok(())
+    }
+
+    /// The owner is kept, so that a retry goes to the same member.
+    pub fn fail(&mut self, reason: String) -> Result<(), Refusal> {
+        self.check_open()?;
+        self.status = TaskStatus::Pending;
+        self.marks_mut().failure = Some(reason);
+        Ok(())
+    }
+
+    /// Gives the task back to the list. The second release fails it, or it could circle all night.
+    pub fn release(&mut self) -> Result<(), Refusal> {
+        self.check_open()?;
+        let Some(owner) = self.owner().map(|owner| MemberName::from_any(owner, "unknown")) else {
+            refuse!("task {} has no owner", self.id; "there is nothing to release");
+        };
+        self.owner = None;
+        self.status = TaskStatus::Pending;
+        let marks = self.marks_mut();
+        marks.released_by.push(owner);
+        if marks.released_by.len() > 1 {
+            marks.failure = Some(format!("released by {}", text::list(&marks.released_by)));
+        }
+        Ok(())
+    }
+
+    pub fn retry(&mut self) -> Result<(), Refusal> {
+        self.check_open()?;
+        if self.failure().is_none() {
+            refuse!("task {} has not failed", self.id; "see `paneteam task show {}`", self.id);
+        }
+        self.start_afresh();
+        Ok(())
+    }
+
+    pub fn assign(&mut self, owner: &MemberName) -> Result<(), Refusal> {
+        self.check_open()?;
+        if !self.is_owned_by(owner) {
+            self.status = TaskStatus::Pending;
+        }
+        self.owner = Some(owner.to_string());
+        self.start_afresh();
+        Ok(())
+    }
+
+    /// Another member's task may be changed only by one who directs the team.
+    pub fn check_authority(&self, by: &MemberName, directs: bool) -> Result<(), Refusal> {
+        match self.owner() {
+            Some(owner) if !directs && !by.is(owner) => refuse!(
+                "task {} belongs to {}", self.id, text::line(owner, 60);
+                "ask its owner or the lead to change it"
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn check_open(&self) -> Result<(), Refusal> {
+        if self.is_completed() {
+            refuse!("task {} is already completed", self.id; "add a new task for further work");
+        }
+        Ok(())
+    }
+
+    fn check_workable(&self, by: &MemberName, unfinished: &[TaskId]) -> Result<(), Refusal> {
+        self.check_open()?;
+        let id = self.id;
+        if let Some(owner) = self.owner().filter(|owner| !by.is(owner)) {
+            refuse!(
+                "task {id} is taken by {}", text::line(owner, 60);
+                "choose another, or have it reassigned with `paneteam task assign {id} {by}`"
+            );
+        }
+        if let Some(reason) = self.failure() {
+            refuse!(
+                "task {id} has failed: {}", text::line(reason, 200);
+                "retry it first, with `paneteam task retry {id}`"
+            );
+        }
+        if !unfinished.is_empty() {
+            refuse!(
+                "task {id} is blocked by task {}", text::list(unfinished);
+                "it unblocks by itself once that is completed"
+            );
+        }
+        Ok(())
+    }
+
+    fn start_afresh(&mut self) {
+        let marks = self.marks_mut();
+        marks.failure = None;
+        marks.report_due = None;
+        marks.hold = None;
+        marks.released_by.clear();
+    }
+}

@@ -1,0 +1,123 @@
+//! A member: what it was asked to be, and how it is doing.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::MemberName;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AgentKind {
+    Claude,
+    /// Runs a command once for each task.
+    Exec,
+    /// Any long-running program.
+    Terminal,
+}
+
+impl AgentKind {
+    pub const ALL: [Self; 3] = [Self::Claude, Self::Exec, Self::Terminal];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Exec => "exec",
+            Self::Terminal => "terminal",
+        }
+    }
+
+    /// Whether a model is behind it, which is handed its mail and answers in turns.
+    pub fn is_ai(self) -> bool {
+        self == Self::Claude
+    }
+}
+
+/// A member's settings, with every default filled in and every path absolute.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MemberSpec {
+    pub name: MemberName,
+    pub agent: AgentKind,
+    /// The program and its arguments. Never empty.
+    pub command: Vec<String>,
+    pub folder: PathBuf,
+    pub env: BTreeMap<String, String>,
+    pub self_claim: bool,
+    pub restart: bool,
+    pub prompt: Option<String>,
+    pub model: Option<String>,
+    pub permission_mode: Option<String>,
+    pub allow: Vec<String>,
+    pub mcp_config: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Starting,
+    Working,
+    Idle,
+    /// It needs a person.
+    Waiting,
+    /// A program that reports nothing about itself.
+    Running,
+    #[default]
+    Exited,
+    Crashed,
+    /// It cannot start, or its restarts are used up.
+    Failed,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Starting => "starting",
+            Self::Working => "working",
+            Self::Idle => "idle",
+            Self::Waiting => "waiting",
+            Self::Running => "running",
+            Self::Exited => "exited",
+            Self::Crashed => "crashed",
+            Self::Failed => "failed",
+        }
+    }
+
+    pub fn is_down(self) -> bool {
+        matches!(self, Self::Exited | Self::Crashed | Self::Failed)
+    }
+}
+
+/// What a member's runner last published. It holds only while that runner lives.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Status {
+    pub state: State,
+    pub reason: Option<String>,
+    pub since: Option<Timestamp>,
+    pub runner: Option<u32>,
+    pub program: Option<ProcessId>,
+    pub pane: Option<String>,
+    pub tokens: u64,
+    /// A turn has begun and not ended. It stays set when the program dies in that turn.
+    pub mid_turn: bool,
+    /// The agent is idle, and a job that it started will wake it.
+    pub background: bool,
+}
+
+/// A pid, with a start time that tells its process from any later one.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ProcessId {
+    pub pid: u32,
+    pub started: u64,
+}
+
+/// An agent's saved conversation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub id: String,
+    pub transcript: PathBuf,
+    /// Tokens that the member used in earlier conversations.
+    pub tokens_before: u64,
+}

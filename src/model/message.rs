@@ -1,0 +1,74 @@
+//! One message to one reader.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{MemberName, Refusal, refuse, text};
+
+/// Written `m17`. Ids rise in the order in which the journal took the messages.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(try_from = "String", into = "String")]
+pub struct MessageId(pub u64);
+
+impl FromStr for MessageId {
+    type Err = Refusal;
+
+    fn from_str(id: &str) -> Result<Self, Refusal> {
+        match id.strip_prefix('m').map(str::parse) {
+            Some(Ok(number)) => Ok(Self(number)),
+            _ => refuse!("`{}` is not a message id", text::line(id, 60); "an id looks like m17"),
+        }
+    }
+}
+
+impl TryFrom<String> for MessageId {
+    type Error = Refusal;
+
+    fn try_from(id: String) -> Result<Self, Refusal> {
+        id.parse()
+    }
+}
+
+impl From<MessageId> for String {
+    fn from(id: MessageId) -> Self {
+        id.to_string()
+    }
+}
+
+impl fmt::Display for MessageId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "m{}", self.0)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub id: MessageId,
+    pub from: MemberName,
+    pub to: MemberName,
+    pub text: String,
+    pub sent: Timestamp,
+    /// Another program put it in the mailbox, so `from` is only its claim.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unverified: bool,
+    /// It has been handed to its reader before, with no receipt. Never stored.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub repeat: bool,
+}
+
+impl Message {
+    /// Bytes to allow for the framing around each message in a batch.
+    pub const FRAME: usize = 200;
+
+    /// "m17 from alice", and whatever the reader should know about it.
+    pub fn heading(&self) -> String {
+        let unverified = if self.unverified { ", sender unverified" } else { "" };
+        let repeat = if self.repeat { ", a repeat: you may have seen it" } else { "" };
+        format!("{} from {}{unverified}{repeat}", self.id, self.from)
+    }
+}

@@ -1,0 +1,29 @@
+//! Names, tasks, messages, members, events, and the rules that govern them. No I/O.
+
+mod board;
+mod event;
+mod graph;
+mod lifecycle;
+pub mod limits;
+mod member;
+mod message;
+mod name;
+mod outcome;
+mod refusal;
+mod task;
+mod team;
+pub mod text;
+mod turn;
+
+pub use board::{Board, Counts};
+pub use event::{Event, TaskAction};
+pub use graph::{Blocker, Draft, find_cycle, link};
+pub use member::{AgentKind, Conversation, MemberSpec, ProcessId, State, Status};
+pub use message::{Message, MessageId};
+pub use name::{MemberName, TeamName};
+pub use outcome::{Outcome, Standing, outcome};
+pub(crate) use refusal::refuse;
+pub use refusal::{Refusal, closest};
+pub use task::{Assignment, Hold, Task, TaskId, TaskStatus};
+pub use team::{Layout, TeamSpec};
+pub use turn::Exchange;

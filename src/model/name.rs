@@ -1,0 +1,123 @@
+//! Names of teams and members. Each is checked once, where it enters, and kept in lower case, so
+//! it is safe as a file name, a tmux argument and an attribute in a prompt.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Refusal, limits, refuse, text};
+
+macro_rules! name {
+    ($(#[$doc:meta])* $type:ident, $what:literal, $marks:literal) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(try_from = "String")]
+        pub struct $type(String);
+
+        impl $type {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+
+            /// The valid name nearest to any text, or `fallback` if nothing of it is usable.
+            pub fn from_any(text: &str, fallback: &str) -> Self {
+                Self(slug(text, $marks).unwrap_or_else(|| fallback.to_owned()))
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = Refusal;
+
+            fn from_str(text: &str) -> Result<Self, Refusal> {
+                check(text, $what, $marks).map(Self)
+            }
+        }
+
+        impl TryFrom<String> for $type {
+            type Error = Refusal;
+
+            fn try_from(text: String) -> Result<Self, Refusal> {
+                text.parse()
+            }
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    };
+}
+
+name!(
+    /// A team, which is also its task list. Claude Code would rewrite `_` and `.` in a list's name.
+    TeamName, "team", "-"
+);
+name!(
+    /// Whoever sends, reads or works: a member, the `user`, or `paneteam` itself.
+    MemberName, "member", "-_"
+);
+
+const RESERVED: [&str; 4] = ["user", "all", "team", "paneteam"];
+
+impl TeamName {
+    /// This name with `-number` at its end, still within the length limit.
+    pub fn numbered(&self, number: u32) -> Self {
+        let suffix = format!("-{number}");
+        Self(format!("{}{suffix}", text::head(&self.0, limits::NAME - suffix.len())))
+    }
+}
+
+impl MemberName {
+    /// The person who runs the team.
+    pub fn user() -> Self {
+        Self("user".to_owned())
+    }
+
+    /// The sender of hand-overs and notices.
+    pub fn system() -> Self {
+        Self("paneteam".to_owned())
+    }
+
+    pub fn is_user(&self) -> bool {
+        self.0 == "user"
+    }
+
+    /// Whether `text` is this name in any letter case.
+    pub fn is(&self, text: &str) -> bool {
+        self.0.eq_ignore_ascii_case(text)
+    }
+
+    /// A name that a member may be given.
+    pub fn for_member(text: &str) -> Result<Self, Refusal> {
+        let name: Self = text.parse()?;
+        if RESERVED.contains(&name.as_str()) {
+            refuse!("`{name}` is a reserved name"; "choose a name other than {}", RESERVED.join(", "));
+        }
+        Ok(name)
+    }
+}
+
+fn check(name: &str, what: &str, marks: &str) -> Result<String, Refusal> {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || marks.contains(c);
+    let valid = name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.len() <= limits::NAME
+        && name.chars().all(allowed);
+    if !valid {
+        let example = slug(name, marks).unwrap_or_else(|| "api".to_owned());
+        refuse!(
+            "`{}` is not a valid {what} name", text::line(name, 60);
+            "use at most {} letters, digits and dashes, such as `{example}`", limits::NAME
+        );
+    }
+    Ok(name.to_ascii_lowercase())
+}
+
+fn slug(name: &str, marks: &str) -> Option<String> {
+    let apart = |c: char| !(c.is_ascii_alphanumeric() || marks.contains(c)) || c == '-';
+    let words: Vec<_> = name.split(apart).filter(|word| !word.is_empty()).collect();
+    let joined = words.join("-").to_ascii_lowercase();
+    let slug = text::head(joined.trim_start_matches(['-', '_']), limits::NAME);
+    (!slug.is_empty()).then(|| slug.trim_end_matches('-').to_owned())
+}

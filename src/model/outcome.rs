@@ -1,0 +1,71 @@
+//! Whether a team has come to rest, and how.
+
+use super::{Board, Hold, MemberName, MemberSpec, State, Status, TaskId};
+
+/// One member at one instant.
+#[derive(Debug)]
+pub struct Standing<'a> {
+    pub spec: &'a MemberSpec,
+    /// Its runner lives.
+    pub alive: bool,
+    pub status: Status,
+    pub unread: usize,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Outcome {
+    Completed,
+    Failed(Vec<TaskId>),
+    /// Work is left that nobody will do.
+    Stuck,
+    NeedsPerson {
+        member: MemberName,
+        reason: String,
+    },
+}
+
+/// `None` while anything will still happen by itself.
+pub fn outcome(members: &[Standing<'_>], board: &Board) -> Option<Outcome> {
+    let is_waiting = |member: &&Standing<'_>| member.status.state == State::Waiting;
+    let waiting: Vec<_> =
+        members.iter().filter(is_waiting).map(|member| &member.spec.name).collect();
+    if members.iter().any(|member| is_active(member, board, &waiting)) {
+        return None;
+    }
+    let (counts, lead) = (board.counts(), members.first()?);
+    let goal_unread = lead.spec.agent.is_ai() && lead.unread > 0 && counts.total == 0;
+    Some(if let Some(Standing { spec, status, .. }) = members.iter().find(is_waiting) {
+        Outcome::NeedsPerson {
+            member: spec.name.clone(),
+            reason: status.reason.clone().unwrap_or_default(),
+        }
+    } else if counts.failed > 0 {
+        Outcome::Failed(board.failed())
+    } else if counts.completed < counts.total || goal_unread {
+        Outcome::Stuck
+    } else {
+        Outcome::Completed
+    })
+}
+
+fn is_active(member: &Standing<'_>, board: &Board, waiting: &[&MemberName]) -> bool {
+    let Standing { spec, status, .. } = member;
+    match status.state {
+        _ if !member.alive => false,
+        State::Starting | State::Working => true,
+        State::Crashed => spec.restart,
+        State::Waiting | State::Exited | State::Failed => false,
+        State::Idle | State::Running => {
+            let is_ai = spec.agent.is_ai();
+            if (is_ai && member.unread > 0) || !board.reports_due(&spec.name).is_empty() {
+                return true;
+            }
+            // An idle model with an open task has stopped; any other program is still on it.
+            if board.task_of(&spec.name).is_some() {
+                return !is_ai || status.background;
+            }
+            let will_end = |hold: Option<&Hold>| !matches!(hold, Some(Hold::TurnOf(by)) if waiting.contains(&by));
+            board.ready_for(&spec.name, spec.self_claim).any(|(_, hold)| will_end(hold))
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! A task, in the shape of Claude Code's own task files.
+//!
+//! Claude Code drops fields that it does not know, and hides a task with `"owner": null` or
+//! without `blocks`. So all that we add lives under `metadata.paneteam`, and no field is null.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{MemberName, Refusal, refuse, text};
+
+/// A task's number. It is a string in JSON, and is never reused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct TaskId(pub u64);
+
+impl FromStr for TaskId {
+    type Err = Refusal;
+
+    fn from_str(id: &str) -> Result<Self, Refusal> {
+        match id.trim().trim_start_matches('#').parse() {
+            Ok(number) => Ok(Self(number)),
+            Err(_) => refuse!(
+                "`{}` is not a task id", text::line(id, 60);
+                "give the task's number, as `paneteam task list` shows it"
+            ),
+        }
+    }
+}
+
+impl TryFrom<String> for TaskId {
+    type Error = Refusal;
+
+    fn try_from(id: String) -> Result<Self, Refusal> {
+        id.parse()
+    }
+}
+
+impl From<TaskId> for String {
+    fn from(id: TaskId) -> Self {
+        id.to_string()
+    }
+}
+
+impl fmt::Display for TaskId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskStatus {
+    Pending,
+    InProgress,
+    Completed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Task {
+    pub id: TaskId,
+    pub subject: String,
+    #[serde(default)]
+    pub description: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub active_form: Option<String>,
+    /// Free text, since other programs write it too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    pub status: TaskStatus,
+    #[serde(default)]
+    pub blocks: Vec<TaskId>,
+    /// Completed blockers stay listed.
+    #[serde(default)]
+    pub blocked_by: Vec<TaskId>,
+    #[serde(default)]
+    pub metadata: Metadata,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Metadata {
+    #[serde(default)]
+    pub paneteam: Marks,
+    #[serde(flatten)]
+    pub others: serde_json::Map<String, serde_json::Value>,
+}
+
+/// What paneteam records about a task beyond Claude Code's format.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Marks {
+    /// How many times the journal has recorded this task; 0 for one that it has yet to see.
+    pub rev: u64,
+    /// A digest of the task as we wrote it. Any other content is an outside edit.
+    pub digest: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<String>,
+    /// Why the task failed. A failed task is pending, and is offered to nobody.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub released_by: Vec<MemberName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
+    /// The member whose turn's end will tell the lead how this task ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report_due: Option<MemberName>,
+}
+
+/// Why a task is not handed out yet: its creator may still give it an owner or a blocker.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Hold {
+    TurnOf(MemberName),
+    Until(Timestamp),
+}
+
+impl Task {
+    pub fn new(id: TaskId, subject: String) -> Self {
+        Self {
+            id,
+            subject,
+            description: String::new(),
+            active_form: None,
+            owner: None,
+            status: TaskStatus::Pending,
+            blocks: Vec::new(),
+            blocked_by: Vec::new(),
+            metadata: Metadata::default(),
+        }
+    }
+
+    pub fn marks(&self) -> &Marks {
+        &self.metadata.paneteam
+    }
+
+    pub fn marks_mut(&mut self) -> &mut Marks {
+        &mut self.metadata.paneteam
+    }
+
+    /// The owner. Claude Code clears one by writing an empty string.
+    pub fn owner(&self) -> Option<&str> {
+        self.owner.as_deref().filter(|owner| !owner.is_empty())
+    }
+
+    pub fn is_owned_by(&self, member: &MemberName) -> bool {
+        self.owner().is_some_and(|owner| member.is(owner))
+    }
+
+    pub fn is_completed(&self) -> bool {
+        self.status == TaskStatus::Completed
+    }
+
+    pub fn failure(&self) -> Option<&str> {
+        self.marks().failure.as_deref().filter(|_| self.status == TaskStatus::Pending)
+    }
+
+    /// "task 3 (Add refunds)", for sentences.
+    pub fn title(&self) -> String {
+        format!("task {} ({})", self.id, text::line(&self.subject, 80))
+    }
+}
+
+/// A claimed task, with the tasks that it waited for.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Assignment {
+    #[serde(flatten)]
+    pub task: Task,
+    pub waited_for: Vec<Task>,
+}

@@ -1,0 +1,63 @@
+//! Cutting text to size, and keeping it from acting on a terminal.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// `text` with every control character but newline and tab spelt out, such as `\u{1b}`.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| c.is_control() && c != '\n' && c != '\t';
+    if !text.contains(acts) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if acts(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    Cow::Owned(shown)
+}
+
+/// `text` as one printable line of at most `columns` columns.
+pub fn line(text: &str, columns: usize) -> String {
+    let opening = head(text.trim(), columns.saturating_mul(8));
+    let flat = printable(opening).split_whitespace().collect::<Vec<_>>().join(" ");
+    if flat.width() <= columns && opening.len() == text.trim().len() {
+        return flat;
+    }
+    let mut used = 1;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used <= columns
+    };
+    flat.chars().take_while(fits).chain(['…']).collect()
+}
+
+/// `text` made printable and indented, so that none of its lines can pass for a heading.
+pub fn indented(text: &str) -> String {
+    printable(text).lines().map(|line| format!("  {line}\n")).collect()
+}
+
+/// The longest start of `text` within `bytes`.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// The start of `text`; if that is not all of it, `rest` follows to say where the rest is.
+pub fn opening<'a>(text: &'a str, bytes: usize, rest: &str) -> Cow<'a, str> {
+    if text.len() <= bytes {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(format!("{}… ({rest})", head(text, bytes)))
+    }
+}
+
+/// The items, separated by commas.
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// "1 task", "2 tasks".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

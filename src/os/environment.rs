@@ -1,0 +1,59 @@
+//! A set of environment variables, as a value that can be edited and handed to another process.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// It holds secrets, so it has no `Debug`.
+#[derive(Clone, Default)]
+pub struct Environment(BTreeMap<OsString, OsString>);
+
+impl Environment {
+    pub fn current() -> Self {
+        Self(std::env::vars_os().collect())
+    }
+
+    /// An empty value counts as unset.
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.0.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(PathBuf::from)
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.0.insert(name.into(), value.into());
+    }
+
+    pub fn remove_if(&mut self, unwanted: impl Fn(&str) -> bool) {
+        self.0.retain(|name, _| !name.to_str().is_some_and(&unwanted));
+    }
+
+    /// Where `program` is, for a process with this `PATH` that starts in `folder`.
+    pub fn find(&self, program: &str, folder: &Path) -> Option<PathBuf> {
+        which::which_in(program, self.get("PATH"), folder).ok()
+    }
+
+    /// A command for `program` that gets these variables and no others.
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.0);
+        command
+    }
+
+    /// Names and values, each followed by a NUL, which is the one byte that neither can hold.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let parts =
+            self.0.iter().flat_map(|(name, value)| [name.as_bytes(), &[0], value.as_bytes(), &[0]]);
+        parts.collect::<Vec<_>>().concat()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        let mut parts =
+            bytes.split(|&byte| byte == 0).map(|part| OsStr::from_bytes(part).to_owned());
+        Self(std::iter::from_fn(|| parts.next().zip(parts.next())).collect())
+    }
+}

@@ -1,0 +1,53 @@
+//! What Linux says about processes, read from `/proc`.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+
+use super::process::Process;
+use crate::model::ProcessId;
+
+/// The settings that an administrator imposes on Claude Code.
+pub const CLAUDE_POLICY: &str = "/etc/claude-code/managed-settings.json";
+
+/// Differs after each restart of the machine.
+pub fn boot_id() -> String {
+    fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
+}
+
+pub fn pids() -> Vec<u32> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
+/// `None` for a process that is gone or a zombie.
+pub fn process(pid: u32) -> Option<Process> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    // The program's name, in brackets, may hold any byte; the fields after it are plain.
+    let after_name = stat.iter().rposition(|&byte| byte == b')')? + 1;
+    let mut fields = str::from_utf8(&stat[after_name..]).ok()?.split_ascii_whitespace();
+    fields.next().filter(|state| !matches!(*state, "Z" | "X"))?;
+    let parent = fields.next()?.parse().ok()?;
+    let started = fields.nth(17)?.parse().ok()?;
+    Some(Process { id: ProcessId { pid, started }, parent })
+}
+
+pub fn arguments(pid: u32) -> Vec<OsString> {
+    strings(pid, "cmdline")
+}
+
+/// The `NAME=value` pairs that the process started with.
+pub fn variables(pid: u32) -> Vec<OsString> {
+    strings(pid, "environ")
+}
+
+/// Makes this process the parent of its orphaned descendants, so that none leaves its tree.
+pub fn adopt_orphans() -> nix::Result<()> {
+    nix::sys::prctl::set_child_subreaper(true)
+}
+
+fn strings(pid: u32, file: &str) -> Vec<OsString> {
+    let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    let bytes = bytes.strip_suffix(&[0]).unwrap_or(&bytes);
+    bytes.split(|&byte| byte == 0).map(|part| OsStr::from_bytes(part).to_owned()).collect()
+}

@@ -1,0 +1,58 @@
+//! What macOS says about processes, through `sysinfo`.
+
+use std::ffi::OsString;
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+use super::process::Process;
+use crate::model::ProcessId;
+
+/// The settings that an administrator imposes on Claude Code.
+pub const CLAUDE_POLICY: &str = "/Library/Application Support/ClaudeCode/managed-settings.json";
+
+/// Differs after each restart of the machine.
+pub fn boot_id() -> String {
+    System::boot_time().to_string()
+}
+
+pub fn pids() -> Vec<u32> {
+    let mut system = System::new();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing());
+    system.processes().keys().map(|pid| pid.as_u32()).collect()
+}
+
+/// `None` for a process that is gone or a zombie.
+pub fn process(pid: u32) -> Option<Process> {
+    inspect(pid, ProcessRefreshKind::nothing(), |found| {
+        (found.status() != ProcessStatus::Zombie).then(|| Process {
+            id: ProcessId { pid, started: found.start_time() },
+            parent: found.parent().map_or(0, Pid::as_u32),
+        })
+    })
+}
+
+pub fn arguments(pid: u32) -> Vec<OsString> {
+    let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+    inspect(pid, wanted, |found| found.cmd().to_vec())
+}
+
+/// The `NAME=value` pairs that the process started with.
+pub fn variables(pid: u32) -> Vec<OsString> {
+    let wanted = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
+    inspect(pid, wanted, |found| found.environ().to_vec())
+}
+
+/// macOS gives every orphan to `launchd`. They are found by their environment instead.
+pub fn adopt_orphans() -> nix::Result<()> {
+    Ok(())
+}
+
+fn inspect<T: Default>(
+    pid: u32,
+    wanted: ProcessRefreshKind,
+    read: impl Fn(&sysinfo::Process) -> T,
+) -> T {
+    let (mut system, pid) = (System::new(), Pid::from_u32(pid));
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
+    system.process(pid).map(read).unwrap_or_default()
+}

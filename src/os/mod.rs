@@ -1,0 +1,29 @@
+//! Processes, terminals, files and paths. All that differs between systems is in `system`.
+
+mod environment;
+pub mod files;
+pub mod paths;
+pub mod process;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
+pub mod terminal;
+
+use std::time::{Duration, Instant};
+
+pub use environment::Environment;
+pub use system::{CLAUDE_POLICY, boot_id};
+
+/// Asks `ready` again and again until it has an answer or `patience` is used up. For short waits
+/// on what raises no event, such as the end of another process's child.
+pub fn poll<T>(patience: Duration, mut ready: impl FnMut() -> Option<T>) -> Option<T> {
+    let start = Instant::now();
+    loop {
+        let answer = ready();
+        if answer.is_some() || start.elapsed() >= patience {
+            return answer;
+        }
+        let pause = start.elapsed() / 8;
+        std::thread::sleep(pause.clamp(Duration::from_micros(500), Duration::from_millis(50)));
+    }
+}

@@ -1,0 +1,73 @@
+//! Where things are kept.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::{Environment, files};
+use crate::model::refuse;
+
+/// Socket paths hold 104 bytes on macOS, and ours add some 45 to the runtime folder's base.
+const LONGEST_RUNTIME_BASE: usize = 56;
+
+/// Tells a member's commands where its team is, even if the member has a `HOME` of its own.
+pub const STATE_VARIABLE: &str = "PANETEAM_STATE";
+
+pub fn home(env: &Environment) -> Result<PathBuf> {
+    match env.path("HOME").or_else(std::env::home_dir) {
+        Some(home) => Ok(home),
+        None => refuse!("there is no home folder"; "set HOME"),
+    }
+}
+
+/// Claude Code's configuration folder, which holds the task lists.
+pub fn claude_dir(env: &Environment) -> Result<PathBuf> {
+    match env.path("CLAUDE_CONFIG_DIR") {
+        Some(dir) => Ok(std::path::absolute(dir)?),
+        None => Ok(home(env)?.join(".claude")),
+    }
+}
+
+/// The folder with each team's journal and state.
+pub fn state_root(env: &Environment) -> Result<PathBuf> {
+    if let Some(root) = env.path(STATE_VARIABLE) {
+        return Ok(root);
+    }
+    let base = match env.path("XDG_STATE_HOME").filter(|dir| dir.is_absolute()) {
+        Some(dir) => dir,
+        None => home(env)?.join(".local/state"),
+    };
+    Ok(base.join("paneteam"))
+}
+
+/// A folder of this user's alone, for sockets and secrets, that the system clears away.
+pub fn runtime_root(env: &Environment) -> Result<PathBuf> {
+    let usable = |dir: &PathBuf| {
+        dir.is_absolute()
+            && dir.as_os_str().len() <= LONGEST_RUNTIME_BASE
+            && nix::unistd::access(dir, nix::unistd::AccessFlags::W_OK).is_ok()
+    };
+    let base =
+        ["XDG_RUNTIME_DIR", "TMPDIR"].into_iter().filter_map(|name| env.path(name)).find(usable);
+    let user = nix::unistd::getuid().as_raw();
+    let root = base.unwrap_or_else(|| "/tmp".into()).join(format!("paneteam-{user}"));
+    files::create_dir(&root)?;
+    let found = root.symlink_metadata()?;
+    if !found.is_dir() || found.uid() != user || found.mode() & 0o077 != 0 {
+        refuse!("{} is not private to you", root.display(); "remove it, or set XDG_RUNTIME_DIR to a folder of your own");
+    }
+    Ok(root)
+}
+
+/// This program, as text for other programs' arguments and settings.
+pub fn executable() -> Result<String> {
+    text(std::env::current_exe().context("cannot find paneteam's own program")?)
+}
+
+pub fn text(path: PathBuf) -> Result<String> {
+    match path.into_os_string().into_string() {
+        Ok(text) => Ok(text),
+        Err(path) => refuse!("the path {} is not UTF-8", path.display(); "rename it"),
+    }
+}

@@ -1,0 +1,69 @@
+//! Finding processes, and ending whole trees of them by a deadline.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::system;
+pub use super::system::{adopt_orphans, arguments, process, variables};
+use crate::model::ProcessId;
+
+/// How long a program has to end by itself before it is killed.
+pub const GRACE: Duration = Duration::from_secs(3);
+
+#[derive(Debug, Clone)]
+pub struct Process {
+    pub id: ProcessId,
+    pub parent: u32,
+}
+
+/// This process's parent, its parent, and so on.
+pub fn ancestors() -> impl Iterator<Item = u32> {
+    let parent = std::os::unix::process::parent_id();
+    std::iter::successors(Some(parent), |&pid| process(pid).map(|found| found.parent))
+        .take_while(|&pid| pid > 1)
+}
+
+/// Every process that `is_root` picks, with its descendants. This process is never among them.
+pub fn trees(is_root: impl Fn(&Process) -> bool) -> Vec<ProcessId> {
+    let me = std::process::id();
+    let others = system::pids().into_iter().filter(|&pid| pid != me).filter_map(process);
+    let (mut found, rest): (Vec<_>, Vec<_>) = others.partition(is_root);
+    let mut children: HashMap<u32, Vec<Process>> = HashMap::new();
+    for child in rest {
+        children.entry(child.parent).or_default().push(child);
+    }
+    let mut next = 0;
+    while let Some(parent) = found.get(next).map(|parent| parent.id.pid) {
+        found.extend(children.remove(&parent).unwrap_or_default());
+        next += 1;
+    }
+    found.into_iter().map(|found| found.id).collect()
+}
+
+/// Ends the [`trees`] of `is_root`: politely at first, and by force after `grace`.
+/// Returns the processes that outlived even that.
+pub fn end_trees(grace: Duration, is_root: impl Fn(&Process) -> bool) -> Vec<ProcessId> {
+    let start = Instant::now();
+    // Remembered, because a child stops being a descendant when its parent ends first.
+    let mut known = HashSet::new();
+    let mut left = Vec::new();
+    super::poll(grace + Duration::from_secs(5), || {
+        left = trees(|candidate| known.contains(&candidate.id) || is_root(candidate));
+        for id in &left {
+            let signals: &[Signal] = match known.insert(id.clone()) {
+                _ if start.elapsed() >= grace => &[Signal::SIGKILL],
+                // A shell ignores TERM and heeds HUP, and a stopped process heeds nothing.
+                true => &[Signal::SIGTERM, Signal::SIGHUP, Signal::SIGCONT],
+                false => &[],
+            };
+            for &signal in signals {
+                let _already_gone = kill(Pid::from_raw(id.pid.cast_signed()), signal);
+            }
+        }
+        left.is_empty().then_some(())
+    });
+    left
+}

@@ -1,0 +1,115 @@
+//! Lending this process's terminal to a child, as a shell does, and taking it back.
+
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{SigSet, Signal, killpg};
+use nix::sys::termios::{self, FlushArg, SetArg, Termios};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::{Pid, getpgrp, setpgid, tcsetpgrp};
+
+/// Whether a person can both see and type.
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+/// Columns and rows.
+pub fn size() -> Option<(u16, u16)> {
+    terminal_size::terminal_size().map(|(columns, rows)| (columns.0, rows.0))
+}
+
+/// The terminal on standard input, and the one child that may have it.
+pub struct Terminal {
+    modes: Option<Termios>,
+    child: Option<Pid>,
+}
+
+impl Terminal {
+    /// Remembers the terminal's modes, to restore them after each child.
+    pub fn take() -> Self {
+        Self { modes: termios::tcgetattr(io::stdin()).ok(), child: None }
+    }
+
+    /// Starts `command` in the foreground, in a process group of its own. Returns its pid.
+    #[expect(unsafe_code)]
+    pub fn spawn(&mut self, command: &mut Command) -> io::Result<u32> {
+        // The child takes the terminal itself, or it could read from it before it may. Its own
+        // standard input may be a file, so it gets another handle, which closes on exec.
+        let terminal = io::stdin().as_fd().try_clone_to_owned()?;
+        // SAFETY: between fork and exec, the closure makes only async-signal-safe system calls.
+        unsafe {
+            command.pre_exec(move || {
+                setpgid(Pid::from_raw(0), Pid::from_raw(0))?;
+                come_to_foreground(terminal.as_fd());
+                Ok(())
+            });
+        }
+        let pid = command.spawn().inspect_err(|_| self.restore())?.id();
+        self.child = Some(Pid::from_raw(pid.cast_signed()));
+        Ok(pid)
+    }
+
+    /// Collects every process that has ended, and returns the child's status if it is among them.
+    ///
+    /// A child that Ctrl+Z has stopped is continued: there is no shell here to type `fg` into.
+    pub fn reap(&mut self) -> Option<ExitStatus> {
+        let mut ended = None;
+        loop {
+            match waitpid(None, Some(WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED)) {
+                Ok(WaitStatus::StillAlive) | Err(_) => break,
+                Ok(status) if status.pid() != self.child => {}
+                Ok(WaitStatus::Stopped(pid, _)) => drop(killpg(pid, Signal::SIGCONT)),
+                Ok(WaitStatus::Exited(_, code)) => ended = Some(ExitStatus::from_raw(code << 8)),
+                Ok(WaitStatus::Signaled(_, signal, _)) => {
+                    ended = Some(ExitStatus::from_raw(signal as i32))
+                }
+                Ok(_) => {}
+            }
+        }
+        ended.inspect(|_| {
+            self.child = None;
+            self.restore();
+        })
+    }
+
+    /// Undoes what a killed full-screen program leaves on: the alternate screen, mouse and focus
+    /// reports, bracketed paste, extended keys and a hidden cursor. Drops keys meant for it.
+    pub fn reset_screen(&self) {
+        // The cursor is saved first, since leaving the alternate screen restores it.
+        show("\x1b7\x1b[?1047l\x1b8\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l");
+        show("\x1b[?2004l\x1b[>4m\x1b[?25h\x1b[0m");
+        let _no_terminal = termios::tcflush(io::stdin(), FlushArg::TCIFLUSH);
+    }
+
+    fn restore(&self) {
+        come_to_foreground(io::stdin().as_fd());
+        if let Some(modes) = &self.modes {
+            let _hung_up = termios::tcsetattr(io::stdin(), SetArg::TCSANOW, modes);
+        }
+    }
+}
+
+/// Writes to the terminal. One that has hung up is no error: the signal says so.
+pub fn show(bytes: impl AsRef<[u8]>) {
+    let mut screen = io::stdout().lock();
+    let _hung_up = screen.write_all(bytes.as_ref()).and_then(|()| screen.flush());
+}
+
+/// Whether a person has pressed Enter, without waiting for it. The line is dropped.
+pub fn take_line() -> bool {
+    let keyboard = io::stdin();
+    let is_ready =
+        poll(&mut [PollFd::new(keyboard.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO) == Ok(1);
+    is_ready && nix::unistd::read(&keyboard, &mut [0; 4096]).is_ok_and(|length| length > 0)
+}
+
+fn come_to_foreground(terminal: BorrowedFd<'_>) {
+    // Asking from the background would otherwise stop the caller.
+    let stop = SigSet::from(Signal::SIGTTOU);
+    let _ = stop.thread_block();
+    let _no_terminal = tcsetpgrp(terminal, getpgrp());
+    let _ = stop.thread_unblock();
+}

@@ -1,0 +1,72 @@
+//! What follows the end of a long-lived program.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use nix::sys::signal::Signal;
+
+const FIRST_DELAY: Duration = Duration::from_millis(250);
+const MOST_IN_A_ROW: u32 = 5;
+/// A program that has run this long starts with a clean record.
+const HEALTHY: Duration = Duration::from_secs(60);
+
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    /// It meant to end, or a person ended it.
+    Exited,
+    RestartAfter(Duration),
+    GiveUp,
+}
+
+#[derive(Debug, Default)]
+pub struct Restarts {
+    in_a_row: u32,
+}
+
+impl Restarts {
+    pub fn judge(&mut self, exit: ExitStatus, ran: Duration) -> Verdict {
+        let interrupt = Signal::SIGINT as i32;
+        if exit.success()
+            || exit.signal() == Some(interrupt)
+            || exit.code() == Some(128 + interrupt)
+        {
+            return Verdict::Exited;
+        }
+        self.in_a_row = if ran >= HEALTHY { 1 } else { self.in_a_row + 1 };
+        match self.in_a_row {
+            crashes @ ..=MOST_IN_A_ROW => Verdict::RestartAfter(FIRST_DELAY * (1 << (crashes - 1))),
+            _ => Verdict::GiveUp,
+        }
+    }
+}
+
+/// "exited with status 1", "was ended by SIGKILL".
+pub fn describe(exit: ExitStatus) -> String {
+    match exit.signal().and_then(|signal| Signal::try_from(signal).ok()) {
+        Some(signal) => format!("was ended by {signal}"),
+        None => format!("exited with status {}", exit.code().unwrap_or_default()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn delays_grow_to_a_cap_and_a_healthy_run_clears_them() {
+        let (mut restarts, crash) = (Restarts::default(), ExitStatus::from_raw(1 << 8));
+        for millis in [250, 500, 1000, 2000, 4000] {
+            assert_eq!(
+                restarts.judge(crash, Duration::ZERO),
+                Verdict::RestartAfter(Duration::from_millis(millis))
+            );
+        }
+        assert_eq!(restarts.judge(crash, Duration::ZERO), Verdict::GiveUp);
+        assert_eq!(restarts.judge(crash, HEALTHY), Verdict::RestartAfter(FIRST_DELAY));
+        assert_eq!(
+            restarts.judge(ExitStatus::from_raw(Signal::SIGINT as i32), HEALTHY),
+            Verdict::Exited
+        );
+    }
+}

@@ -1,0 +1,150 @@
+//! One change to a team: read, decide, and commit all of it or none.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::dirlock::{self, Busy, DirLock};
+use super::journal::Journal;
+use super::replay;
+use super::stamp::Stamp;
+use super::writes::Writes;
+use super::{Cursor, Lock, Store};
+use crate::model::{Event, MemberName, Refusal, Task, TaskId, refuse};
+use crate::os::files::{self, At};
+
+pub struct Change<'a> {
+    pub(super) store: &'a Store,
+    pub(super) journal: Journal<'a>,
+    /// The stamp as it will be: it counts this change's events too.
+    pub(super) stamp: Stamp,
+    pub(super) events: Vec<Event>,
+    pub(super) writes: Writes,
+    /// Each task that was looked at: what its file held, and what it is in this change.
+    pub(super) seen: BTreeMap<TaskId, Seen>,
+    /// The highest id that this change has given to a new task.
+    pub(super) newest: Option<TaskId>,
+    /// The whole journal has just been replayed, so what is still missing does not exist.
+    pub(super) rebuilt: bool,
+}
+
+pub(super) struct Seen {
+    pub on_disk: Option<Task>,
+    pub now: Option<Task>,
+}
+
+/// A file that the journal knows of is missing or broken. The change is tried again after a replay.
+#[derive(Debug, thiserror::Error)]
+#[error("a file of the team's is missing, and could not be restored")]
+pub(super) struct Missing;
+
+impl Store {
+    /// Runs `decide` under the team lock and commits what it recorded, unless it fails.
+    ///
+    /// `decide` runs again if another program is writing one of its tasks, so it must have no other
+    /// effect that matters twice.
+    pub fn change<T>(&self, mut decide: impl FnMut(&mut Change<'_>) -> Result<T>) -> Result<T> {
+        let path = self.journal_path();
+        let mut lock = Lock::new(files::open(&path)?);
+        let mut attempt = |rebuild: bool| {
+            let file = lock.write().at("lock", &path)?;
+            let mut change = Change::begin(self, Journal { file: &file, path: &path }, rebuild)?;
+            let decision = decide(&mut change)?;
+            change.commit().map(|()| decision)
+        };
+        let settled = crate::os::poll(dirlock::STALE + Duration::from_secs(2), || {
+            let outcome = match attempt(false) {
+                Err(error) if error.is::<Missing>() => attempt(true),
+                outcome => outcome,
+            };
+            (!outcome.as_ref().is_err_and(|error| error.is::<Busy>())).then_some(outcome)
+        });
+        match settled {
+            Some(outcome) => outcome,
+            None => {
+                refuse!("another program keeps the task list of {} locked", self.name; "try again")
+            }
+        }
+    }
+}
+
+impl<'a> Change<'a> {
+    fn begin(store: &'a Store, journal: Journal<'a>, rebuild: bool) -> Result<Self> {
+        let stamp = replay::catch_up(store, journal, rebuild)?;
+        let (events, writes, seen) = Default::default();
+        Ok(Self { store, journal, stamp, events, writes, seen, newest: None, rebuilt: rebuild })
+    }
+
+    /// The end of the journal, before this change.
+    pub fn cursor(&self) -> Cursor {
+        self.stamp.applied
+    }
+
+    /// Passes each event after `cursor` to `each`, and moves `cursor` to the end.
+    pub fn follow(&self, cursor: &mut Cursor, mut each: impl FnMut(&Event)) -> Result<()> {
+        if *cursor == self.cursor() {
+            return Ok(());
+        }
+        self.journal.read(cursor, |entry| {
+            entry.events.iter().for_each(&mut each);
+            Ok(())
+        })
+    }
+
+    pub fn record(&mut self, event: Event) {
+        self.stamp.count(&event);
+        self.events.push(event);
+    }
+
+    /// Moves a broken file into `broken/` beside its folder's other files, and tells the user.
+    pub(super) fn set_aside(&mut self, path: &Path, home: &Path, reason: &str) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let kept = home.join("broken").join(format!("{}-{name}", self.cursor().0));
+        let report = format!("A broken file was moved to {}: {reason}", kept.display());
+        self.writes.rename(path.to_owned(), kept.clone());
+        self.record(Event::SetAside { path: kept, reason: reason.to_owned() });
+        self.post(&MemberName::system(), &MemberName::user(), report);
+    }
+
+    fn commit(mut self) -> Result<()> {
+        if self.events.is_empty() {
+            return self.writes.finish();
+        }
+        let _locks = self.lock_tasks()?;
+        for event in &self.events {
+            self.writes.event(self.store, event)?;
+        }
+        if let Some(newest) = self.newest {
+            // Before the journal, so that after a crash Claude Code cannot give out the same id.
+            self.store.raise_high_water_mark(newest)?;
+        }
+        self.stamp.applied = self.journal.append(self.stamp.applied, self.events)?;
+        self.writes.finish().and_then(|()| self.stamp.write(self.store)).context(Refusal::new(
+            "the change is recorded, but the files do not show it yet",
+            "do not repeat it: the next command finishes it, once the cause is mended",
+        ))
+    }
+
+    /// Takes Claude Code's locks on the tasks to be written, and checks that none has changed.
+    fn lock_tasks(&self) -> Result<Vec<DirLock>> {
+        let written: BTreeSet<_> = self.events.iter().filter_map(Event::task_id).collect();
+        let mut locks = Vec::new();
+        if self.newest.is_some() {
+            locks.push(DirLock::take(&self.store.list_lock_path())?);
+        }
+        for id in written {
+            let path = self.store.task_path(id);
+            let expected = self.seen.get(&id).and_then(|seen| seen.on_disk.as_ref());
+            // The list's lock covers a task that does not exist yet.
+            if expected.is_some() {
+                locks.push(DirLock::take(&path)?);
+            }
+            if !self.store.read_task(id)?.is(expected) {
+                return Err(Busy(path).into());
+            }
+        }
+        Ok(locks)
+    }
+}

@@ -1,0 +1,253 @@
+//! Each reader's maildir: unread mail in `new/`, delivered mail in `cur/`, one file a message.
+//!
+//! Any other file that appears in `new/` is another program's message, and is taken in once.
+
+use std::fs::{self, File};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::change::Missing;
+use super::tasks::WRITING_TIME;
+use super::{Change, Lock, Store};
+use crate::model::{Event, MemberName, Message, MessageId, limits};
+use crate::os::files::{self, At, if_present};
+
+const SUFFIX: &str = ".paneteam.json";
+
+#[derive(Clone, Copy)]
+pub(super) enum Tray {
+    Tmp,
+    New,
+    Cur,
+}
+
+/// What is in a `new/`: our messages, oldest first, and the names of other files.
+#[derive(Default)]
+struct Listing {
+    ours: Vec<MessageId>,
+    others: Vec<PathBuf>,
+}
+
+impl Change<'_> {
+    pub fn post(&mut self, from: &MemberName, to: &MemberName, text: String) -> MessageId {
+        self.queue(from.clone(), to, text, None)
+    }
+
+    /// Records that `reader` has these messages. Those that it had already are skipped.
+    pub fn mark_delivered(&mut self, reader: &MemberName, ids: &[MessageId]) {
+        let ids: Vec<_> =
+            ids.iter().copied().filter(|&id| self.store.is_unread(reader, id)).collect();
+        if !ids.is_empty() {
+            self.record(Event::Delivered { member: reader.clone(), ids });
+        }
+    }
+
+    pub fn unread_count(&self, reader: &MemberName) -> Result<usize> {
+        self.list(reader).map(|listing| listing.ours.len() + listing.others.len())
+    }
+
+    fn queue(
+        &mut self,
+        from: MemberName,
+        to: &MemberName,
+        text: String,
+        file: Option<String>,
+    ) -> MessageId {
+        let id = MessageId(self.stamp.last_message + 1);
+        let (sent, unverified) = (Timestamp::now(), file.is_some());
+        let message = Message { id, from, to: to.clone(), text, sent, unverified, repeat: false };
+        self.record(Event::Mail { message, file });
+        id
+    }
+
+    /// Only under the team lock: a listing that races a sender can miss a message and show its successor.
+    fn list(&self, reader: &MemberName) -> Result<Listing> {
+        let dir = self.store.tray(reader, Tray::New);
+        let entries = match if_present(fs::read_dir(&dir)).at("read", &dir)? {
+            Some(entries) => entries,
+            None => return Err(Missing.into()),
+        };
+        let mut listing = Listing::default();
+        for entry in entries {
+            let name = entry.at("read", &dir)?.file_name();
+            let id = name
+                .to_str()
+                .and_then(|name| name.strip_suffix(SUFFIX)?.parse().ok())
+                .map(MessageId);
+            match id.filter(|&id| id.0 <= self.stamp.last_message && name == *file_name(id)) {
+                Some(id) => listing.ours.push(id),
+                None if name.as_encoded_bytes().starts_with(b".") => {}
+                None => listing.others.push(dir.join(name)),
+            }
+        }
+        listing.ours.sort();
+        Ok(listing)
+    }
+
+    /// Turns other programs' files into messages, in the order in which they were written.
+    fn take_in_mail(&mut self, reader: &MemberName, mut paths: Vec<PathBuf>) {
+        paths.sort_by_cached_key(|path| {
+            (path.metadata().and_then(|found| found.modified()).ok(), path.clone())
+        });
+        for path in paths {
+            match read_foreign(&path) {
+                Ok((name, mail)) => drop(self.queue(
+                    MemberName::from_any(&mail.from, "unknown"),
+                    reader,
+                    mail.text,
+                    Some(name),
+                )),
+                Err(error) if is_unfinished(&error, &path) => {}
+                Err(error) => {
+                    self.set_aside(&path, &self.store.mailbox(reader), &error.to_string())
+                }
+            }
+        }
+    }
+
+    /// `None` if there was something to put right first.
+    fn read_unread(&mut self, reader: &MemberName, bytes: usize) -> Result<Option<Vec<Message>>> {
+        let listing = self.list(reader)?;
+        self.take_in_mail(reader, listing.others);
+        let (mut messages, mut total) = (Vec::new(), 0);
+        for id in listing.ours {
+            let path = self.store.message_path(reader, Tray::New, id);
+            match files::parse_json::<Message>(&fs::read(&path).at("read", &path)?) {
+                Ok(message) if message.id == id => {
+                    total += message.text.len() + Message::FRAME;
+                    if total > bytes && !messages.is_empty() {
+                        break;
+                    }
+                    messages.push(message);
+                }
+                _ if !self.rebuilt => return Err(Missing.into()),
+                _ => self.set_aside(
+                    &path,
+                    &self.store.mailbox(reader),
+                    "the journal has no such message",
+                ),
+            }
+        }
+        Ok(self.events.is_empty().then_some(messages))
+    }
+}
+
+impl Store {
+    /// The folder in which `reader`'s mail appears.
+    pub fn inbox_dir(&self, reader: &MemberName) -> PathBuf {
+        self.tray(reader, Tray::New)
+    }
+
+    /// A quick look that takes no lock. True when in doubt.
+    pub fn may_have_mail(&self, reader: &MemberName) -> bool {
+        !fs::read_dir(self.inbox_dir(reader)).is_ok_and(|mut entries| entries.next().is_none())
+    }
+
+    pub fn is_unread(&self, reader: &MemberName, id: MessageId) -> bool {
+        self.message_path(reader, Tray::New, id).exists()
+    }
+
+    /// Held from reading mail to confirming it, so that two readers do not both show it.
+    pub fn reading_lock(&self, reader: &MemberName) -> Result<Lock> {
+        files::open(&self.handed_path(reader)).map(Lock::new)
+    }
+
+    /// The oldest unread messages that fit in `bytes`; always one, if there is any.
+    pub fn unread(&self, reader: &MemberName, bytes: usize) -> Result<Vec<Message>> {
+        loop {
+            if let Some(mut messages) = self.change(|change| change.read_unread(reader, bytes))? {
+                let handed = if messages.is_empty() { MessageId(0) } else { self.handed(reader) };
+                messages.iter_mut().for_each(|message| message.repeat = message.id <= handed);
+                return Ok(messages);
+            }
+        }
+    }
+
+    /// Notes that these are about to go to `reader`. If they have to go again, they say so.
+    pub fn hand_out(&self, reader: &MemberName, messages: &[Message]) -> Result<()> {
+        let Some(last) = messages.last().filter(|last| !last.repeat) else { return Ok(()) };
+        let path = self.handed_path(reader);
+        files::open(&path)?
+            .write_all_at(format!("{:020}", last.id.0).as_bytes(), 0)
+            .at("write", &path)
+    }
+
+    /// One of `reader`'s messages, read or not.
+    pub fn message(&self, reader: &MemberName, id: MessageId) -> Option<Message> {
+        [Tray::New, Tray::Cur]
+            .into_iter()
+            .find_map(|tray| files::peek_json(&self.message_path(reader, tray, id)))
+    }
+
+    pub(super) fn tray(&self, reader: &MemberName, tray: Tray) -> PathBuf {
+        self.mailbox(reader).join(match tray {
+            Tray::Tmp => "tmp",
+            Tray::New => "new",
+            Tray::Cur => "cur",
+        })
+    }
+
+    pub(super) fn message_path(&self, reader: &MemberName, tray: Tray, id: MessageId) -> PathBuf {
+        self.tray(reader, tray).join(file_name(id))
+    }
+
+    pub(super) fn create_mailboxes(&self) -> Result<()> {
+        let user = MemberName::user();
+        for reader in self.spec().members.iter().map(|member| &member.name).chain([&user]) {
+            [Tray::Tmp, Tray::New, Tray::Cur]
+                .into_iter()
+                .try_for_each(|tray| files::create_dir(&self.tray(reader, tray)))?;
+        }
+        Ok(())
+    }
+
+    fn mailbox(&self, reader: &MemberName) -> PathBuf {
+        self.tasks_dir().join("mail").join(reader.as_str())
+    }
+
+    fn handed(&self, reader: &MemberName) -> MessageId {
+        let mark = fs::read_to_string(self.handed_path(reader)).unwrap_or_default();
+        MessageId(mark.parse().unwrap_or(0))
+    }
+
+    fn handed_path(&self, reader: &MemberName) -> PathBuf {
+        self.state_dir.join(format!("{reader}.handed"))
+    }
+}
+
+fn file_name(id: MessageId) -> String {
+    format!("{:08}{SUFFIX}", id.0)
+}
+
+#[derive(Deserialize)]
+struct ForeignMail {
+    from: String,
+    text: String,
+}
+
+fn read_foreign(path: &Path) -> Result<(String, ForeignMail)> {
+    let name = path.file_name().and_then(|name| name.to_str());
+    // Opening a pipe would block.
+    let Some(name) = name.filter(|_| path.is_file()) else {
+        bail!("it is not a file with a UTF-8 name")
+    };
+    let bytes = files::read_capped(File::open(path)?, limits::TEXT)?;
+    limits::check_size("it", bytes.len())?;
+    Ok((name.to_owned(), files::parse_json(&bytes)?))
+}
+
+/// Whether it is being written in place, and not renamed in as it should be.
+fn is_unfinished(error: &anyhow::Error, path: &Path) -> bool {
+    error.downcast_ref().is_some_and(serde_json::Error::is_eof)
+        && files::is_younger(path, WRITING_TIME)
+}
+
+/// Whether the file at `path` was already there at `time`.
+pub(super) fn predates(path: &Path, time: Timestamp) -> bool {
+    let arrived = path.metadata().map(|found| (found.ctime(), found.ctime_nsec()));
+    arrived.is_ok_and(|arrived| arrived <= (time.as_second(), time.subsec_nanosecond().into()))
+}

@@ -1,0 +1,95 @@
+//! A team on disk: the journal, and the task files and mailboxes that are made from it.
+//!
+//! Every write is a [`Change`]: it holds the team lock, goes to the journal first, and then
+//! updates the files by rename. Whatever happens to the files, the journal can rebuild them.
+
+mod change;
+mod dirlock;
+mod journal;
+mod mailbox;
+mod members;
+mod record;
+mod registry;
+mod replay;
+mod stamp;
+mod task_file;
+mod tasks;
+mod watch;
+mod writes;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+pub use change::Change;
+pub use journal::{Cursor, Entry};
+pub use members::Lock;
+pub use record::Record;
+pub use registry::Registry;
+pub use watch::Watch;
+
+use crate::model::{MemberName, TeamName, TeamSpec};
+
+/// The version of everything that is stored. A team with a newer one is refused untouched.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone)]
+pub struct Store {
+    name: TeamName,
+    state_dir: PathBuf,
+    record: Record,
+}
+
+impl Store {
+    /// Opens the team whose state is in `state_dir`, which is named after it.
+    pub fn open(state_dir: &Path) -> Result<Self> {
+        let name = state_dir.file_name().unwrap_or_default().to_string_lossy().parse()?;
+        Ok(Self { name, state_dir: state_dir.to_owned(), record: Record::read(state_dir)? })
+    }
+
+    /// False once the team has been removed or archived.
+    pub fn exists(&self) -> bool {
+        Record::path(&self.state_dir).exists()
+    }
+
+    pub fn name(&self) -> &TeamName {
+        &self.name
+    }
+
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    pub fn spec(&self) -> &TeamSpec {
+        &self.record.spec
+    }
+
+    pub fn update_record(&mut self, record: Record) -> Result<()> {
+        if record != self.record {
+            record.write(&self.state_dir)?;
+            self.record = record;
+        }
+        Ok(())
+    }
+
+    pub fn state_dir(&self) -> &Path {
+        &self.state_dir
+    }
+
+    pub fn tasks_dir(&self) -> &Path {
+        &self.record.tasks_dir
+    }
+
+    pub fn journal_path(&self) -> PathBuf {
+        self.state_dir.join("journal.jsonl")
+    }
+
+    pub fn member_dir(&self, member: &MemberName) -> PathBuf {
+        self.state_dir.join("members").join(member.as_str())
+    }
+
+    /// The stamp and half-written task files. A folder of their own keeps them from waking watchers.
+    fn scratch_dir(&self) -> PathBuf {
+        self.tasks_dir().join(".paneteam")
+    }
+}

@@ -1,0 +1,123 @@
+//! The task directory as Claude Code lays it out: `<id>.json`, `.lock` and `.highwatermark`.
+//! Completed tasks that it has cleared away are in `done/`.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Store;
+use crate::model::{Task, TaskId, limits};
+use crate::os::files::{self, At, if_present};
+
+/// Room for a task's texts at their limits, with every byte escaped.
+const LARGEST_FILE: usize = 24 * limits::TEXT;
+
+pub(super) enum Found {
+    Nothing,
+    Task(Box<Task>),
+    Broken { path: PathBuf, reason: String },
+}
+
+impl Found {
+    pub fn is(&self, expected: Option<&Task>) -> bool {
+        match self {
+            Self::Nothing => expected.is_none(),
+            Self::Task(task) => expected == Some(task),
+            Self::Broken { .. } => false,
+        }
+    }
+}
+
+/// A digest of all of a task but the digest itself.
+pub(super) fn digest(task: &Task) -> String {
+    let mut bare = task.clone();
+    bare.marks_mut().digest.clear();
+    format!("{:016x}", xxh3_64(&serde_json::to_vec(&bare).unwrap_or_default()))
+}
+
+/// Whether another program has written this task since we did.
+pub(super) fn is_foreign(task: &Task) -> bool {
+    task.marks().digest != digest(task)
+}
+
+impl Store {
+    /// The task that the file at `path` would hold.
+    pub fn task_at(&self, path: &Path) -> Option<TaskId> {
+        (path.parent() == Some(self.tasks_dir())).then(|| id_of(path.file_name()?.to_str()?))?
+    }
+
+    /// The id of every task file.
+    pub fn task_ids(&self) -> Result<BTreeSet<TaskId>> {
+        let mut ids = BTreeSet::new();
+        for dir in [self.tasks_dir().to_owned(), self.tasks_dir().join("done")] {
+            for entry in if_present(fs::read_dir(&dir)).at("read", &dir)?.into_iter().flatten() {
+                ids.extend(entry.at("read", &dir)?.file_name().to_str().and_then(id_of));
+            }
+        }
+        Ok(ids)
+    }
+
+    pub(super) fn task_path(&self, id: TaskId) -> PathBuf {
+        self.tasks_dir().join(format!("{id}.json"))
+    }
+
+    pub(super) fn done_path(&self, id: TaskId) -> PathBuf {
+        self.tasks_dir().join(format!("done/{id}.json"))
+    }
+
+    /// The file whose lock covers the making of new tasks.
+    pub(super) fn list_lock_path(&self) -> PathBuf {
+        self.tasks_dir().join(".lock")
+    }
+
+    pub(super) fn read_task(&self, id: TaskId) -> Result<Found> {
+        for place in [Self::task_path, Self::done_path] {
+            let path = place(self, id);
+            let Some(file) = if_present(File::open(&path)).at("read", &path)? else { continue };
+            let bytes = files::read_capped(file, LARGEST_FILE);
+            let task = bytes.and_then(|bytes| Ok(files::parse_json::<Box<Task>>(&bytes)?));
+            return Ok(match task {
+                Ok(task) if task.id == id => Found::Task(task),
+                Ok(task) => {
+                    Found::Broken { path, reason: format!("it says that it is task {}", task.id) }
+                }
+                Err(error) => Found::Broken { path, reason: error.to_string() },
+            });
+        }
+        Ok(Found::Nothing)
+    }
+
+    /// The highest id given out, as far as Claude Code has noted it.
+    pub(super) fn high_water_mark(&self) -> u64 {
+        let mark = fs::read_to_string(self.high_water_path()).unwrap_or_default();
+        mark.trim().parse().unwrap_or(0)
+    }
+
+    /// In place, under the list's lock. The number only grows, so it covers the old one.
+    pub(super) fn raise_high_water_mark(&self, id: TaskId) -> Result<()> {
+        let (path, mark) = (self.high_water_path(), self.high_water_mark().max(id.0).to_string());
+        let file = files::open(&path)?;
+        file.write_all_at(mark.as_bytes(), 0)
+            .and_then(|()| file.set_len(mark.len() as u64))
+            .at("write", &path)
+    }
+
+    pub(super) fn create_folders(&self) -> Result<()> {
+        files::create_dir(&self.scratch_dir())?;
+        files::open(&self.list_lock_path())?;
+        self.create_mailboxes()
+    }
+
+    fn high_water_path(&self) -> PathBuf {
+        self.tasks_dir().join(".highwatermark")
+    }
+}
+
+fn id_of(file_name: &str) -> Option<TaskId> {
+    let number = file_name.strip_suffix(".json")?;
+    number.parse().ok().filter(|_| number.starts_with(|c| ('1'..='9').contains(&c))).map(TaskId)
+}

@@ -1,0 +1,124 @@
+//! Turning events into files.
+//!
+//! It takes two steps. Preparing writes the new content beside its place, and is where a full or
+//! read-only disk shows, before the journal has promised anything. Finishing only renames.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Store;
+use super::mailbox::Tray;
+use crate::model::{Event, Message, Task};
+use crate::os::files::{self, At, if_present};
+
+#[derive(Default)]
+pub(super) struct Writes(Vec<Step>);
+
+enum Step {
+    Place { draft: PathBuf, to: PathBuf },
+    Move { from: PathBuf, to: PathBuf },
+    Remove(PathBuf),
+}
+
+impl Writes {
+    pub fn event(&mut self, store: &Store, event: &Event) -> Result<()> {
+        match event {
+            Event::Task { task, .. } => self.task(store, task, false)?,
+            Event::TaskRemoved { id, .. } => {
+                self.0.extend([store.task_path(*id), store.done_path(*id)].map(Step::Remove));
+            }
+            Event::Mail { message, file } => {
+                self.message(store, message, Tray::New)?;
+                let source =
+                    file.as_ref().map(|name| store.tray(&message.to, Tray::New).join(name));
+                self.0.extend(source.map(Step::Remove));
+            }
+            Event::Delivered { member, ids } => self.0.extend(ids.iter().map(|&id| Step::Move {
+                from: store.message_path(member, Tray::New, id),
+                to: store.message_path(member, Tray::Cur, id),
+            })),
+            Event::Conversation { member, conversation } => {
+                self.file(store.conversation_path(member), &serde_json::to_vec(conversation)?)?;
+            }
+            Event::Answer { member, text } => {
+                self.file(store.answer_path(member), text.as_bytes())?
+            }
+            Event::Up { .. } | Event::Down | Event::Seeded { .. } => {}
+            Event::State { .. } | Event::SetAside { .. } => {}
+        }
+        Ok(())
+    }
+
+    /// A completed task goes to `done/` if it is there already, or if it has been `cleared` away.
+    pub fn task(&mut self, store: &Store, task: &Task, cleared: bool) -> Result<()> {
+        let (open, done) = (store.task_path(task.id), store.done_path(task.id));
+        let to = if task.is_completed() && (cleared || done.exists()) && !open.exists() {
+            done
+        } else {
+            open
+        };
+        let draft = store.scratch_dir().join(format!("{}.{}", task.id, task.marks().rev));
+        self.place(draft, to, &serde_json::to_vec_pretty(task)?)
+    }
+
+    pub fn message(&mut self, store: &Store, message: &Message, tray: Tray) -> Result<()> {
+        let [draft, to] =
+            [Tray::Tmp, tray].map(|tray| store.message_path(&message.to, tray, message.id));
+        self.place(draft, to, &serde_json::to_vec(message)?)
+    }
+
+    pub fn file(&mut self, to: PathBuf, bytes: &[u8]) -> Result<()> {
+        self.place(to.with_extension(format!("{}.tmp", self.0.len())), to, bytes)
+    }
+
+    pub fn rename(&mut self, from: PathBuf, to: PathBuf) {
+        self.0.push(Step::Move { from, to });
+    }
+
+    pub fn remove(&mut self, path: PathBuf) {
+        self.0.push(Step::Remove(path));
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        for step in std::mem::take(&mut self.0) {
+            match step {
+                Step::Place { draft: from, to } | Step::Move { from, to } => rename(&from, &to)?,
+                Step::Remove(path) => drop(if_present(fs::remove_file(&path)).at("remove", &path)?),
+            }
+        }
+        Ok(())
+    }
+
+    fn place(&mut self, draft: PathBuf, to: PathBuf, bytes: &[u8]) -> Result<()> {
+        for dir in [&draft, &to].into_iter().filter_map(|path| path.parent()) {
+            files::ensure_writable_dir(dir)?;
+        }
+        self.0.push(Step::Place { draft: draft.clone(), to });
+        files::write(&draft, bytes).map(drop)
+    }
+}
+
+impl Drop for Writes {
+    /// Clears away the drafts of a change that was not made.
+    fn drop(&mut self) {
+        for step in &self.0 {
+            if let Step::Place { draft, .. } = step {
+                let _never_written = fs::remove_file(draft);
+            }
+        }
+    }
+}
+
+/// A source that is gone has been moved already.
+fn rename(from: &Path, to: &Path) -> Result<()> {
+    match fs::rename(from, to) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            files::create_dir(to.parent().unwrap_or(to))?;
+            if_present(fs::rename(from, to)).map(drop).at("write", to)
+        }
+        renamed => renamed.at("write", to),
+    }
+}

@@ -1,0 +1,81 @@
+//! What a member must know to work in its team. It is given at every start, compaction and clear.
+//!
+//! The member's own `prompt` is not part of it: that goes into its system prompt, whole.
+
+use anyhow::Result;
+
+use super::Team;
+use crate::model::{AgentKind, MemberSpec, text};
+
+const TOOLS: &str = "\
+The `paneteam` tools are how the team works: send_message, read_inbox, team_status, list_tasks, \
+add_tasks, claim_task, complete_task and update_task. Use them, not other task or messaging tools.
+Mail arrives by itself, labelled with its id and sender, and wakes you if you are idle. So never poll or sleep: \
+when you are waiting for someone, end your turn. `user` is the person who runs the team, and `paneteam` \
+sends hand-overs and notices. Each message costs its reader a turn, so send no thanks or acknowledgements.";
+
+const LEAD: &str = "\
+You lead. Split the goal into tasks with add_tasks, in one call, with `after` for dependencies. A description \
+must stand alone: teammates cannot see your conversation. Keep tasks that run together to different files. \
+Then end your turn: idle teammates are handed ready tasks, and you are told each result. \
+When the goal is met, end with a summary for the user.";
+
+const TEAMMATE: &str = "\
+You are handed tasks, one at a time, when you are idle. When one is done, call complete_task with a result that \
+the next person can work from, and end your turn; the lead hears the result and your final answer. \
+If you cannot do it, fail or release it with update_task. Others share this folder, so change only what your task needs.";
+
+impl Team {
+    /// The caller's briefing, in at most `limit` bytes.
+    pub fn briefing(&self, limit: usize) -> Result<String> {
+        let (name, spec) = (&self.caller, self.spec());
+        let leads = name == spec.lead();
+        let role = if leads {
+            "the lead".to_owned()
+        } else {
+            format!("a teammate (the lead is {})", spec.lead())
+        };
+        let mut parts = vec![format!(
+            "You are {name}, {role} in the team \"{}\", run by paneteam.",
+            self.name()
+        )];
+        parts.extend([if leads { LEAD } else { TEAMMATE }, TOOLS].map(str::to_owned));
+
+        let others: Vec<_> = spec.members.iter().filter(|member| member.name != *name).collect();
+        let room =
+            (limit / 4 / others.len().max(1)).saturating_sub(name.as_str().len() + 40).min(120);
+        parts.push(match others.as_slice() {
+            [] => "You have no teammates, so do the work yourself.".to_owned(),
+            others => format!(
+                "Teammates:\n{}",
+                others.iter().map(|member| introduce(member, room)).collect::<String>().trim_end()
+            ),
+        });
+        parts.extend(spec.goal.iter().map(|goal| {
+            format!(
+                "The team's goal: {}",
+                text::opening(goal, limit / 5, "team_status has all of it")
+            )
+        }));
+        if let Some(id) = self.board()?.0.task_of(name) {
+            let task = self.task(id)?.task;
+            let description =
+                text::opening(&task.description, limit / 8, "list_tasks with its id has all of it");
+            parts.push(format!("You are working on {}. {description}", task.title()));
+        }
+        Ok(text::head(&parts.join("\n\n"), limit).to_owned())
+    }
+}
+
+fn introduce(member: &MemberSpec, room: usize) -> String {
+    let command = member.command.join(" ");
+    let about = match member.agent {
+        AgentKind::Claude => member.prompt.clone().unwrap_or_default(),
+        AgentKind::Exec => format!("no AI; runs this for each task assigned to it: {command}"),
+        AgentKind::Terminal => format!("no AI; runs {command}"),
+    };
+    match text::line(&about, room) {
+        about if about.is_empty() || room < 10 => format!("- {}\n", member.name),
+        about => format!("- {}: {about}\n", member.name),
+    }
+}

@@ -1,0 +1,96 @@
+//! Whose process this is.
+//!
+//! A process is a member's if it descends from that member's runner, or if its environment says so.
+//! On its own team it acts only as that member.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+use super::environment::{MEMBER, RUN, TEAM};
+use super::{Role, Team};
+use crate::model::{MemberName, ProcessId, refuse};
+use crate::os::{Environment, paths, process};
+use crate::store::Store;
+
+const RUNNER_COMMAND: &str = "runner";
+
+impl Team {
+    /// The team for the calling process, which asks to act as `acting`.
+    pub(super) fn enter(store: Store, acting: Option<&str>, env: &Environment) -> Result<Self> {
+        let asked = acting.map(|name| store.spec().resolve(name)).transpose()?;
+        let (caller, role) = match (member_of(&store, env)?, asked) {
+            (Some(member), Some(asked)) if asked != member => {
+                refuse!("this process is {member}'s, and cannot act as {asked}"; "leave out --as")
+            }
+            (Some(member), _) => (member, Role::Member),
+            (None, asked) => (asked.unwrap_or_else(MemberName::user), Role::Outsider),
+        };
+        Ok(Self { store, caller, role })
+    }
+
+    pub(super) fn require_person(&self, command: &str) -> Result<()> {
+        if self.role != Role::Outsider {
+            refuse!("{} cannot run `{command}` on its own team", self.caller; "ask the user to run it");
+        }
+        Ok(())
+    }
+
+    /// The command that runs `member`'s runner. Its arguments are also how that runner is recognised.
+    pub(super) fn runner_command(
+        &self,
+        paneteam: &str,
+        member: &MemberName,
+    ) -> Result<Vec<String>> {
+        let state_dir = paths::text(self.store.state_dir().to_owned())?;
+        Ok(vec![paneteam.to_owned(), RUNNER_COMMAND.to_owned(), state_dir, member.to_string()])
+    }
+
+    /// A test for the processes that are provably a member's, or with `None` any member's: its
+    /// runner, its recorded program, and whatever has inherited its environment.
+    pub(super) fn owns(&self, member: Option<&MemberName>) -> impl Fn(&process::Process) -> bool {
+        let members = self
+            .spec()
+            .members
+            .iter()
+            .map(|spec| &spec.name)
+            .filter(|name| member.is_none_or(|it| it == *name));
+        let programs: Vec<ProcessId> =
+            members.filter_map(|name| self.store.last_status(name).program).collect();
+        let mut marks = vec![OsString::from(format!("{RUN}={}", self.record().run))];
+        marks.extend(member.map(|member| format!("{MEMBER}={member}").into()));
+        move |found| {
+            let is_marked = || {
+                let variables = process::variables(found.id.pid);
+                marks.iter().all(|mark| variables.contains(mark))
+            };
+            programs.contains(&found.id) || is_marked()
+        }
+    }
+
+    pub(super) fn is_runner(&self, pid: u32) -> bool {
+        runner_of(&self.store, pid).is_some()
+    }
+}
+
+fn member_of(store: &Store, env: &Environment) -> Result<Option<MemberName>> {
+    if let Some(member) = process::ancestors().find_map(|pid| runner_of(store, pid)) {
+        return Ok(Some(member));
+    }
+    let is_this_team =
+        env.get(TEAM).is_none_or(|team| team.eq_ignore_ascii_case(store.name().as_str()));
+    let named = env
+        .get(MEMBER)
+        .filter(|_| is_this_team)
+        .map(|name| store.spec().resolve(&name.to_string_lossy()));
+    Ok(named.transpose()?.filter(|name| !name.is_user()))
+}
+
+fn runner_of(store: &Store, pid: u32) -> Option<MemberName> {
+    match process::arguments(pid).as_slice() {
+        [_, command, dir, member] if command == RUNNER_COMMAND && dir == store.state_dir() => {
+            member.to_str()?.parse().ok()
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,89 @@
+//! What members find in their environment: that of the `up` that started them, not tmux's.
+//!
+//! It holds secrets, so it travels in a private runtime file, which `down` removes.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Team;
+use crate::agent;
+use crate::display::PANE_VARIABLES;
+use crate::model::{MemberSpec, refuse, text};
+use crate::os::files::{self, At};
+use crate::os::{Environment, paths};
+
+pub const TEAM: &str = "PANETEAM_TEAM";
+pub const MEMBER: &str = "PANETEAM_MEMBER";
+/// Marks a process as one of this team's, wherever it has strayed.
+pub const RUN: &str = "PANETEAM_RUN";
+
+/// `env` without the marks of any team or agent that the caller is itself inside.
+pub fn for_team(mut env: Environment) -> Environment {
+    env.remove_if(|name| name.starts_with("PANETEAM_"));
+    agent::remove_markers(&mut env);
+    env
+}
+
+/// Adds the member's own variables, and makes sure that it can run `paneteam`.
+pub fn for_member(team_env: &Environment, member: &MemberSpec, paneteam: &str) -> Environment {
+    let mut env = team_env.clone();
+    member.env.iter().for_each(|(name, value)| env.set(name, value));
+    env.set("PWD", &member.folder);
+    if env.find("paneteam", &member.folder).is_none() {
+        let path = env.get("PATH").map(std::env::split_paths).into_iter().flatten();
+        if let Ok(path) =
+            std::env::join_paths(path.chain(Path::new(paneteam).parent().map(PathBuf::from)))
+        {
+            env.set("PATH", path);
+        }
+    }
+    env
+}
+
+/// Refuses to carry on a team's conversations under what may be another account.
+pub fn check_account(before: &[String], now: &[String]) -> Result<()> {
+    let only_in = |these: &[String], those: &[String]| {
+        text::list(these.iter().filter(|name| !those.contains(name)))
+    };
+    let (lacking, added) = (only_in(before, now), only_in(now, before));
+    let hint = "or pass --new-account to carry on under this shell's account";
+    if !lacking.is_empty() {
+        refuse!("the team was started with {lacking}, which this shell lacks"; "set it again, {hint}");
+    }
+    if !added.is_empty() {
+        refuse!("the team was started without {added}, which this shell sets"; "unset it, {hint}");
+    }
+    Ok(())
+}
+
+impl Team {
+    pub(super) fn hand_over_environment(&self, env: &Environment) -> Result<()> {
+        files::create_dir(&self.record().runtime_dir)?;
+        files::write(&self.environment_file(), &env.to_bytes()).map(drop)
+    }
+
+    /// The whole environment of the calling runner's member.
+    pub(super) fn member_environment(
+        &self,
+        member: &MemberSpec,
+        paneteam: &str,
+    ) -> Result<Environment> {
+        let path = self.environment_file();
+        let mut env = Environment::from_bytes(&std::fs::read(&path).at("read", &path)?);
+        env.remove_if(|name| PANE_VARIABLES.contains(&name));
+        for name in PANE_VARIABLES {
+            std::env::var_os(name).into_iter().for_each(|value| env.set(name, value));
+        }
+        let mut env = for_member(&env, member, paneteam);
+        env.set(TEAM, self.name().as_str());
+        env.set(MEMBER, member.name.as_str());
+        env.set(RUN, &self.record().run);
+        env.set(paths::STATE_VARIABLE, self.store.state_dir().parent().unwrap_or(Path::new("/")));
+        Ok(env)
+    }
+
+    pub(super) fn environment_file(&self) -> PathBuf {
+        self.record().runtime_dir.join("environment")
+    }
+}

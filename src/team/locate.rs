@@ -1,0 +1,89 @@
+//! Which team a command means.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::Team;
+use super::environment::TEAM;
+use crate::model::{Refusal, TeamName, refuse, text};
+use crate::os::Environment;
+use crate::store::{Registry, Store};
+
+/// `-t` and `--as`, as they were given.
+#[derive(Debug, Clone, Default)]
+pub struct Selector {
+    pub team: Option<String>,
+    pub acting: Option<String>,
+}
+
+impl Selector {
+    /// The team that is named, else `PANETEAM_TEAM`, else that of this folder or a parent.
+    pub fn open(&self) -> Result<Team> {
+        let env = Environment::current();
+        let registry = Registry::new(&env)?;
+        let store = match self.team_name(&env)? {
+            Some(name) => match registry.open(&name)? {
+                Some(store) => store,
+                None => return Err(unknown(&registry, &name)?.into()),
+            },
+            None => nearest(&registry)?,
+        };
+        Team::enter(store, self.acting.as_deref(), &env)
+    }
+
+    pub(super) fn team_name(&self, env: &Environment) -> Result<Option<TeamName>> {
+        let inherited = || env.get(TEAM).map(|name| name.to_string_lossy().into_owned());
+        Ok(self.team.clone().or_else(inherited).map(|name| name.parse()).transpose()?)
+    }
+}
+
+/// Every team, or why it cannot be opened.
+pub fn all() -> Result<Vec<(TeamName, Result<Team>)>> {
+    let env = Environment::current();
+    let registry = Registry::new(&env)?;
+    let open = |name: &TeamName| {
+        Team::enter(registry.open(name)?.context("it is gone")?, None, &Environment::default())
+    };
+    Ok(registry.names()?.into_iter().map(|name| (name.clone(), open(&name))).collect())
+}
+
+pub(super) fn current_folder() -> Result<std::path::PathBuf> {
+    std::env::current_dir()
+        .context(Refusal::new("the current folder is gone", "change to the project's folder"))
+}
+
+/// The one team among `stores`, which are all of `folder`.
+pub(super) fn only(mut stores: Vec<Store>, folder: &Path) -> Result<Option<Store>> {
+    if stores.len() > 1 {
+        let names = text::list(stores.iter().map(Store::name));
+        refuse!("{} has several teams: {names}", folder.display(); "name one with -t");
+    }
+    Ok(stores.pop())
+}
+
+fn nearest(registry: &Registry) -> Result<Store> {
+    let (here, mut stores) = (current_folder()?, registry.current()?);
+    for folder in here.ancestors() {
+        let found = stores.extract_if(.., |store| store.record().folder == folder).collect();
+        if let Some(store) = only(found, folder)? {
+            return Ok(store);
+        }
+    }
+    refuse!("there is no team in {}", here.display(); "start one with `paneteam up`, or name one from `paneteam ls` with -t")
+}
+
+fn unknown(registry: &Registry, name: &TeamName) -> Result<Refusal> {
+    let names = registry.names()?;
+    Ok(match names.as_slice() {
+        [] => Refusal::new(
+            format!("unknown team `{name}`"),
+            "there are no teams yet; start one with `paneteam up`",
+        ),
+        names => Refusal::unknown(
+            "team",
+            name.as_str(),
+            &names.iter().map(TeamName::as_str).collect::<Vec<_>>(),
+        ),
+    })
+}

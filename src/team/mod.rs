@@ -1,0 +1,111 @@
+//! The operations on a team, each written once. The CLI, the MCP server, the hooks and the runner
+//! are all thin callers of these.
+
+mod briefing;
+mod caller;
+mod down;
+mod environment;
+mod launch;
+mod locate;
+mod mail;
+mod notices;
+mod planning;
+mod seeds;
+mod status;
+mod target;
+mod tasks;
+mod up;
+mod wait;
+mod worker;
+
+use anyhow::Result;
+
+pub use locate::{Selector, all};
+pub use notices::handover;
+pub use planning::Edit;
+pub use status::{MemberView, Overview, TaskList};
+pub use up::{Request, Started, up};
+pub use worker::{Ending, Worker};
+
+use crate::display::Tmux;
+use crate::model::{MemberName, TeamName, TeamSpec};
+use crate::os::{Environment, files};
+use crate::store::{Cursor, Entry, Record, Store, Watch};
+
+/// A team, and who is acting on it.
+pub struct Team {
+    store: Store,
+    caller: MemberName,
+    role: Role,
+}
+
+/// How the calling process is related to the team.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Role {
+    /// A person, or a script of theirs.
+    Outsider,
+    /// A member's program, or something that it started.
+    Member,
+    Runner,
+}
+
+impl Team {
+    pub fn name(&self) -> &TeamName {
+        self.store.name()
+    }
+
+    pub fn spec(&self) -> &TeamSpec {
+        self.store.spec()
+    }
+
+    pub fn record(&self) -> &Record {
+        self.store.record()
+    }
+
+    pub fn caller(&self) -> &MemberName {
+        &self.caller
+    }
+
+    /// Whether any member's runner lives.
+    pub fn is_up(&self) -> bool {
+        self.spec().members.iter().any(|member| self.store.is_alive(&member.name))
+    }
+
+    /// Passes each change in the team's history to `each`. With `follow`, it then waits for more.
+    pub fn log(&self, follow: bool, mut each: impl FnMut(Entry) -> Result<()>) -> Result<()> {
+        let mut cursor = Cursor::default();
+        let mut watch = follow.then(Watch::for_this_thread);
+        loop {
+            watch.as_mut().map(|watch| watch.set(&[self.store.journal_path()]));
+            self.store.history(&mut cursor, &mut each)?;
+            match watch.as_ref().filter(|_| self.store.exists()) {
+                Some(watch) => watch.sleep(std::time::Duration::MAX),
+                None => return Ok(()),
+            }
+        }
+    }
+
+    /// The tmux server that the team was last started on.
+    pub fn display(&self) -> Result<Tmux> {
+        let socket = files::peek_json(&self.socket_file());
+        Tmux::new(environment::for_team(Environment::current()), &self.record().run, socket)
+    }
+
+    fn socket_file(&self) -> std::path::PathBuf {
+        self.store.state_dir().join("tmux-socket.json")
+    }
+
+    /// Whether the caller works in turns, whose end its runner will see.
+    fn is_in_turn(&self) -> bool {
+        let has_turns = self
+            .spec()
+            .find(&self.caller)
+            .is_some_and(|member| member.agent != crate::model::AgentKind::Terminal);
+        self.role != Role::Runner && has_turns && self.store.is_alive(&self.caller)
+    }
+
+    /// Whether the caller may change other members' tasks.
+    fn directs(&self) -> bool {
+        self.caller.is_user() || self.caller == *self.spec().lead()
+    }
+}

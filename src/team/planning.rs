@@ -1,0 +1,180 @@
+//! Adding, editing and removing tasks. Each dependency is kept on both of its tasks.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+
+use super::Team;
+use super::tasks::existing;
+use crate::model::{
+    Blocker, Draft, Hold, Refusal, Task, TaskAction, TaskId, TaskStatus, find_cycle, link, refuse,
+    text,
+};
+use crate::store::Change;
+
+/// The parts of a task to replace.
+#[derive(Debug, Default)]
+pub struct Edit {
+    pub subject: Option<String>,
+    pub description: Option<String>,
+    pub after: Option<Vec<TaskId>>,
+}
+
+impl Team {
+    /// Adds all of the drafts or none.
+    pub fn add_tasks(&self, drafts: &[Draft]) -> Result<Vec<Task>> {
+        let blockers = link(drafts).map_err(|(_, refusal)| refusal)?;
+        let is_key = |blocker: &Blocker<'_>| matches!(blocker, Blocker::Existing(name) if name.parse::<TaskId>().is_err());
+        // Only a key from an earlier batch needs the whole list. The newest task with it wins.
+        let mut keys = HashMap::new();
+        if blockers.iter().flatten().any(is_key) {
+            self.store.each_task(|task| {
+                keys.extend(task.marks().key.as_ref().map(|key| (key.to_lowercase(), task.id)))
+            })?;
+        }
+        self.store.change(|change| self.add_within(change, drafts, &keys))
+    }
+
+    pub(super) fn add_within(
+        &self,
+        change: &mut Change<'_>,
+        drafts: &[Draft],
+        keys: &HashMap<String, TaskId>,
+    ) -> Result<Vec<Task>> {
+        let blockers = link(drafts).map_err(|(_, refusal)| refusal)?;
+        let ids = change.new_task_ids(drafts.len())?;
+        let hold = self.is_in_turn().then(|| Hold::TurnOf(self.caller.clone()));
+        let mut dependants = BTreeMap::<TaskId, Vec<TaskId>>::new();
+        let mut tasks = Vec::new();
+        for ((draft, &id), blockers) in drafts.iter().zip(&ids).zip(blockers) {
+            let mut task = Task::new(id, draft.subject.clone());
+            task.description.clone_from(&draft.description);
+            task.owner = draft
+                .owner
+                .as_ref()
+                .map(|name| self.spec().resolve(name))
+                .transpose()?
+                .map(|it| it.to_string());
+            task.marks_mut().key.clone_from(&draft.key);
+            task.marks_mut().hold = hold.clone().filter(|_| task.owner.is_none());
+            for blocker in blockers {
+                task.blocked_by.push(match blocker {
+                    Blocker::Draft(position) => ids[position],
+                    Blocker::Existing(name) => existing(change, id_of(name, keys)?)?.id,
+                });
+            }
+            task.blocked_by.sort();
+            task.blocked_by.dedup();
+            task.blocked_by
+                .iter()
+                .for_each(|&blocker| dependants.entry(blocker).or_default().push(id));
+            tasks.push(task);
+        }
+        for task in &mut tasks {
+            task.blocks = dependants.remove(&task.id).unwrap_or_default();
+            change.put(TaskAction::Added, &self.caller, task);
+        }
+        for (blocker, added) in dependants {
+            self.note(change, blocker, |task| task.blocks.extend(added))?;
+        }
+        Ok(tasks)
+    }
+
+    pub fn edit_task(&self, id: TaskId, edit: &Edit) -> Result<Task> {
+        self.store.change(|change| {
+            let mut task = existing(change, id)?;
+            task.check_authority(&self.caller, self.directs())?;
+            task.subject = edit.subject.clone().unwrap_or(task.subject);
+            task.description = edit.description.clone().unwrap_or(task.description);
+            Draft {
+                subject: task.subject.clone(),
+                description: task.description.clone(),
+                ..Draft::default()
+            }
+            .check()?;
+            if let Some(after) = &edit.after {
+                self.set_blockers(change, &mut task, after.clone())?;
+            }
+            change.put(TaskAction::Edited, &self.caller, &mut task);
+            Ok(task)
+        })
+    }
+
+    /// Its dependants no longer wait for it.
+    pub fn remove_task(&self, id: TaskId) -> Result<Task> {
+        self.store.change(|change| {
+            let task = existing(change, id)?;
+            task.check_authority(&self.caller, self.directs())?;
+            for &other in task.blocks.iter().chain(&task.blocked_by).filter(|&&other| other != id) {
+                self.note(change, other, |other| {
+                    other.blocks.retain(|&it| it != id);
+                    other.blocked_by.retain(|&it| it != id);
+                })?;
+            }
+            self.tell_worker(change, &task, "has been removed");
+            change.remove(&self.caller, id);
+            Ok(task)
+        })
+    }
+
+    fn set_blockers(
+        &self,
+        change: &mut Change<'_>,
+        task: &mut Task,
+        mut after: Vec<TaskId>,
+    ) -> Result<()> {
+        let id = task.id;
+        after.sort();
+        after.dedup();
+        for &blocker in &after {
+            let is_new = !task.blocked_by.contains(&blocker);
+            if !existing(change, blocker)?.is_completed()
+                && is_new
+                && task.status != TaskStatus::Pending
+            {
+                refuse!("task {id} has already been started"; "release it first, or add a new task that waits");
+            }
+        }
+        let blockers_of = |other: TaskId| -> Result<_> {
+            Ok(if other == id {
+                after.clone()
+            } else {
+                change.task(other)?.map(|it| it.blocked_by).unwrap_or_default()
+            })
+        };
+        if let Some(cycle) = find_cycle([id], blockers_of)? {
+            return Err(Refusal::cycle(cycle.iter()).into());
+        }
+        for &dropped in task.blocked_by.iter().filter(|&&it| it != id && !after.contains(&it)) {
+            self.note(change, dropped, |other| other.blocks.retain(|&it| it != id))?;
+        }
+        for &added in after.iter().filter(|it| !task.blocked_by.contains(it)) {
+            self.note(change, added, |other| other.blocks.push(id))?;
+        }
+        task.blocked_by = after;
+        Ok(())
+    }
+
+    /// Changes a task's bookkeeping, if the task still exists.
+    pub(super) fn note(
+        &self,
+        change: &mut Change<'_>,
+        id: TaskId,
+        update: impl FnOnce(&mut Task),
+    ) -> Result<()> {
+        if let Some(mut task) = change.task(id)? {
+            update(&mut task);
+            change.put(TaskAction::Noted, &self.caller, &mut task);
+        }
+        Ok(())
+    }
+}
+
+fn id_of(name: &str, keys: &HashMap<String, TaskId>) -> Result<TaskId> {
+    match name.parse().ok().or_else(|| keys.get(&name.to_lowercase()).copied()) {
+        Some(id) => Ok(id),
+        None => {
+            refuse!("no task has the id or key `{}`", text::line(name, 60); "see `paneteam task list`")
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! What an `up` is about: which folder, which description, and which team if there is one already.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Request;
+use super::locate::{current_folder, only};
+use crate::config::{self, FILE_NAME, Plan, Source};
+use crate::model::{TeamName, refuse};
+use crate::os::{Environment, paths};
+use crate::store::{Record, Registry, Store};
+
+pub struct Target {
+    pub name: TeamName,
+    pub folder: PathBuf,
+    pub source: Source,
+    pub plan: Plan,
+    pub existing: Option<Store>,
+}
+
+impl Target {
+    pub fn find(request: &Request, registry: &Registry, env: &Environment) -> Result<Self> {
+        // `PANETEAM_TEAM` gives way to any other sign of which team is meant.
+        let says_more = request.source.is_some() || request.name.is_some();
+        let selected = if says_more && request.selector.team.is_none() {
+            None
+        } else {
+            request.selector.team_name(env)?
+        };
+        if let Some(store) = selected
+            .as_ref()
+            .filter(|_| request.name.is_none())
+            .map(|name| registry.open(name))
+            .transpose()?
+            .flatten()
+        {
+            return Self::of(store, request.source.clone());
+        }
+        let mut teams = registry.current()?;
+        let folder = folder_for(request.source.as_ref(), &teams)?;
+        teams.retain(|store| store.record().folder == folder);
+        let source =
+            request.source.clone().or_else(|| Source::in_folder(&folder).map(Source::File));
+        let plan = config::load(source.as_ref().unwrap_or(&Source::LeadOnly), &folder)?;
+        let lists = paths::claude_dir(env)?.join("tasks");
+
+        let asked = request.name.clone().or(selected).or(plan.name.clone());
+        let existing = match &asked {
+            Some(name) => claim_name(registry, name, &folder, &lists)?,
+            None => {
+                teams.retain(|store| {
+                    source.as_ref().is_none_or(|source| continues(store.record(), source))
+                });
+                only(teams, &folder)?
+            }
+        };
+        match (existing, source) {
+            (Some(store), None) => Self::of(store, None),
+            (existing, source) => {
+                let source = source.unwrap_or(Source::LeadOnly);
+                let known = asked.or_else(|| existing.as_ref().map(|store| store.name().clone()));
+                let name = known.unwrap_or_else(|| {
+                    free_name(registry, &default_name(&folder, &source), &lists)
+                });
+                Ok(Self { name, folder, source, plan, existing })
+            }
+        }
+    }
+
+    /// A known team, described by `source` or else by what it was last started from.
+    fn of(store: Store, source: Option<Source>) -> Result<Self> {
+        let Record { folder, file, template, spec, .. } = store.record().clone();
+        let recorded = file.map(Source::File).or(template.map(Source::Template));
+        let source = source
+            .or(recorded)
+            .or_else(|| Source::in_folder(&folder).map(Source::File))
+            .unwrap_or(Source::LeadOnly);
+        let plan = match &source {
+            Source::File(path) if !path.exists() => Plan { name: None, spec, tasks: Vec::new() },
+            source => config::load(source, &folder)?,
+        };
+        Ok(Self { name: store.name().clone(), folder, source, plan, existing: Some(store) })
+    }
+}
+
+/// `base`, or else `base-2`, `base-3` and so on.
+pub fn free_name(registry: &Registry, base: &TeamName, lists: &Path) -> TeamName {
+    let mut names = [base.clone()].into_iter().chain((2..).map(|number| base.numbered(number)));
+    names.find(|name| registry.is_free(name, lists)).unwrap_or_else(|| base.clone())
+}
+
+/// A `paneteam.toml` describes the folder that it is in. Any other description is for this one.
+fn folder_for(source: Option<&Source>, teams: &[Store]) -> Result<PathBuf> {
+    let here = current_folder()?;
+    Ok(match source {
+        Some(Source::File(path)) if path.ends_with(FILE_NAME) => {
+            path.parent().map_or(here, PathBuf::from)
+        }
+        Some(_) => here,
+        None => {
+            let has_team = |dir: &&Path| {
+                Source::in_folder(dir).is_some()
+                    || teams.iter().any(|store| store.record().folder == *dir)
+            };
+            // A repository is a project of its own, whatever runs in a folder above it.
+            let top = here
+                .ancestors()
+                .position(|dir| dir.join(".git").exists())
+                .map_or(usize::MAX, |depth| depth + 1);
+            here.ancestors().take(top).find(has_team).unwrap_or(&here).to_owned()
+        }
+    })
+}
+
+/// The team with a name that was asked for, if that name is this folder's to use.
+fn claim_name(
+    registry: &Registry,
+    name: &TeamName,
+    folder: &Path,
+    lists: &Path,
+) -> Result<Option<Store>> {
+    match registry.open(name)? {
+        Some(store) if store.record().folder != folder => refuse!(
+            "the team {name} belongs to {}", store.record().folder.display();
+            "choose another name with --name, or remove that team with `paneteam rm -t {name}`"
+        ),
+        None if !registry.is_free(name, lists) => refuse!(
+            "{} is a task list that paneteam did not create", lists.join(name.as_str()).display();
+            "choose another name with --name"
+        ),
+        store => Ok(store),
+    }
+}
+
+/// Whether `up` with `source` carries on this team. A team with no file takes up its folder's.
+fn continues(record: &Record, source: &Source) -> bool {
+    match (source, &record.file, &record.template) {
+        (Source::File(path), Some(file), _) => path == file,
+        (Source::File(path), None, None) => path.ends_with(FILE_NAME),
+        (Source::Template(name), _, Some(template)) => name == template,
+        _ => false,
+    }
+}
+
+fn default_name(folder: &Path, source: &Source) -> TeamName {
+    let folder = folder.file_name().unwrap_or_default().to_string_lossy();
+    let template = if let Source::Template(name) = source { name } else { "" };
+    TeamName::from_any(&format!("{folder}-{template}"), "project")
+}

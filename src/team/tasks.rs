@@ -1,0 +1,163 @@
+//! Working on tasks: claiming, finishing, and passing them on. Each is one atomic change.
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::{Team, notices};
+use crate::model::{
+    Assignment, Board, MemberName, Task, TaskAction, TaskId, TaskStatus, limits, refuse,
+};
+use crate::store::{Change, Cursor};
+
+impl Team {
+    pub fn task(&self, id: TaskId) -> Result<Assignment> {
+        self.store.change(|change| {
+            let task = existing(change, id)?;
+            assignment(change, task)
+        })
+    }
+
+    /// Claims the task `id`, or with `None` the next one that is ready for the caller.
+    pub fn claim(&self, id: Option<TaskId>) -> Result<Assignment> {
+        if let Some(id) = id {
+            return self.store.change(|change| self.claim_within(change, id));
+        }
+        let (mut board, mut cursor) = self.board()?;
+        self.store.change(|change| {
+            change.follow(&mut cursor, |event| board.apply(event))?;
+            match board.next_for(&self.caller, true, Timestamp::now()) {
+                Some(id) => self.claim_within(change, id),
+                None => refuse!("no task is ready for {}", self.caller; "see `paneteam task list` for what is blocked or taken"),
+            }
+        })
+    }
+
+    pub fn complete(&self, id: TaskId, result: Option<&str>) -> Result<Task> {
+        limits::check_size("the result", result.map_or(0, str::len))?;
+        self.update(id, TaskAction::Completed, |change, task| {
+            let unfinished = unfinished(&assignment(change, task.clone())?);
+            task.complete(&self.caller, &unfinished, result.map(str::to_owned))?;
+            self.report(change, task);
+            Ok(())
+        })
+    }
+
+    pub fn fail(&self, id: TaskId, reason: &str) -> Result<Task> {
+        limits::check_size("the reason", reason.len())?;
+        self.update(id, TaskAction::Failed, |change, task| {
+            task.check_authority(&self.caller, self.directs())?;
+            self.tell_worker(change, task, "has been marked as failed");
+            task.fail(reason.to_owned())?;
+            self.report(change, task);
+            Ok(())
+        })
+    }
+
+    pub fn release(&self, id: TaskId) -> Result<Task> {
+        self.update(id, TaskAction::Released, |change, task| {
+            task.check_authority(&self.caller, self.directs())?;
+            self.tell_worker(change, task, "has been released");
+            task.release()?;
+            self.report(change, task);
+            Ok(())
+        })
+    }
+
+    pub fn retry(&self, id: TaskId) -> Result<Task> {
+        self.update(id, TaskAction::Retried, |_, task| Ok(task.retry()?))
+    }
+
+    pub fn assign(&self, id: TaskId, owner: &str) -> Result<Task> {
+        let owner = self.spec().resolve(owner)?;
+        self.update(id, TaskAction::Assigned, |change, task| {
+            task.check_authority(&self.caller, self.directs())?;
+            if !task.is_owned_by(&owner) {
+                self.tell_worker(change, task, &format!("is now {owner}'s"));
+            }
+            Ok(task.assign(&owner)?)
+        })
+    }
+
+    /// Every task, and the place in the journal from which to keep that up to date.
+    pub(super) fn board(&self) -> Result<(Board, Cursor)> {
+        let mut board = Board::default();
+        let cursor = self.store.each_task(|task| board.put(&task))?;
+        Ok((board, cursor))
+    }
+
+    pub(super) fn claim_within(&self, change: &mut Change<'_>, id: TaskId) -> Result<Assignment> {
+        let task = existing(change, id)?;
+        let mut claimed = assignment(change, task.clone())?;
+        let unfinished = unfinished(&claimed);
+        claimed.task.claim(&self.caller, &unfinished)?;
+        if claimed.task != task {
+            change.put(TaskAction::Claimed, &self.caller, &mut claimed.task);
+        }
+        Ok(claimed)
+    }
+
+    /// Tells an agent that the task that it is working on is being taken from it.
+    pub(super) fn tell_worker(&self, change: &mut Change<'_>, task: &Task, news: &str) {
+        let worker = self.spec().members.iter().find(|member| task.is_owned_by(&member.name));
+        let is_unaware =
+            |name: &MemberName| task.status == TaskStatus::InProgress && *name != self.caller;
+        if let Some(worker) =
+            worker.filter(|worker| worker.agent.is_ai() && is_unaware(&worker.name))
+        {
+            change.post(
+                &MemberName::system(),
+                &worker.name,
+                format!("Your {} {news}. Stop work on it.", task.title()),
+            );
+        }
+    }
+
+    fn update(
+        &self,
+        id: TaskId,
+        action: TaskAction,
+        apply: impl Fn(&mut Change<'_>, &mut Task) -> Result<()>,
+    ) -> Result<Task> {
+        self.store.change(|change| {
+            let mut task = existing(change, id)?;
+            apply(change, &mut task)?;
+            change.put(action, &self.caller, &mut task);
+            Ok(task)
+        })
+    }
+
+    /// Tells the lead how a task ended. In a turn, that waits for the turn's answer, so that the
+    /// lead is woken once.
+    fn report(&self, change: &mut Change<'_>, task: &mut Task) {
+        let lead = self.spec().lead();
+        if self.caller == *lead {
+            return;
+        }
+        if self.is_in_turn() {
+            task.marks_mut().report_due = Some(self.caller.clone());
+        } else {
+            change.post(&self.caller, lead, notices::report(std::slice::from_ref(task), None));
+        }
+    }
+}
+
+pub(super) fn existing(change: &mut Change<'_>, id: TaskId) -> Result<Task> {
+    match change.task(id)? {
+        Some(task) => Ok(task),
+        None => refuse!("there is no task {id}"; "see `paneteam task list`"),
+    }
+}
+
+/// A blocker that no longer exists blocks nothing.
+pub(super) fn assignment(change: &mut Change<'_>, task: Task) -> Result<Assignment> {
+    let waited_for = task
+        .blocked_by
+        .iter()
+        .filter_map(|&id| change.task(id).transpose())
+        .collect::<Result<_>>()?;
+    Ok(Assignment { task, waited_for })
+}
+
+fn unfinished(assignment: &Assignment) -> Vec<TaskId> {
+    assignment.waited_for.iter().filter(|task| !task.is_completed()).map(|task| task.id).collect()
+}
