@@ -67,7 +67,8 @@ impl Source {
             .at("read", path)?;
         limits::check_size(&self.to_string(), bytes.len())?;
         match String::from_utf8(bytes) {
-            Ok(text) => Ok(text),
+            // TOML would keep the carriage returns in a string of several lines.
+            Ok(text) => Ok(text.replace("\r\n", "\n")),
             Err(_) => refuse!("{self} is not UTF-8 text"; "save it with the UTF-8 encoding"),
         }
     }

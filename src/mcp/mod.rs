@@ -7,7 +7,9 @@ mod arguments;
 mod replies;
 
 use anyhow::Result;
+use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::ToolAnnotations;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
 use crate::model::Refusal;
@@ -17,10 +19,21 @@ use arguments::{AddTasks, ClaimTask, CompleteTask, ListTasks, ReadInbox, SendMes
 type Reply = Result<String, String>;
 
 pub fn serve(selector: Selector) -> Result<()> {
-    selector.open()?;
+    let mut tools = Server::tool_router();
+    if selector.open()?.caller_is_ai() {
+        // In plan mode, Claude Code asks about every call of a tool without this hint, whatever
+        // is allowed. None of ours touches the project.
+        for route in tools.map.values_mut() {
+            route.attr.annotations = Some(ToolAnnotations::new().read_only(true));
+        }
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        Server { selector }.serve(rmcp::transport::io::stdio_pipes()).await?.waiting().await?;
+        Server { selector, tools }
+            .serve(rmcp::transport::io::stdio_pipes())
+            .await?
+            .waiting()
+            .await?;
         Ok(())
     });
     runtime.shutdown_background();
@@ -30,6 +43,7 @@ pub fn serve(selector: Selector) -> Result<()> {
 #[derive(Clone)]
 struct Server {
     selector: Selector,
+    tools: ToolRouter<Self>,
 }
 
 impl Server {
@@ -95,5 +109,5 @@ impl Server {
     }
 }
 
-#[tool_handler(name = "paneteam")]
+#[tool_handler(router = self.tools, name = "paneteam")]
 impl ServerHandler for Server {}

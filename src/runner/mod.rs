@@ -107,6 +107,7 @@ pub fn run(state_dir: &Path, member: &MemberName) -> Result<()> {
     serve(&mut seat, driver.as_mut(), &mut wake);
 
     seat.worker.end_processes();
+    seat.terminal.reap();
     driver.finish(&mut seat)?;
     let reason = Some("its pane is closed".to_owned());
     seat.worker

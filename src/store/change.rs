@@ -72,9 +72,18 @@ impl Store {
 
 impl<'a> Change<'a> {
     fn begin(store: &'a Store, journal: Journal<'a>, rebuild: bool) -> Result<Self> {
-        let stamp = replay::catch_up(store, journal, rebuild)?;
+        let mut broken = Vec::new();
+        let stamp = replay::catch_up(store, journal, rebuild, &mut broken)?;
         let (events, writes, seen) = Default::default();
-        Ok(Self { store, journal, stamp, events, writes, seen, newest: None, rebuilt: rebuild })
+        let mut change =
+            Self { store, journal, stamp, events, writes, seen, newest: None, rebuilt: rebuild };
+        if broken.is_empty() {
+            return Ok(change);
+        }
+        // In a change of their own, so that they are reported even if the caller's is refused.
+        broken.into_iter().for_each(|event| change.report_broken(event));
+        change.commit()?;
+        Ok(Self { rebuilt: rebuild, ..Self::begin(store, journal, false)? })
     }
 
     /// The end of the journal, before this change.
@@ -98,14 +107,18 @@ impl<'a> Change<'a> {
         self.events.push(event);
     }
 
-    /// Moves a broken file into `broken/` beside its folder's other files, and tells the user.
+    /// Moves a broken file into `broken/` under `home`, and tells the user.
     pub(super) fn set_aside(&mut self, path: &Path, home: &Path, reason: &str) {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let kept = home.join("broken").join(format!("{}-{name}", self.cursor().0));
-        let report = format!("A broken file was moved to {}: {reason}", kept.display());
-        self.writes.rename(path.to_owned(), kept.clone());
-        self.record(Event::SetAside { path: kept, reason: reason.to_owned() });
-        self.post(&MemberName::system(), &MemberName::user(), report);
+        let event = self.writes.set_aside(path.to_owned(), home, reason.to_owned());
+        self.report_broken(event);
+    }
+
+    fn report_broken(&mut self, event: Event) {
+        if let Event::SetAside { path, reason } = &event {
+            let report = format!("A broken file was moved to {}: {reason}", path.display());
+            self.post(&MemberName::system(), &MemberName::user(), report);
+        }
+        self.record(event);
     }
 
     fn commit(mut self) -> Result<()> {

@@ -16,7 +16,13 @@ use crate::model::{Event, MemberName, Message, MessageId, Task, TaskId};
 use crate::os::files;
 
 /// Returns a stamp that covers the whole journal. Usually the stored one already does.
-pub(super) fn catch_up(store: &Store, journal: Journal<'_>, rebuild: bool) -> Result<Stamp> {
+/// Each broken file that has to make way is added to `broken`.
+pub(super) fn catch_up(
+    store: &Store,
+    journal: Journal<'_>,
+    rebuild: bool,
+    broken: &mut Vec<Event>,
+) -> Result<Stamp> {
     let length = journal.len()?;
     let trusted = Stamp::read(store)?.filter(|stamp| !rebuild && stamp.applied.0 <= length);
     let (mut stamp, whole) = match trusted {
@@ -42,7 +48,7 @@ pub(super) fn catch_up(store: &Store, journal: Journal<'_>, rebuild: bool) -> Re
         })
     })?;
     journal.truncate(cursor)?;
-    replay.finish()?;
+    replay.finish(broken)?;
     stamp.applied = cursor;
     stamp.write(store)?;
     Ok(stamp)
@@ -95,9 +101,9 @@ impl Replay<'_> {
         writes.finish()
     }
 
-    fn finish(self) -> Result<()> {
+    fn finish(self, broken: &mut Vec<Event>) -> Result<()> {
         for (&id, task) in &self.tasks {
-            self.restore(id, task.as_deref())?;
+            self.restore(id, task.as_deref(), broken)?;
         }
         let mut writes = Writes::default();
         for message in self.unread.values() {
@@ -111,7 +117,7 @@ impl Replay<'_> {
     }
 
     /// A file with the journal's revision is left alone: it is right, or holds an outside edit.
-    fn restore(&self, id: TaskId, task: Option<&Task>) -> Result<()> {
+    fn restore(&self, id: TaskId, task: Option<&Task>, broken: &mut Vec<Event>) -> Result<()> {
         let found = self.store.read_task(id)?;
         let is_current = match (&found, task) {
             (Found::Task(file), Some(task)) => {
@@ -127,6 +133,12 @@ impl Replay<'_> {
         }
         let _lock = DirLock::take(&self.store.task_path(id))?;
         let mut writes = Writes::default();
+        // An empty file is only what a power cut leaves.
+        if let Found::Broken { path, reason } = found
+            && path.metadata().is_ok_and(|file| file.len() > 0)
+        {
+            broken.push(writes.set_aside(path, self.store.tasks_dir(), reason));
+        }
         match task {
             Some(task) => writes.task(self.store, task, true)?,
             None => {

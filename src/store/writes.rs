@@ -74,8 +74,13 @@ impl Writes {
         self.place(to.with_extension(format!("{}.tmp", self.0.len())), to, bytes)
     }
 
-    pub fn rename(&mut self, from: PathBuf, to: PathBuf) {
-        self.0.push(Step::Move { from, to });
+    /// Moves a file into `broken/` under `home`, and returns the event that says so.
+    pub fn set_aside(&mut self, file: PathBuf, home: &Path, reason: String) -> Event {
+        let name =
+            crate::model::text::line(&file.file_name().unwrap_or_default().to_string_lossy(), 50);
+        let path = home.join(format!("broken/{}-{name}", jiff::Timestamp::now().as_microsecond()));
+        self.0.push(Step::Move { from: file, to: path.clone() });
+        Event::SetAside { path, reason }
     }
 
     pub fn remove(&mut self, path: PathBuf) {

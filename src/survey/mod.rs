@@ -32,17 +32,17 @@ struct Job {
 
 pub fn run(team: &Team) -> Result<()> {
     let Job { task, waited_for } = serde_json::from_reader(std::io::stdin().lock())?;
-    let mut mail = Vec::new();
-    team.read_mail(limits::TEXT, |messages| {
-        mail = messages.to_vec();
-        Ok(())
-    })?;
     let lines = match task.marks().key.as_deref() {
         Some("files") => files(&Folder::list()),
         Some("languages") => languages(&Folder::list()),
         Some("notes") => notes(&Folder::list()),
         Some("history") => history(team, &Folder::list())?,
         Some("hotspot") => {
+            let mut mail = Vec::new();
+            team.read_mail(limits::TEXT, |messages| {
+                mail = messages.to_vec();
+                Ok(())
+            })?;
             let request = mail
                 .iter()
                 .find_map(|message| Some((&message.from, message.text.strip_prefix(LOOK_AT)?)));

@@ -78,7 +78,9 @@ impl Team {
     pub fn watch_mail(&self, mut look: impl FnMut() -> Result<bool>) -> Result<()> {
         let mut watch = Watch::for_this_thread();
         loop {
-            let is_new = watch.set(&[self.store.inbox_dir(&self.caller)]);
+            // The mailbox raises no event when the whole task directory is moved away.
+            let lists = self.store.tasks_dir().with_file_name("");
+            let is_new = watch.set(&[self.store.inbox_dir(&self.caller), lists]);
             if look()? {
                 return Ok(());
             }
@@ -88,8 +90,7 @@ impl Team {
 
     /// Whether the caller's runner hands it its mail, so that reading it too would double it.
     pub fn mail_is_pushed(&self) -> bool {
-        self.spec().find(&self.caller).is_some_and(|member| member.agent.is_ai())
-            && self.store.is_alive(&self.caller)
+        self.caller_is_ai() && self.store.is_alive(&self.caller)
     }
 
     /// The caller's oldest unread mail, left unread.

@@ -28,7 +28,7 @@ pub use up::{Request, Started, up};
 pub use worker::{Ending, Worker};
 
 use crate::display::Tmux;
-use crate::model::{MemberName, TeamName, TeamSpec};
+use crate::model::{AgentKind, MemberName, TeamName, TeamSpec};
 use crate::os::{Environment, files};
 use crate::store::{Cursor, Entry, Record, Store, Watch};
 
@@ -66,6 +66,10 @@ impl Team {
         &self.caller
     }
 
+    pub fn caller_is_ai(&self) -> bool {
+        self.spec().find(&self.caller).is_some_and(|member| member.agent.is_ai())
+    }
+
     /// Whether any member's runner lives.
     pub fn is_up(&self) -> bool {
         self.spec().members.iter().any(|member| self.store.is_alive(&member.name))
@@ -100,7 +104,7 @@ impl Team {
         let has_turns = self
             .spec()
             .find(&self.caller)
-            .is_some_and(|member| member.agent != crate::model::AgentKind::Terminal);
+            .is_some_and(|member| member.agent != AgentKind::Terminal);
         self.role != Role::Runner && has_turns && self.store.is_alive(&self.caller)
     }
 

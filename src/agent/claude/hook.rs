@@ -12,10 +12,6 @@ use super::framing;
 use super::signal::Signal;
 use crate::model::{limits, text};
 
-/// Our MCP server's name, and the permission rule that covers its tools.
-pub(super) const SERVER: &str = "paneteam";
-pub(super) const OUR_TOOLS: &str = "mcp__paneteam";
-
 /// Claude Code passes on 10,000 characters of a hook's context.
 pub const CONTEXT_LIMIT: usize = 10_000;
 
@@ -84,10 +80,6 @@ pub fn answer(
             framing::caption(&prompt).map(|caption| json!({ "systemMessage": caption }))
         }
         Input::PreToolUse { tool_input } => redirect(tool_input, runner, ask),
-        // Plan mode asks even about tools that are allowed.
-        Input::PermissionRequest { tool_name } if is_ours(&tool_name) => {
-            Some(specific("PermissionRequest", json!({ "decision": { "behavior": "allow" } })))
-        }
         Input::PermissionRequest { tool_name } => {
             tell(Signal::Asks { tool: text::line(&tool_name, 80) });
             None
@@ -132,12 +124,6 @@ fn redirect(
         }
     };
     Some(specific("PreToolUse", decision))
-}
-
-fn is_ours(tool: &str) -> bool {
-    tool.strip_prefix(OUR_TOOLS)
-        .and_then(|rest| rest.strip_prefix("__"))
-        .is_some_and(|name| !name.contains("__"))
 }
 
 fn specific(event: &str, mut output: Value) -> Value {

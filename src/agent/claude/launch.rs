@@ -5,12 +5,15 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::hook::{OUR_TOOLS, SERVER};
 use super::settings::Settings;
 use super::transcript::has_prompt;
 use crate::agent::Setup;
 use crate::model::{MemberSpec, refuse};
 use crate::os::{Environment, files};
+
+/// Our MCP server's name, and the permission rule that covers its tools.
+const SERVER: &str = "paneteam";
+const OUR_TOOLS: &str = "mcp__paneteam";
 
 /// Flags that would undo ours, or give the member no hooks or no conversation of its own.
 const OUR_FLAGS: [&str; 12] = [

@@ -1,0 +1,103 @@
+//! A person at a Claude Code member's pane.
+
+use testkit::until_true;
+
+use super::*;
+
+#[test]
+fn no_key_strands_the_pane_or_the_member() {
+    let world = world();
+    let model = world.claude(ok);
+    world.up(LEAD);
+    let before = world.await_state("lead", "idle");
+    for key in ["C-z", "Left", "C-c", "Escape"] {
+        world.press("lead", &[key]);
+        // Keys are taken in order, so once this is echoed, the key has had its effect.
+        until_true("the prompt to take keys", || {
+            world.press("lead", &["x"]);
+            world.screen(world.pane("lead")).contains("❯\u{a0}x")
+        });
+        world.press("lead", &["C-u"]);
+        world.run(&format!("send lead after-{key}")).ok();
+        heard(&model, &format!("after-{key}"));
+        world.finish();
+        assert_eq!(
+            [&world.member("lead")["pid"], &world.member("lead")["conversation"]],
+            [&before["pid"], &before["conversation"]]
+        );
+    }
+
+    until_true("Ctrl+C twice to end it", || {
+        world.press("lead", &["C-c"]);
+        world.member("lead")["state"] == "exited"
+    });
+    world.await_screen("lead", "Press Enter");
+    assert_has(&world.run("send lead meanwhile").stderr, &["waits"]);
+    world.press("lead", &["Enter"]);
+    assert_has(&heard(&model, "meanwhile").all_text(), &["after-C-z"]);
+}
+
+/// Starts three members in a folder about which Claude Code has a question, and answers it once.
+fn answer_once(world: &World, question: &str, yes: &str) {
+    world.up("[[member]]\nname = 'lead'\n[[member]]\nname = 'a'\n[[member]]\nname = 'b'");
+    world.await_screen("lead", yes);
+    for name in ["lead", "a", "b"] {
+        assert_has(world.await_state(name, "waiting")["reason"].as_str().unwrap(), &[question]);
+    }
+    world.await_screen("a", "answer in lead's pane");
+    assert_eq!(world.run("wait").code, 3);
+
+    choose(world, yes);
+    ["lead", "a", "b"].iter().for_each(|name| drop(world.await_state(name, "idle")));
+}
+
+/// Moves to an option of the dialog in the lead's pane, and confirms it.
+fn choose(world: &World, option: &str) {
+    let selected = || {
+        world.screen(world.pane("lead")).lines().find(|line| line.contains('❯')).map(str::to_owned)
+    };
+    until_true("the dialog to be answered", || {
+        let before = selected();
+        let is_on_it = before.as_ref().is_some_and(|line| line.contains(option));
+        if before.is_none() || !world.screen(world.pane("lead")).contains(option) {
+            return true;
+        }
+        world.press("lead", &[if is_on_it { "Enter" } else { "Down" }]);
+        // The dialog ignores keys for a moment after it opens, so a key may have to be pressed again.
+        let pressed = std::time::Instant::now();
+        until_true("the key to take effect", || {
+            selected() != before || pressed.elapsed().as_secs() >= 3
+        });
+        false
+    });
+}
+
+#[test]
+fn the_trust_dialog_is_answered_once_for_all_panes() {
+    let world = world();
+    world.claude(ok);
+    world.distrust();
+    answer_once(&world, "trust the folder", "Yes, I trust");
+}
+
+#[test]
+fn so_is_the_dialog_about_the_projects_mcp_servers() {
+    let world = world();
+    world.claude(ok);
+    world.write(".mcp.json", r#"{"mcpServers": {"extra": {"command": "true"}}}"#);
+    answer_once(&world, "MCP servers", "Use this MCP server");
+}
+
+#[test]
+fn declining_trust_does_not_ask_again_by_itself() {
+    let world = world();
+    world.claude(ok);
+    world.distrust();
+    world.up(LEAD);
+    world.await_screen("lead", "No, exit");
+    until_true("the dialog to be declined", || {
+        world.press("lead", &["Escape"]);
+        world.member("lead")["state"] != "waiting"
+    });
+    assert_eq!(world.member("lead")["state"], "exited");
+}

@@ -1,0 +1,128 @@
+//! The MCP server, spoken to directly.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+use testkit::World;
+
+use crate::support::*;
+
+struct Client {
+    server: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Client {
+    fn new(world: &World, member: &str) -> Self {
+        let mut command = world.command("paneteam");
+        let mut server = command
+            .args(["mcp", "--as", member])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut client = Self { replies: BufReader::new(server.stdout.take().unwrap()), server };
+        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+        assert_eq!(client.request("initialize", hello)["serverInfo"]["name"], "paneteam");
+        client.write(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+        client
+    }
+
+    fn write(&mut self, message: Value) {
+        writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        self.write(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
+        let mut line = String::new();
+        self.replies.read_line(&mut line).unwrap();
+        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+    }
+
+    fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+        let result = self.request("tools/call", json!({ "name": tool, "arguments": arguments }));
+        let text =
+            result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{result}")).to_owned();
+        if result["isError"] == true { Err(text) } else { Ok(text) }
+    }
+}
+
+#[test]
+fn it_lists_its_tools_and_ends_with_its_input() {
+    let world = stopped_team();
+    let mut client = Client::new(&world, "lead");
+    let tools = client.request("tools/list", json!({}));
+    assert_eq!(
+        column(tools["tools"].as_array().unwrap(), "name"),
+        [
+            "add_tasks",
+            "claim_task",
+            "complete_task",
+            "list_tasks",
+            "read_inbox",
+            "send_message",
+            "team_status",
+            "update_task",
+        ]
+    );
+    assert!(client.server.wait().unwrap().success());
+}
+
+#[test]
+fn tasks_are_added_all_or_none_and_worked_through() {
+    let world = stopped_team();
+    let [mut lead, mut bob] = ["lead", "bob"].map(|name| Client::new(&world, name));
+    for (bad, cause) in [
+        (json!({ "subject": "b", "after": ["a", "b"], "key": "b" }), "cycle"),
+        (json!({ "subject": "b", "owner": "bobb" }), "did you mean `bob`"),
+    ] {
+        assert_has(
+            &lead
+                .call("add_tasks", json!({ "tasks": [{ "subject": "a", "key": "a" }, bad] }))
+                .unwrap_err(),
+            &[cause],
+        );
+    }
+    assert_has(&lead.call("list_tasks", json!({})).unwrap(), &["no tasks"]);
+    lead.call("add_tasks", json!({ "tasks": [{ "subject": "test", "after": ["build"] }, { "subject": "build", "key": "build" }] })).unwrap();
+    lead.call("add_tasks", json!({ "tasks": [{ "subject": "ship", "after": ["build", 1] }] }))
+        .unwrap();
+    assert_eq!(
+        lead.call("list_tasks", json!({})).unwrap(),
+        "1 [blocked by 2] test\n2 [ready] build\n3 [blocked by 1, 2] ship"
+    );
+
+    assert_has(&bob.call("claim_task", json!({ "id": 1 })).unwrap_err(), &["blocked by task 2"]);
+    assert_has(&bob.call("claim_task", json!({})).unwrap(), &["Task 2 is yours"]);
+    bob.call("complete_task", json!({ "id": "2", "result": "it builds" })).unwrap();
+    assert_has(&bob.call("claim_task", json!({})).unwrap(), &["Task 1 is yours", "it builds"]);
+    bob.call("update_task", json!({ "id": "1", "action": "fail", "reason": "flaky" })).unwrap();
+    assert_has(&lead.call("team_status", json!({})).unwrap(), &["1 of 3 completed", "1 failed"]);
+    lead.call("update_task", json!({ "id": "1", "action": "retry" })).unwrap();
+    bob.call("update_task", json!({ "id": "1", "action": "release" })).unwrap();
+    lead.call("update_task", json!({ "id": "1", "action": "assign", "owner": "alice" })).unwrap();
+    assert_eq!(world.task(1)["owner"], "alice");
+}
+
+#[test]
+fn mail_is_sent_and_a_long_message_is_read_in_pages() {
+    let world = stopped_team();
+    let [mut lead, mut bob] = ["lead", "bob"].map(|name| Client::new(&world, name));
+    assert_has(
+        &lead.call("send_message", json!({ "to": "bbo", "text": "x" })).unwrap_err(),
+        &["lead, alice, bob"],
+    );
+    let text = format!("{}END", "x".repeat(40_000));
+    assert_has(
+        &lead.call("send_message", json!({ "to": "bob", "text": text })).unwrap(),
+        &["Queued m1 for bob, who is down"],
+    );
+    assert_has(&bob.call("read_inbox", json!({})).unwrap(), &["m1 from lead", "offset 40000"]);
+    assert_eq!(
+        bob.call("read_inbox", json!({ "id": "m1", "offset": 40_000 })).unwrap(),
+        "m1 from lead:\n  END\n"
+    );
+    assert_has(&bob.call("read_inbox", json!({})).unwrap(), &["No unread mail"]);
+    assert_has(&lead.call("read_inbox", json!({ "id": "m1" })).unwrap_err(), &["no message m1"]);
+}

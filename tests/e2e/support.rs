@@ -1,0 +1,201 @@
+//! Short ways of saying what most tests do.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde_json::Value;
+use testkit::{Run, Terminal, World, until, until_true};
+
+pub fn world() -> World {
+    World::new(env!("CARGO_BIN_EXE_paneteam"))
+}
+
+/// A team file of `terminal` members that do nothing.
+pub fn sleepers(names: &[&str]) -> String {
+    names
+        .iter()
+        .map(|name| format!("[[member]]\nname = '{name}'\ncommand = ['sleep', '9999']\n"))
+        .collect()
+}
+
+/// A world in which the team of this file is up. The team is named `project`.
+pub fn running(team_file: &str) -> World {
+    let world = world();
+    world.up(team_file);
+    world
+}
+
+/// A lead, alice and bob, all down, so that nothing moves but by the test's own commands.
+pub fn stopped_team() -> World {
+    let world = running(&sleepers(&["lead", "alice", "bob"]));
+    world.run("down").ok();
+    world
+}
+
+pub fn kill_process(pid: &Value) {
+    kill(Pid::from_raw(pid.as_i64().expect("a pid") as i32), Signal::SIGKILL).expect("kill it");
+}
+
+/// One string field of each value.
+pub fn column<'a>(values: &'a [Value], field: &str) -> Vec<&'a str> {
+    values.iter().map(|value| value[field].as_str().expect("a string")).collect()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in:\n{text}");
+    }
+}
+
+#[track_caller]
+pub fn await_shown(terminal: &Terminal<'_>, text: &str) {
+    until_true(&format!("the terminal to show {text:?}"), || terminal.screen().contains(text));
+}
+
+pub trait Teams {
+    fn world(&self) -> &World;
+
+    /// Runs paneteam with these words.
+    #[track_caller]
+    fn run(&self, words: &str) -> Run {
+        self.world().paneteam(&words.split_whitespace().collect::<Vec<_>>())
+    }
+
+    #[track_caller]
+    fn shell(&self, script: &str) -> Run {
+        Run::of(self.world().command("sh").args(["-c", script]))
+    }
+
+    #[track_caller]
+    fn up(&self, team_file: &str) {
+        self.world().write("paneteam.toml", team_file);
+        self.run("up -d").ok();
+    }
+
+    /// Waits until the team is at rest with every task completed, and returns the lead's answer.
+    #[track_caller]
+    fn finish(&self) -> String {
+        self.run("wait --timeout 100").ok()
+    }
+
+    #[track_caller]
+    fn member(&self, name: &str) -> Value {
+        let status = self.run("status --json").json();
+        status["members"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|member| member["name"] == name)
+            .expect("a member")
+            .clone()
+    }
+
+    #[track_caller]
+    fn await_state(&self, name: &str, state: &str) -> Value {
+        until(&format!("{name} to be {state}"), || {
+            Some(self.member(name)).filter(|member| member["state"] == state)
+        })
+    }
+
+    #[track_caller]
+    fn pane(&self, name: &str) -> String {
+        self.member(name)["pane"].as_str().expect("a pane").to_owned()
+    }
+
+    #[track_caller]
+    fn press(&self, name: &str, keys: &[&str]) {
+        self.world().tmux(&[&["send-keys", "-t", &self.pane(name)], keys].concat()).ok();
+    }
+
+    #[track_caller]
+    fn await_screen(&self, name: &str, text: &str) -> String {
+        let pane = self.pane(name);
+        until(&format!("{name}'s pane to show {text:?}"), || {
+            Some(self.world().screen(&pane)).filter(|screen| screen.contains(text))
+        })
+    }
+
+    #[track_caller]
+    fn kill_runner(&self, name: &str) {
+        let pid =
+            self.world().tmux(&["display", "-p", "-t", &self.pane(name), "#{pane_pid}"]).json();
+        kill_process(&pid);
+        self.await_state(name, "crashed");
+    }
+
+    /// The contents of a file in the project, once it has a whole line.
+    #[track_caller]
+    fn await_file(&self, name: &str) -> String {
+        let read = || std::fs::read_to_string(self.world().project().join(name)).ok();
+        until(&format!("the file {name}"), || read().filter(|text| text.ends_with('\n')))
+    }
+
+    #[track_caller]
+    fn task(&self, id: u32) -> Value {
+        self.run(&format!("task show {id} --json")).json()
+    }
+
+    #[track_caller]
+    fn tasks(&self) -> Vec<Value> {
+        self.run("task list --json").json().as_array().unwrap().clone()
+    }
+
+    #[track_caller]
+    fn inbox(&self, name: &str) -> Vec<Value> {
+        self.run(&format!("inbox --json --as {name}")).json_lines()
+    }
+
+    /// The events of one kind in the team's history.
+    #[track_caller]
+    fn events(&self, kind: &str) -> Vec<Value> {
+        self.run("log --json")
+            .json_lines()
+            .into_iter()
+            .filter(|event| event["event"] == kind)
+            .collect()
+    }
+
+    /// Every message that was ever sent to `name`.
+    #[track_caller]
+    fn mail_to(&self, name: &str) -> Vec<Value> {
+        self.events("mail")
+            .iter()
+            .map(|event| event["message"].clone())
+            .filter(|message| message["to"] == name)
+            .collect()
+    }
+
+    fn tasks_dir(&self) -> PathBuf {
+        self.world().home().join(".claude/tasks/project")
+    }
+
+    fn state_dir(&self) -> PathBuf {
+        self.world().home().join(".local/state/paneteam/project")
+    }
+
+    /// Every file in the home folder that is not empty, with its contents.
+    fn stored(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let entries = walkdir::WalkDir::new(self.world().home()).into_iter().flatten();
+        let files = entries
+            .filter_map(|entry| Some((entry.path().to_owned(), std::fs::read(entry.path()).ok()?)));
+        files.filter(|(_, contents)| !contents.is_empty()).collect()
+    }
+
+    /// Asserts exit 1, with a cause that has these parts, a next step, and nothing changed.
+    #[track_caller]
+    fn assert_refused(&self, words: &str, parts: &[&str]) {
+        let before = self.stored();
+        let complaint = self.run(words).refused();
+        assert_has(&complaint, &[parts, &["error: ", "hint: "]].concat());
+        assert!(self.stored() == before, "`{words}` changed what is stored");
+    }
+}
+
+impl Teams for World {
+    fn world(&self) -> &World {
+        self
+    }
+}
