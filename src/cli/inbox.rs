@@ -4,7 +4,6 @@ use super::Context;
 use super::output::BOLD;
 use crate::model::{Message, limits, text};
 
-/// Print unread mail, and mark it delivered
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam inbox --wait --json")]
 pub struct Args {

@@ -4,7 +4,6 @@ use serde_json::json;
 use super::Context;
 use crate::config::{self, FILE_NAME};
 
-/// Write a commented paneteam.toml in this folder
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam init")]
 pub struct Args {

@@ -8,7 +8,6 @@ use super::output::DIM;
 use super::table;
 use crate::model::{Event, TaskAction, text};
 
-/// Print the team's history, one event a line
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam log -f")]
 pub struct Args {

@@ -53,8 +53,11 @@ struct Cli {
     json: bool,
 }
 
+// Deferred, so that a call builds only the command that it names.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Start the team, or whatever part of it is not running, and show it
     Up(up::Args),
     /// Show the team's panes in this terminal
     Attach,
@@ -62,28 +65,31 @@ enum Command {
     Detach,
     /// End every process of the team, and keep its tasks, mail and conversations
     Down,
+    /// Delete the team's tasks, mail and history; your files and conversations stay
     Rm(rm::Args),
     /// List all teams
     Ls,
+    /// Write a commented paneteam.toml in this folder
     Init(init::Args),
     /// Watch a built-in team survey this folder; it needs no AI account and changes nothing
     Demo,
     /// Show what each member is doing
     Status,
+    /// Send a message, and print its id once it is safely on disk
     Send(send::Args),
+    /// Print unread mail, and mark it delivered
     Inbox(inbox::Args),
     /// Add, list and work on tasks
     #[command(subcommand)]
     Task(task::Command),
+    /// Wait until the team has nothing left to do, and print the lead's last answer
     Wait(wait::Args),
+    /// Print the team's history, one event a line
     Log(log::Args),
     /// Serve the team's tools over MCP, on standard input and output
     Mcp,
     #[command(hide = true)]
-    Runner {
-        state_dir: PathBuf,
-        member: MemberName,
-    },
+    Runner { state_dir: PathBuf, member: MemberName },
     #[command(hide = true)]
     Hook {
         runner: PathBuf,

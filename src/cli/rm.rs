@@ -3,7 +3,6 @@ use serde_json::json;
 
 use super::Context;
 
-/// Delete the team's tasks, mail and history; your files and conversations stay
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam rm -t shop")]
 pub struct Args {

@@ -2,7 +2,6 @@ use anyhow::Result;
 
 use super::{Context, output, text_argument};
 
-/// Send a message, and print its id once it is safely on disk
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam send api \"Use the v2 schema\"")]
 pub struct Args {

@@ -8,7 +8,10 @@ use crate::model::{Assignment, Draft, Task, TaskId, TaskStatus, text};
 use crate::team::{Edit, TaskList, Team};
 
 #[derive(clap::Subcommand)]
-#[command(after_help = "Example:  paneteam task add \"Run the suite\" --after 1,2 --owner tests")]
+#[command(
+    defer = true,
+    after_help = "Example:  paneteam task add \"Run the suite\" --after 1,2 --owner tests"
+)]
 pub enum Command {
     /// Add a task, and print its id
     Add {

@@ -7,7 +7,6 @@ use crate::model::text;
 use crate::os::terminal;
 use crate::team::{self, Request, Started};
 
-/// Start the team, or whatever part of it is not running, and show it
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam up --goal \"Add refunds to the API\"")]
 pub struct Args {

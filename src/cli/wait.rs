@@ -8,7 +8,6 @@ use super::{Context, output};
 use crate::model::{Outcome, text};
 use crate::team::Team;
 
-/// Wait until the team has nothing left to do, and print the lead's last answer
 #[derive(clap::Args)]
 #[command(after_help = "\
 Exit status: 0 every task is completed, 1 one has failed or cannot progress,

@@ -12,7 +12,7 @@ pub const CLAUDE_POLICY: &str = "/etc/claude-code/managed-settings.json";
 
 /// Differs after each restart of the machine.
 pub fn boot_id() -> String {
-    fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
+    String::from_utf8_lossy(&read("/proc/sys/kernel/random/boot_id")).trim().to_owned()
 }
 
 pub fn pids() -> Vec<u32> {
@@ -22,7 +22,7 @@ pub fn pids() -> Vec<u32> {
 
 /// `None` for a process that is gone or a zombie.
 pub fn process(pid: u32) -> Option<Process> {
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = read(&format!("/proc/{pid}/stat"));
     // The program's name, in brackets, may hold any byte; the fields after it are plain.
     let after_name = stat.iter().rposition(|&byte| byte == b')')? + 1;
     let mut fields = str::from_utf8(&stat[after_name..]).ok()?.split_ascii_whitespace();
@@ -46,8 +46,15 @@ pub fn adopt_orphans() -> nix::Result<()> {
     nix::sys::prctl::set_child_subreaper(true)
 }
 
+/// Empty if it cannot be read. These files give no size, so `fs::read` would take them in sips.
+fn read(path: &str) -> Vec<u8> {
+    fs::File::open(path)
+        .and_then(|file| super::files::read_capped(file, 16 << 20))
+        .unwrap_or_default()
+}
+
 fn strings(pid: u32, file: &str) -> Vec<OsString> {
-    let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    let bytes = read(&format!("/proc/{pid}/{file}"));
     let bytes = bytes.strip_suffix(&[0]).unwrap_or(&bytes);
     bytes.split(|&byte| byte == 0).map(|part| OsStr::from_bytes(part).to_owned()).collect()
 }

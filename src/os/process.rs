@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use nix::unistd::{Pid, getsid};
 
 use super::system;
 pub use super::system::{adopt_orphans, arguments, process, variables};
@@ -19,11 +19,15 @@ pub struct Process {
     pub parent: u32,
 }
 
-/// This process's parent, its parent, and so on.
-pub fn ancestors() -> impl Iterator<Item = u32> {
+/// The ancestors of this process that lead a session, as the first process in a pane does.
+pub fn ancestral_leaders() -> impl Iterator<Item = u32> {
     let parent = std::os::unix::process::parent_id();
-    std::iter::successors(Some(parent), |&pid| process(pid).map(|found| found.parent))
-        .take_while(|&pid| pid > 1)
+    let above = |&pid: &u32| process(pid).map(|found| found.parent).filter(|&parent| parent > 1);
+    let leads = |&pid: &u32| {
+        getsid(Some(Pid::from_raw(pid.cast_signed())))
+            .is_ok_and(|leader| leader.as_raw().cast_unsigned() == pid)
+    };
+    std::iter::successors(Some(parent), above).filter(leads)
 }
 
 /// Every process that `is_root` picks, with its descendants. This process is never among them.

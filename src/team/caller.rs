@@ -74,7 +74,7 @@ impl Team {
 }
 
 fn member_of(store: &Store, env: &Environment) -> Result<Option<MemberName>> {
-    if let Some(member) = process::ancestors().find_map(|pid| runner_of(store, pid)) {
+    if let Some(member) = process::ancestral_leaders().find_map(|pid| runner_of(store, pid)) {
         return Ok(Some(member));
     }
     let is_this_team =
