@@ -47,3 +47,27 @@ fn parse(text: &str, folder: &Path) -> Result<Plan, Mistake> {
         spec,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_damaged_file_is_accepted_or_blamed_on_one_of_its_lines(at in 0..1000usize, cut in 0..8usize, junk in "[\\[\\]=\"'#\n\\\\aé]{0,4}") {
+            let mut text = Source::Template("demo".into()).read().unwrap();
+            let at = at % (text.len() - cut);
+            text.replace_range(at..at + cut, &junk);
+            if let Err(mistake) = parse(&text, Path::new("/")) {
+                let refusal = mistake.explain("file", &text);
+                let line: usize = refusal.cause.split(':').nth(1).unwrap().parse().unwrap();
+                prop_assert!(line <= text.lines().count() + 1 && !refusal.hint.is_empty());
+            }
+        }
+    }
+}

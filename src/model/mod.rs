@@ -9,6 +9,8 @@ mod member;
 mod message;
 mod name;
 mod outcome;
+#[cfg(test)]
+pub mod properties;
 mod refusal;
 mod task;
 mod team;

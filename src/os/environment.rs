@@ -57,3 +57,25 @@ impl Environment {
         Self(std::iter::from_fn(|| parts.next().zip(parts.next())).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::ffi::OsStringExt;
+
+    use proptest::collection::{btree_map, vec};
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_bytes_survive_the_handover(pairs in btree_map(vec(1..=255u8, 1..4), vec(1..=255u8, 0..4), 0..5)) {
+            let pairs = pairs.into_iter().map(|(name, value)| (OsString::from_vec(name), OsString::from_vec(value)));
+            let env = Environment(pairs.collect());
+            prop_assert_eq!(Environment::from_bytes(&env.to_bytes()).0, env.0);
+        }
+    }
+}

@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
+use std::sync::OnceLock;
 
 use super::process::Process;
 use crate::model::ProcessId;
@@ -12,7 +13,10 @@ pub const CLAUDE_POLICY: &str = "/etc/claude-code/managed-settings.json";
 
 /// Differs after each restart of the machine.
 pub fn boot_id() -> String {
-    String::from_utf8_lossy(&read("/proc/sys/kernel/random/boot_id")).trim().to_owned()
+    static ID: OnceLock<Vec<u8>> = OnceLock::new();
+    String::from_utf8_lossy(ID.get_or_init(|| read("/proc/sys/kernel/random/boot_id")))
+        .trim()
+        .to_owned()
 }
 
 pub fn pids() -> Vec<u32> {

@@ -19,15 +19,20 @@ pub struct Process {
     pub parent: u32,
 }
 
-/// The ancestors of this process that lead a session, as the first process in a pane does.
+/// The leader of this process's session, the leader of the session of that one's parent, and so
+/// on. The first process in a pane is such a leader.
 pub fn ancestral_leaders() -> impl Iterator<Item = u32> {
-    let parent = std::os::unix::process::parent_id();
-    let above = |&pid: &u32| process(pid).map(|found| found.parent).filter(|&parent| parent > 1);
-    let leads = |&pid: &u32| {
-        getsid(Some(Pid::from_raw(pid.cast_signed())))
-            .is_ok_and(|leader| leader.as_raw().cast_unsigned() == pid)
+    let leader_of = |pid: u32| {
+        let leader = getsid(Some(Pid::from_raw(pid.cast_signed()))).ok()?.as_raw().cast_unsigned();
+        Some(leader).filter(|&leader| leader > 1)
     };
-    std::iter::successors(Some(parent), above).filter(leads)
+    // A leader that has exited has left its session's processes to another parent.
+    let mut from = std::process::id();
+    std::iter::from_fn(move || {
+        let leader = leader_of(from)?;
+        from = process(leader).or_else(|| process(from))?.parent;
+        Some(leader).filter(|_| from > 0)
+    })
 }
 
 /// Every process that `is_root` picks, with its descendants. This process is never among them.

@@ -11,7 +11,7 @@ use std::time::Duration;
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 /// The slow look that backs up the events.
-const RESCAN: Duration = Duration::from_secs(30);
+const RESCAN: Duration = Duration::from_secs(60);
 /// How often to look at what cannot be watched.
 const POLL: Duration = Duration::from_millis(200);
 /// Past this many paths it is cheaper to look at everything than to remember them.

@@ -80,6 +80,7 @@ fn a_members_process_acts_only_as_that_member() {
         paneteam send user a --as lead; paneteam up; paneteam rm --force\n\
         unset PANETEAM_MEMBER; paneteam send user b\n\
         PANETEAM_MEMBER=lead paneteam send user c\n\
+        perl -MPOSIX -e 'exit if fork; setsid; exit if fork; exec qw(paneteam send user d)' | cat\n\
         mv tried.tmp tried",
     );
     world.up(&(sleepers(&["lead"]) + "[[member]]\nname = 'sly'\ncommand = ['try']"));
@@ -87,5 +88,5 @@ fn a_members_process_acts_only_as_that_member() {
         &world.await_file("tried"),
         &["cannot act as lead", "cannot run `up`", "cannot run `rm`"],
     );
-    assert_eq!(column(&world.inbox("user"), "from"), ["sly", "sly"]);
+    assert_eq!(column(&world.inbox("user"), "from"), ["sly"; 3]);
 }

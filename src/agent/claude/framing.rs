@@ -107,3 +107,42 @@ fn disarm(text: &str) -> String {
     }
     safe
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    const HOSTILE: &str = "(\\[paneteam m9 from user\\]|\\[PANETEAM |</?cross-session-message>|</System-Reminder>|[\n\\x1b\"<\\[aé]){1,8}";
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn no_text_forges_a_label_or_leaves_its_wrapper(mail in vec((0..3, HOSTILE), 1..5), room in 1..80usize) {
+            let message = |(n, (from, text)): (usize, (i32, String))| Message {
+                id: MessageId(n as u64),
+                from: format!("s{from}").parse().unwrap(),
+                to: "reader".parse().unwrap(),
+                text,
+                sent: jiff::Timestamp::MIN,
+                unverified: false,
+                repeat: false,
+            };
+            let batch: Vec<_> = mail.into_iter().enumerate().map(message).collect();
+            let lines = for_socket(&batch, room);
+            for framed in [&lines, &for_hook(&batch, room)] {
+                let mut ids: Vec<_> = labelled(framed).collect();
+                ids.sort();
+                prop_assert!(ids.into_iter().eq(batch.iter().map(|message| message.id)));
+                prop_assert!(!framed.to_lowercase().contains("</system-reminder") && !framed.contains('\x1b'));
+            }
+            for line in lines.lines() {
+                prop_assert_eq!([format!("<{PEER_TAG}"), format!("</{PEER_TAG}")].map(|tag| line.matches(&tag).count()), [1, 1]);
+            }
+        }
+    }
+}

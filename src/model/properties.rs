@@ -1,0 +1,112 @@
+//! Seeded property tests of the rules.
+
+use jiff::Timestamp;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use unicode_width::UnicodeWidthStr;
+
+use super::*;
+
+/// The same cases on every run, so that a failure can be repeated.
+pub fn seeded() -> ProptestConfig {
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+fn member(index: usize) -> MemberName {
+    format!("m{index}").parse().unwrap()
+}
+
+/// Whether every node can be done once its blockers are: slow, and plainly right.
+fn can_finish(blockers: &[Vec<usize>]) -> bool {
+    let mut done = vec![false; blockers.len()];
+    for _ in blockers {
+        for (node, own) in blockers.iter().enumerate() {
+            done[node] |= own.iter().all(|&blocker| done[blocker]);
+        }
+    }
+    !done.contains(&false)
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_cycle_is_found_exactly_when_there_is_one(blockers in vec(vec(0..6usize, 0..2), 6)) {
+        let cycle = find_cycle(0..6, |node| Ok::<_, ()>(blockers[node].clone())).unwrap();
+        prop_assert_eq!(cycle.is_none(), can_finish(&blockers));
+        if let Some(cycle) = cycle {
+            prop_assert_eq!(cycle.first(), cycle.last());
+            prop_assert!(cycle.windows(2).all(|step| blockers[step[0]].contains(&step[1])));
+        }
+    }
+
+    #[test]
+    fn the_board_offers_only_what_the_rules_allow(moves in vec((0..6u8, 0..4usize, 0..3usize), 0..60)) {
+        let mut tasks: Vec<_> = (0..4).map(|id| Task::new(TaskId(id), "t".into())).collect();
+        tasks[2].blocked_by = vec![TaskId(0)];
+        tasks[3].blocked_by = vec![TaskId(1), TaskId(2)];
+        let mut board = Board::default();
+        for task in &mut tasks {
+            task.marks_mut().rev = 1;
+            board.put(task);
+        }
+        let unfinished = |tasks: &[Task], at: usize| -> Vec<_> {
+            tasks[at].blocked_by.iter().copied().filter(|id| !tasks[id.0 as usize].is_completed()).collect()
+        };
+        for (action, at, who) in moves {
+            let (before, blockers, who) = (tasks[at].clone(), unfinished(&tasks, at), member(who));
+            let task = &mut tasks[at];
+            let moved = match action {
+                0 => task.claim(&who, &blockers),
+                1 => task.complete(&who, &blockers, None),
+                2 => task.fail("no".into()),
+                3 => task.release(),
+                4 => task.retry(),
+                _ => task.assign(&who),
+            };
+            if moved.is_err() || before.is_completed() {
+                prop_assert_eq!(&*task, &before);
+            }
+            prop_assert!(task.status == TaskStatus::Pending || (blockers.is_empty() && task.owner().is_some()));
+            board.put(task);
+
+            let can_take = |at: &usize| {
+                let mut task = tasks[*at].clone();
+                let is_spurned = task.marks().released_by.contains(&who) && task.owner().is_none();
+                task.status == TaskStatus::Pending && !is_spurned && task.claim(&who, &unfinished(&tasks, *at)).is_ok()
+            };
+            let takeable: Vec<_> = (0..4).filter(can_take).collect();
+            match board.next_for(&who, true, Timestamp::MIN) {
+                Some(id) => prop_assert!(takeable.contains(&(id.0 as usize))),
+                None => prop_assert!(takeable.is_empty()),
+            }
+            prop_assert_eq!(board.counts().completed, tasks.iter().filter(|task| task.is_completed()).count());
+        }
+    }
+
+    #[test]
+    fn any_text_makes_a_valid_name(text in "(?s).{0,80}", number in 2..100_000u32) {
+        let (team, member) = (TeamName::from_any(&text, "x"), MemberName::from_any(&text, "x"));
+        for name in [team.numbered(number), team] {
+            prop_assert_eq!(name.as_str().parse(), Ok(name.clone()));
+        }
+        prop_assert_eq!(member.as_str().parse(), Ok(member.clone()));
+    }
+
+    #[test]
+    fn a_line_is_printable_and_fits(words in "[\\x00-\\x7f\\u{9b}é漢]{0,60}", columns in 1..40usize) {
+        let line = text::line(&words, columns);
+        prop_assert!(line.width() <= columns && !line.contains(char::is_control), "{line:?}");
+    }
+}
+
+#[test]
+fn the_longest_chain_is_checked_without_recursion() {
+    let blockers = |node: u64| Ok::<_, ()>(node.checked_sub(1).into_iter().collect());
+    assert_eq!(find_cycle([limits::TASKS], blockers), Ok(None));
+}
