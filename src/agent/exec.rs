@@ -19,60 +19,68 @@ const RESULT_BYTES: usize = 4000;
 /// More than a pipe holds, so that one call gets all that an ended command wrote.
 const BYTES_AT_ONCE: u64 = 2 << 20;
 
-/// One pipe for all of a member's commands, so that what one leaves running can still write.
+/// All that one run of the command prints.
 pub struct Output {
     reader: PipeReader,
+    /// Kept, or the pipe would be ever ready once a command closed its output.
     writer: PipeWriter,
     tail: Vec<u8>,
 }
 
+/// The command for one task. `scratch` is a private folder.
+pub fn command(
+    spec: &MemberSpec,
+    env: &Environment,
+    job: &Assignment,
+    scratch: &Path,
+) -> Result<(Command, Output)> {
+    // A file, not a pipe: the command need not read it, however long it is.
+    let mut input = tempfile::tempfile_in(scratch).at("write to", scratch)?;
+    input.write_all(&[serde_json::to_vec(job)?, b"\n".to_vec()].concat())?;
+    input.rewind()?;
+    let (reader, writer) = std::io::pipe()?;
+    fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+    let mut command = super::command(spec, env)?;
+    command.env("PANETEAM_TASK", job.task.id.to_string());
+    command.stdin(input).stdout(writer.try_clone()?).stderr(writer.try_clone()?);
+    Ok((command, Output { reader, writer, tail: Vec::new() }))
+}
+
 impl Output {
-    pub fn new() -> Result<Self> {
-        let (reader, writer) = std::io::pipe()?;
-        fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
-        Ok(Self { reader, writer, tail: Vec::new() })
-    }
-
-    /// The command for one task. `scratch` is a private folder.
-    pub fn command(
-        &mut self,
-        spec: &MemberSpec,
-        env: &Environment,
-        job: &Assignment,
-        scratch: &Path,
-    ) -> Result<Command> {
-        // A file, not a pipe: the command need not read it, however long it is.
-        let mut input = tempfile::tempfile_in(scratch).at("write to", scratch)?;
-        input.write_all(&[serde_json::to_vec(job)?, b"\n".to_vec()].concat())?;
-        input.rewind()?;
-        self.tail.clear();
-        let mut command = super::command(spec, env)?;
-        command.env("PANETEAM_TASK", job.task.id.to_string());
-        command.stdin(input).stdout(self.writer.try_clone()?).stderr(self.writer.try_clone()?);
-        Ok(command)
-    }
-
     /// Copies what has been written to the pane, and keeps its end.
     pub fn relay(&mut self) {
-        let mut chunk = [0; 16 << 10];
-        let mut available = (&self.reader).take(BYTES_AT_ONCE);
-        while let Ok(length @ 1..) = available.read(&mut chunk) {
-            terminal::show(&chunk[..length]);
-            self.tail.extend(&chunk[..length]);
+        copy_to_pane((&self.reader).take(BYTES_AT_ONCE), |chunk| {
+            self.tail.extend(chunk);
             self.tail.drain(..self.tail.len().saturating_sub(RESULT_BYTES));
-        }
+        });
     }
 
     /// The end of the output, as plain text.
-    pub fn result(&mut self) -> String {
-        self.relay();
+    pub fn result(&self) -> String {
         let output = String::from_utf8_lossy(&self.tail);
         let plain = anstream::adapter::strip_str(&output).to_string();
         let cut = if self.tail.len() == RESULT_BYTES { "…" } else { "" };
         format!("{cut}{}", text::printable(plain.trim_end()))
     }
 
+    /// What the command has left running goes on printing to the pane, and into no task's result.
+    pub fn let_go(self) {
+        let Self { reader, writer, .. } = self;
+        drop(writer);
+        if fcntl(&reader, FcntlArg::F_SETFL(OFlag::empty())).is_ok() {
+            std::thread::spawn(move || copy_to_pane(reader, |_| {}));
+        }
+    }
+
     pub fn doorbell(&self) -> BorrowedFd<'_> {
         self.reader.as_fd()
+    }
+}
+
+fn copy_to_pane(mut output: impl Read, mut keep: impl FnMut(&[u8])) {
+    let mut chunk = [0; 16 << 10];
+    while let Ok(length @ 1..) = output.read(&mut chunk) {
+        terminal::show(&chunk[..length]);
+        keep(&chunk[..length]);
     }
 }

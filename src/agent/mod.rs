@@ -13,7 +13,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::model::{
-    AgentKind, Conversation, MemberSpec, Message, MessageId, State, TeamName, refuse,
+    AgentKind, Conversation, Ending, MemberSpec, Message, MessageId, State, TeamName, refuse,
 };
 use crate::os::Environment;
 
@@ -52,10 +52,7 @@ pub enum Report {
     Received(Vec<MessageId>),
     /// A person has prompted or interrupted it.
     Attended,
-    TurnEnded {
-        answer: String,
-        for_person: bool,
-    },
+    TurnEnded(Ending),
 }
 
 /// One run of a long-lived program. The defaults suit one that tells us nothing.
@@ -69,6 +66,11 @@ pub trait Adapter {
 
     /// Hands over a batch. Only [`Report::Received`] says that it arrived.
     fn deliver(&mut self, _batch: &[Message]) {}
+
+    /// Whether this message is in the agent's own queue, so that another batch may follow it.
+    fn has_taken(&self, _message: MessageId) -> bool {
+        false
+    }
 
     /// The agent has sat idle without taking the last batch. Turns to the surest way in, and says
     /// whether that is open.

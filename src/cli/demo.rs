@@ -16,6 +16,7 @@ pub fn run(context: &Context) -> Result<ExitCode> {
         ..Request::default()
     })?
     .team;
+    terminal::outlive_hangup();
     let shown = show(&team, context);
     // Left behind, it would make every command in this folder ask which team is meant.
     team.remove(true).and(shown)

@@ -6,7 +6,7 @@ use super::arguments::{
     Action, AddTasks, ClaimTask, CompleteTask, ListTasks, ReadInbox, Reference, SendMessage,
     UpdateTask,
 };
-use crate::model::{Draft, Message, Task, refuse, text};
+use crate::model::{Draft, Message, Task, limits, refuse, text};
 use crate::team::{Team, handover};
 
 /// Bytes in one reply. Claude Code turns away a result of more than 25,000 tokens.
@@ -27,21 +27,24 @@ pub fn send(team: &Team, call: &SendMessage) -> Result<String> {
 }
 
 pub fn inbox(team: &Team, call: &ReadInbox) -> Result<String> {
-    if let Some(id) = &call.id {
-        return Ok(page(&team.message(id.parse()?)?, call.offset.unwrap_or(0)));
+    let id = call.id.as_deref().map(str::parse).transpose()?;
+    let is_pushed = team.mail_is_pushed();
+    if is_pushed && call.offset.is_none() {
+        // Shown here too, it would be in the conversation twice.
+        let mut coming = team.peek_mail(limits::TEXT)?;
+        coming.retain(|message| id.is_none_or(|id| id == message.id));
+        if !coming.is_empty() {
+            let mail = text::list(coming.iter().map(|it| format!("{} from {}", it.id, it.from)));
+            return Ok(format!(
+                "On its way to you: {mail}. It arrives by itself, so carry on or end your turn."
+            ));
+        }
+    }
+    if let Some(id) = id {
+        return Ok(page(&team.message(id)?, call.offset.unwrap_or(0)));
     }
     let mut reply = format!("No unread mail. {THEN_WAIT}");
-    if team.mail_is_pushed() {
-        let coming = team.peek_mail(PAGE)?;
-        if !coming.is_empty() {
-            let senders = text::list(
-                coming.iter().map(|message| format!("{} from {}", message.id, message.from)),
-            );
-            reply = format!(
-                "On its way to you: {senders}. It arrives by itself, or read one now by its id."
-            );
-        }
-    } else {
+    if !is_pushed {
         team.read_mail(PAGE, |messages| {
             reply = messages.iter().map(|message| page(message, 0)).collect();
             Ok(())
@@ -133,10 +136,13 @@ pub fn claim(team: &Team, call: ClaimTask) -> Result<String> {
 
 pub fn complete(team: &Team, call: &CompleteTask) -> Result<String> {
     let task = team.complete(call.id.id()?, Some(&call.result))?;
-    Ok(format!(
-        "Completed {}. End your turn now: your next task will be handed to you.",
-        task.title()
-    ))
+    let next = match team.spec().find(team.caller()).is_some_and(|member| member.self_claim) {
+        true => "End your turn now: your next task will be handed to you.",
+        false => {
+            "Only tasks that are assigned to you are handed to you. Take another with claim_task, or end your turn."
+        }
+    };
+    Ok(format!("Completed {}. {next}", task.title()))
 }
 
 pub fn update(team: &Team, call: &UpdateTask) -> Result<String> {

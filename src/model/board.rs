@@ -26,6 +26,12 @@ struct Card {
     hold: Option<Hold>,
 }
 
+impl Card {
+    fn is_in_hands_of(&self, member: &MemberName) -> bool {
+        self.stage == Stage::InProgress && self.owner.as_ref() == Some(member)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Stage {
     Pending,
@@ -67,7 +73,8 @@ impl Board {
             TaskStatus::Pending => Stage::Pending,
         };
         let card = Card {
-            owner: task.owner().map(|owner| MemberName::from_any(owner, "unknown")),
+            // A name that no member can have is still an owner.
+            owner: task.owner().map(|owner| owner.parse().unwrap_or_else(|_| MemberName::system())),
             stage,
             blocked_by: task.blocked_by.as_slice().into(),
             released_by: marks.released_by.as_slice().into(),
@@ -89,8 +96,11 @@ impl Board {
 
     /// The task that `member` is working on.
     pub fn task_of(&self, member: &MemberName) -> Option<TaskId> {
-        self.ids(|card| card.stage == Stage::InProgress && card.owner.as_ref() == Some(member))
-            .next()
+        self.ids(|card| card.is_in_hands_of(member)).next()
+    }
+
+    pub fn is_working_on(&self, member: &MemberName, id: TaskId) -> bool {
+        self.open.get(&id).is_some_and(|card| card.is_in_hands_of(member))
     }
 
     /// The unblocked tasks that `member` could be handed, its own first, each with any hold on it.

@@ -28,7 +28,7 @@ pub enum Event {
     },
     /// These entries of the team file have become tasks, and are not added again.
     Seeded {
-        tasks: BTreeMap<String, TaskId>,
+        tasks: BTreeMap<String, Seed>,
     },
     Mail {
         message: Message,
@@ -59,6 +59,13 @@ pub enum Event {
         path: PathBuf,
         reason: String,
     },
+}
+
+/// The task that an entry of the team file became, and a digest of that entry at the time.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Seed {
+    pub id: TaskId,
+    pub digest: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

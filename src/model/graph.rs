@@ -6,7 +6,7 @@ use std::hash::Hash;
 use super::{Refusal, limits, refuse, text};
 
 /// A task that has no id yet.
-#[derive(Debug, Clone, Default, PartialEq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
 pub struct Draft {
     pub subject: String,
     /// A name by which other tasks can wait for this one.

@@ -18,7 +18,7 @@ pub mod text;
 mod turn;
 
 pub use board::{Board, Counts};
-pub use event::{Event, TaskAction};
+pub use event::{Event, Seed, TaskAction};
 pub use graph::{Blocker, Draft, find_cycle, link};
 pub use member::{AgentKind, Conversation, MemberSpec, ProcessId, State, Status};
 pub use message::{Message, MessageId};
@@ -28,4 +28,4 @@ pub(crate) use refusal::refuse;
 pub use refusal::{Refusal, closest};
 pub use task::{Assignment, Hold, Task, TaskId, TaskStatus};
 pub use team::{Layout, TeamSpec};
-pub use turn::Exchange;
+pub use turn::{Ending, Exchange};

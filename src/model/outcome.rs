@@ -27,13 +27,15 @@ pub enum Outcome {
 /// `None` while anything will still happen by itself.
 pub fn outcome(members: &[Standing<'_>], board: &Board) -> Option<Outcome> {
     let is_waiting = |member: &&Standing<'_>| member.status.state == State::Waiting;
-    let waiting: Vec<_> =
-        members.iter().filter(is_waiting).map(|member| &member.spec.name).collect();
-    if members.iter().any(|member| is_active(member, board, &waiting)) {
+    let stalled = members.iter().filter(|member| is_waiting(member) || !member.alive);
+    let stalled: Vec<_> = stalled.map(|member| &member.spec.name).collect();
+    if members.iter().any(|member| is_active(member, board, &stalled)) {
         return None;
     }
     let (counts, lead) = (board.counts(), members.first()?);
-    let goal_unread = lead.spec.agent.is_ai() && lead.unread > 0 && counts.total == 0;
+    // With no task to go by, a goal is done once the lead has answered it.
+    let is_cut_off = lead.unread > 0 || lead.status.mid_turn;
+    let goal_is_open = lead.spec.agent.is_ai() && is_cut_off && counts.total == 0;
     Some(if let Some(Standing { spec, status, .. }) = members.iter().find(is_waiting) {
         Outcome::NeedsPerson {
             member: spec.name.clone(),
@@ -41,14 +43,15 @@ pub fn outcome(members: &[Standing<'_>], board: &Board) -> Option<Outcome> {
         }
     } else if counts.failed > 0 {
         Outcome::Failed(board.failed())
-    } else if counts.completed < counts.total || goal_unread {
+    } else if counts.completed < counts.total || goal_is_open {
         Outcome::Stuck
     } else {
         Outcome::Completed
     })
 }
 
-fn is_active(member: &Standing<'_>, board: &Board, waiting: &[&MemberName]) -> bool {
+/// The turns of the `stalled` members will not end by themselves.
+fn is_active(member: &Standing<'_>, board: &Board, stalled: &[&MemberName]) -> bool {
     let Standing { spec, status, .. } = member;
     match status.state {
         _ if !member.alive => false,
@@ -64,7 +67,7 @@ fn is_active(member: &Standing<'_>, board: &Board, waiting: &[&MemberName]) -> b
             if board.task_of(&spec.name).is_some() {
                 return !is_ai || status.background;
             }
-            let will_end = |hold: Option<&Hold>| !matches!(hold, Some(Hold::TurnOf(by)) if waiting.contains(&by));
+            let will_end = |hold: Option<&Hold>| !matches!(hold, Some(Hold::TurnOf(by)) if stalled.contains(&by));
             board.ready_for(&spec.name, spec.self_claim).any(|(_, hold)| will_end(hold))
         }
     }

@@ -4,34 +4,45 @@
 
 use super::{MemberName, Message, MessageId};
 
-/// The mail that one member sent and was handed since its last turn ended.
+/// The end of a turn, or of an `exec` command.
+#[derive(Debug, Default, PartialEq)]
+pub struct Ending {
+    pub answer: String,
+    /// Whether the lead may hear it. It may not if it was meant for a person.
+    pub forward: bool,
+    /// The messages that the turn was shown.
+    pub mail: Vec<MessageId>,
+}
+
+/// The mail that one member has sent since its last turn ended.
 #[derive(Debug, Default)]
 pub struct Exchange {
-    asked_by_lead: bool,
-    wrote_to_lead: bool,
-    wrote: bool,
+    /// The length of its longest message to the lead, and to anyone.
+    longest_to_lead: usize,
+    longest: usize,
     last_answer: String,
     /// The last notice that went out in the member's name. The member did not write it.
     notice: Option<MessageId>,
 }
 
 impl Exchange {
-    pub fn note_handed(&mut self, batch: &[Message], lead: &MemberName) {
-        self.asked_by_lead |= batch.iter().any(|message| message.from == *lead);
-    }
-
     pub fn note_sent(&mut self, message: &Message, lead: &MemberName) {
         if Some(message.id) != self.notice {
-            self.wrote = true;
-            self.wrote_to_lead |= message.to == *lead;
+            self.longest = self.longest.max(message.text.len());
+            if message.to == *lead {
+                self.longest_to_lead = self.longest_to_lead.max(message.text.len());
+            }
         }
     }
 
-    /// Whether `answer` by itself is worth waking the lead for.
-    pub fn is_news(&self, answer: &str) -> bool {
-        let said_by_mail = self.wrote_to_lead || (self.wrote && !self.asked_by_lead);
-        let is_stale = answer.trim() == self.last_answer && !self.asked_by_lead;
-        !answer.trim().is_empty() && !said_by_mail && !is_stale
+    /// Whether `answer` by itself is worth waking the lead for. One that is no longer than what the
+    /// member has mailed is taken for a sign-off.
+    pub fn is_news(&self, answer: &str, asked_by_lead: bool, called_off: bool) -> bool {
+        let answer = answer.trim();
+        match asked_by_lead {
+            true => answer.len() > self.longest_to_lead,
+            false => answer.len() > self.longest && answer != self.last_answer && !called_off,
+        }
     }
 
     /// Notes the answer with which a turn has ended, and the notice that has gone to the lead.

@@ -16,6 +16,11 @@ pub fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
+/// Lets this process finish what it is doing if its terminal is closed.
+pub fn outlive_hangup() {
+    let _ = SigSet::from(Signal::SIGHUP).thread_block();
+}
+
 /// Columns and rows.
 pub fn size() -> Option<(u16, u16)> {
     terminal_size::terminal_size().map(|(columns, rows)| (columns.0, rows.0))

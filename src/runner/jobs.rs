@@ -7,100 +7,108 @@ use anyhow::Result;
 
 use super::restarts::describe;
 use super::{Driver, Interest, Seat};
-use crate::agent::exec::Output;
-use crate::model::{Assignment, ProcessId, State, Status, TaskId, text};
+use crate::agent::exec::{self, Output};
+use crate::model::{Assignment, Ending, ProcessId, State, Status, TaskId, text};
 use crate::os::{process, terminal};
-use crate::team::Ending;
+use crate::team::is_call_off;
 
 pub struct Jobs {
-    output: Output,
     job: Option<Job>,
 }
 
 struct Job {
     task: TaskId,
     program: Option<ProcessId>,
+    output: Output,
     /// Kept until it is recorded.
     exit: Option<ExitStatus>,
 }
 
 impl Jobs {
-    pub fn new(seat: &Seat) -> Result<Self> {
+    pub fn new(seat: &Seat) -> Self {
         let command = text::line(&seat.worker.spec().command.join(" "), 200);
         announce(DIM, &format!("Runs for each task: {command}"));
-        Ok(Self { output: Output::new()?, job: None })
+        Self { job: None }
     }
 
     fn start(&mut self, seat: &mut Seat, assignment: &Assignment) -> Result<()> {
         let (task, scratch) = (assignment.task.id, &seat.worker.store().record().runtime_dir);
         announce(BOLD, &format!("▶ Task {task}: {}", text::line(&assignment.task.subject, 200)));
-        let command = self.output.command(seat.worker.spec(), &seat.env, assignment, scratch);
-        match command.and_then(|mut command| Ok(seat.terminal.spawn(&mut command)?)) {
-            Ok(pid) => {
-                self.job = Some(Job {
-                    task,
-                    program: process::process(pid).map(|found| found.id),
-                    exit: None,
-                })
+        let prepared = exec::command(seat.worker.spec(), &seat.env, assignment, scratch);
+        match prepared
+            .and_then(|(mut command, output)| Ok((seat.terminal.spawn(&mut command)?, output)))
+        {
+            Ok((pid, output)) => {
+                let program = process::process(pid).map(|found| found.id);
+                self.job = Some(Job { task, program, output, exit: None });
+                Ok(())
             }
             Err(error) => {
-                conclude(seat, task, Err(&format!("the command could not start: {error:#}")))?
+                conclude(seat, task, Err(&format!("the command could not start: {error:#}")))
+            }
+        }
+    }
+
+    /// Shows new mail, and ends the command if its task has been taken away.
+    fn take_mail(&self, seat: &mut Seat) -> Result<()> {
+        seat.worker.catch_up()?;
+        for message in seat.worker.arrivals() {
+            announce(CYAN, &format!("✉ {}: {}", message.from, text::line(&message.text, 76)));
+            let is_taken = |job: &Job| !seat.worker.board().is_working_on(&message.to, job.task);
+            if is_call_off(&message) && self.job.as_ref().is_some_and(is_taken) {
+                seat.worker.end_processes();
             }
         }
         Ok(())
-    }
-
-    fn show_mail(seat: &mut Seat) {
-        for message in seat.worker.arrivals() {
-            announce(CYAN, &format!("✉ {}: {}", message.from, text::line(&message.text, 76)));
-        }
     }
 }
 
 impl Driver for Jobs {
     fn step(&mut self, seat: &mut Seat) -> Result<Interest> {
+        self.take_mail(seat)?;
         let exit = seat.terminal.reap();
-        self.output.relay();
         if let Some(job) = &mut self.job {
             job.exit = job.exit.or(exit);
+            job.output.relay();
         }
-        if let Some(Job { task, exit: Some(exit), .. }) = self.job {
-            let output = self.output.result();
-            let failure = format!("the command {}\n{output}", describe(exit));
+        if let Some(Job { task, exit: Some(exit), output, .. }) = &self.job {
+            let result = output.result();
+            let failure = format!("the command {}\n{result}", describe(*exit));
             conclude(
                 seat,
-                task,
-                if exit.success() { Ok(&output) } else { Err(failure.trim_end()) },
+                *task,
+                if exit.success() { Ok(&result) } else { Err(failure.trim_end()) },
             )?;
-            self.job = None;
+            self.job.take().into_iter().for_each(|job| job.output.let_go());
         }
         while self.job.is_none() {
-            seat.worker.catch_up()?;
-            Self::show_mail(seat);
             let next = match seat.worker.open_task()? {
-                None => seat.worker.claim(false)?,
+                None => seat.worker.claim()?,
                 open => open,
             };
-            let Some(assignment) = next else { break };
-            Self::show_mail(seat);
-            self.start(seat, &assignment)?;
+            self.take_mail(seat)?;
+            match next {
+                Some(assignment) => self.start(seat, &assignment)?,
+                None => break,
+            }
         }
-        if let Some(job) = &self.job {
-            let status = Status {
-                program: job.program.clone(),
-                mid_turn: true,
-                ..seat.status(State::Working, None)
-            };
-            return seat.worker.update(status, None).map(|()| Interest::default());
-        }
-        seat.worker.update(idle(seat), None)?;
-        let mut interest = seat.task_interest();
+        let (status, mut interest) = match &self.job {
+            Some(Job { program, .. }) => {
+                let working = seat.status(State::Working, None);
+                (
+                    Status { program: program.clone(), mid_turn: true, ..working },
+                    Interest::default(),
+                )
+            }
+            None => (idle(seat), seat.task_interest()),
+        };
+        seat.worker.update(status, None)?;
         interest.paths.push(seat.worker.store().inbox_dir(&seat.worker.spec().name));
         Ok(interest)
     }
 
     fn doorbell(&self) -> Option<BorrowedFd<'_>> {
-        Some(self.output.doorbell())
+        self.job.as_ref().map(|job| job.output.doorbell())
     }
 }
 
@@ -116,9 +124,9 @@ fn conclude(seat: &mut Seat, task: TaskId, outcome: Result<&str, &str>) -> Resul
             ),
         ),
     }
-    // The lead has heard the outcome already.
+    // Not forwarded: the lead has heard the outcome already.
     let ending =
-        Ending { answer: outcome.unwrap_or_else(|reason| reason).to_owned(), forward: false };
+        Ending { answer: outcome.unwrap_or_else(|reason| reason).to_owned(), ..Ending::default() };
     seat.worker.update(idle(seat), Some(&ending))
 }
 

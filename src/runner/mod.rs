@@ -8,6 +8,7 @@ mod courier;
 mod jobs;
 mod resident;
 mod restarts;
+mod run;
 mod steward;
 mod wake;
 
@@ -21,7 +22,7 @@ use jiff::Timestamp;
 use crate::display;
 use crate::model::{AgentKind, MemberName, State, Status};
 use crate::os::terminal::Terminal;
-use crate::os::{self, Environment, files, paths, process};
+use crate::os::{self, Environment, paths, process};
 use crate::store::{Store, Watch};
 use crate::team::Worker;
 use wake::Wake;
@@ -101,7 +102,7 @@ pub fn run(state_dir: &Path, member: &MemberName) -> Result<()> {
     let mut seat =
         Seat { env: worker.environment(&paneteam)?, terminal: Terminal::take(), worker, paneteam };
     let mut driver: Box<dyn Driver> = match seat.worker.spec().agent {
-        AgentKind::Exec => Box::new(jobs::Jobs::new(&seat)?),
+        AgentKind::Exec => Box::new(jobs::Jobs::new(&seat)),
         _ => Box::new(resident::Resident::new()),
     };
     serve(&mut seat, driver.as_mut(), &mut wake);
@@ -118,7 +119,7 @@ fn serve(seat: &mut Seat, driver: &mut dyn Driver, wake: &mut Wake) {
     let mut watch = None;
     loop {
         let interest = driver.step(seat).unwrap_or_else(|error| {
-            log_error(seat.worker.store(), &seat.worker.spec().name, &error);
+            seat.worker.store().note_error(&seat.worker.spec().name, &error);
             std::thread::sleep(RETRY);
             Interest { paths: Vec::new(), deadline: Some(Instant::now()) }
         });
@@ -134,11 +135,4 @@ fn serve(seat: &mut Seat, driver: &mut dyn Driver, wake: &mut Wake) {
             return;
         }
     }
-}
-
-/// Keeps the latest error in the member's folder. The pane belongs to the program.
-fn log_error(store: &Store, member: &MemberName, error: &anyhow::Error) {
-    let line = format!("{} {error:#}\n", Timestamp::now());
-    let _nowhere_else_to_say =
-        files::write(&store.member_dir(member).join("last-error.txt"), line.as_bytes());
 }

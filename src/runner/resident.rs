@@ -1,9 +1,8 @@
-//! Running a long-lived program: an AI agent or a `terminal` member.
+//! Starting and restarting a long-lived program: an AI agent or a `terminal` member.
 //!
 //! The pane outlives the program. After a crash it is started again; after any other end the pane
 //! says so, and Enter brings it back.
 
-use std::collections::VecDeque;
 use std::io::{Stdin, stdin};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::process::ExitStatus;
@@ -11,16 +10,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::courier::Courier;
 use super::restarts::{Restarts, Verdict, describe};
+use super::run::Run;
 use super::{Driver, Interest, Seat};
-use crate::agent::{self, Adapter, Report};
-use crate::model::{ProcessId, State, Status, text};
-use crate::os::{process, terminal};
-use crate::team::Ending;
-
-/// How long a member that a person has prompted or interrupted is left to that person.
-const ATTENDED: Duration = Duration::from_secs(120);
+use crate::agent;
+use crate::model::{State, text};
+use crate::os::terminal;
 
 pub struct Resident {
     phase: Phase,
@@ -34,20 +29,6 @@ enum Phase {
     Running(Box<Run>),
     /// Down until a person presses Enter.
     Stopped,
-}
-
-/// One run of the program.
-struct Run {
-    agent: Box<dyn Adapter>,
-    program: Option<ProcessId>,
-    started: Instant,
-    courier: Courier,
-    /// Reports that are not recorded yet. They are kept through an error.
-    reports: VecDeque<Report>,
-    attended_until: Option<Instant>,
-    exit: Option<ExitStatus>,
-    /// It opened with a dialog, and has not got past it.
-    at_dialog: bool,
 }
 
 impl Resident {
@@ -156,93 +137,6 @@ impl Driver for Resident {
         match &mut self.phase {
             Phase::Running(run) => run.record(seat).map(drop),
             _ => Ok(()),
-        }
-    }
-}
-
-impl Run {
-    fn new(pid: u32, agent: Box<dyn Adapter>) -> Self {
-        let (courier, reports, attended_until, exit) = Default::default();
-        let program = process::process(pid).map(|found| found.id);
-        Self {
-            agent,
-            program,
-            started: Instant::now(),
-            courier,
-            reports,
-            attended_until,
-            exit,
-            at_dialog: true,
-        }
-    }
-
-    fn step(&mut self, seat: &mut Seat) -> Result<Interest> {
-        let status = self.record(seat)?;
-        let is_idle = status.state == State::Idle;
-        self.courier.step(&mut seat.worker, self.agent.as_mut(), is_idle)?;
-        seat.worker.catch_up()?;
-        seat.worker.update(self.with_delivery(status.clone()), None)?;
-
-        let attended = self.attended_until.filter(|&until| until > Instant::now());
-        if (is_idle || status.state == State::Running)
-            && attended.is_none()
-            && seat.worker.claim(true)?.is_some()
-        {
-            self.courier.step(&mut seat.worker, self.agent.as_mut(), is_idle)?;
-        }
-        let mut interest = if status.mid_turn { Interest::default() } else { seat.task_interest() };
-        interest.paths.extend(self.agent.watched());
-        if seat.worker.spec().agent.is_ai() {
-            interest.paths.push(seat.worker.store().inbox_dir(&seat.worker.spec().name));
-        }
-        for time in [self.agent.deadline(), self.courier.deadline(), attended] {
-            interest.no_later_than(time);
-        }
-        Ok(interest)
-    }
-
-    /// Records what the agent has done, and returns its status.
-    fn record(&mut self, seat: &mut Seat) -> Result<Status> {
-        let (activity, reports) = self.agent.observe();
-        self.reports.extend(reports);
-        self.at_dialog &= activity.state == State::Waiting;
-        let status = Status {
-            program: self.program.clone(),
-            mid_turn: activity.mid_turn,
-            background: activity.background,
-            tokens: activity.tokens.unwrap_or(seat.worker.status().tokens),
-            ..seat.status(activity.state, activity.reason)
-        };
-        // Receipts come last: while its mail is unread, a member does not look to be at rest.
-        self.reports.make_contiguous().sort_by_key(|report| matches!(report, Report::Received(_)));
-        while let Some(report) = self.reports.front() {
-            match report {
-                Report::Began(conversation) => seat.worker.begin(conversation)?,
-                Report::Attended => self.attended_until = Some(Instant::now() + ATTENDED),
-                Report::TurnEnded { answer, for_person } => {
-                    seat.worker.update(
-                        status.clone(),
-                        Some(&Ending { answer: answer.clone(), forward: !for_person }),
-                    )?;
-                }
-                Report::Received(ids) => {
-                    seat.worker.update(status.clone(), None)?;
-                    seat.worker.confirm(ids)?;
-                }
-            }
-            self.reports.pop_front();
-        }
-        Ok(status)
-    }
-
-    fn with_delivery(&self, status: Status) -> Status {
-        if status.state != State::Idle || !self.courier.has_given_up() {
-            return status;
-        }
-        Status {
-            state: State::Waiting,
-            reason: Some("it does not take its mail".to_owned()),
-            ..status
         }
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 
 use crate::model::MemberName;
-use crate::store::{Store, Watch};
+use crate::store::{Intake, Store, Watch};
 
 /// Lets a burst of writes end, so that it is looked at once.
 const SETTLE: Duration = Duration::from_millis(100);
@@ -16,7 +16,7 @@ pub fn volunteer(store: Store, member: MemberName) {
     std::thread::spawn(move || {
         loop {
             if let Err(error) = serve(&store) {
-                super::log_error(&store, &member, &error);
+                store.note_error(&member, &error);
                 std::thread::sleep(super::RETRY);
             }
         }
@@ -26,6 +26,7 @@ pub fn volunteer(store: Store, member: MemberName) {
 fn serve(store: &Store) -> Result<()> {
     let mut lock = store.steward_lock()?;
     let _held = lock.write()?;
+    let mut intake = Intake::new(store)?;
     let mut watch = Watch::for_this_thread();
     let modified = || store.tasks_dir().metadata().and_then(|dir| dir.modified()).ok();
     let mut seen: Option<SystemTime> = None;
@@ -41,10 +42,9 @@ fn serve(store: &Store) -> Result<()> {
             || seen.is_none()
             || (changed.paths.is_empty() && seen != before)
         {
-            store.each_task(drop)?;
-            store.take_in(store.task_ids()?)?;
+            intake.look_at_all()?;
         } else {
-            store.take_in(changed.paths.iter().filter_map(|path| store.task_at(path)))?;
+            intake.look_at(changed.paths.iter().filter_map(|path| store.task_at(path)))?;
         }
         watch.sleep(Duration::MAX);
     }

@@ -125,6 +125,11 @@ impl<'a> Change<'a> {
         if self.events.is_empty() {
             return self.writes.finish();
         }
+        // A mailbox that is merely made anew would hide the mail that was in it.
+        let has_no_mailbox = |event: &Event| matches!(event, Event::Mail { message, .. } if !self.store.inbox_dir(&message.to).exists());
+        if !self.rebuilt && self.events.iter().any(has_no_mailbox) {
+            return Err(Missing.into());
+        }
         let _locks = self.lock_tasks()?;
         for event in &self.events {
             self.writes.event(self.store, event)?;

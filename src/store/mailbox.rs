@@ -110,11 +110,16 @@ impl Change<'_> {
     }
 
     /// `None` if there was something to put right first.
-    fn read_unread(&mut self, reader: &MemberName, bytes: usize) -> Result<Option<Vec<Message>>> {
+    fn read_unread(
+        &mut self,
+        reader: &MemberName,
+        after: MessageId,
+        bytes: usize,
+    ) -> Result<Option<Vec<Message>>> {
         let listing = self.list(reader)?;
         self.take_in_mail(reader, listing.others);
         let (mut messages, mut total) = (Vec::new(), 0);
-        for id in listing.ours {
+        for id in listing.ours.into_iter().filter(|&id| id > after) {
             let path = self.store.message_path(reader, Tray::New, id);
             match files::parse_json::<Message>(&fs::read(&path).at("read", &path)?) {
                 Ok(message) if message.id == id => {
@@ -156,10 +161,17 @@ impl Store {
         files::open(&self.handed_path(reader)).map(Lock::new)
     }
 
-    /// The oldest unread messages that fit in `bytes`; always one, if there is any.
-    pub fn unread(&self, reader: &MemberName, bytes: usize) -> Result<Vec<Message>> {
+    /// The oldest unread messages past `after` that fit in `bytes`; one at least, if there is any.
+    pub fn unread(
+        &self,
+        reader: &MemberName,
+        after: MessageId,
+        bytes: usize,
+    ) -> Result<Vec<Message>> {
         loop {
-            if let Some(mut messages) = self.change(|change| change.read_unread(reader, bytes))? {
+            if let Some(mut messages) =
+                self.change(|change| change.read_unread(reader, after, bytes))?
+            {
                 let handed = if messages.is_empty() { MessageId(0) } else { self.handed(reader) };
                 messages.iter_mut().for_each(|message| message.repeat = message.id <= handed);
                 return Ok(messages);

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -41,6 +42,19 @@ impl Store {
         std::fs::read_to_string(self.answer_path(member)).ok()
     }
 
+    /// Keeps an error that a runner has met. It cannot print it: the pane is the program's.
+    pub fn note_error(&self, member: &MemberName, error: &anyhow::Error) {
+        let _nowhere_else_to_say =
+            files::write(&self.error_path(member), format!("{error:#}").as_bytes());
+    }
+
+    /// An error that the member's runner is still meeting each time it tries again.
+    pub fn recent_error(&self, member: &MemberName) -> Option<String> {
+        let path = self.error_path(member);
+        files::is_younger(&path, Duration::from_secs(5))
+            .then(|| std::fs::read_to_string(path).ok())?
+    }
+
     /// The lock that a member's runner holds for as long as it lives.
     pub fn liveness_lock(&self, member: &MemberName) -> Result<Lock> {
         files::create_dir(&self.member_dir(member))?;
@@ -62,6 +76,10 @@ impl Store {
 
     pub(super) fn answer_path(&self, member: &MemberName) -> PathBuf {
         self.member_dir(member).join("answer.txt")
+    }
+
+    fn error_path(&self, member: &MemberName) -> PathBuf {
+        self.member_dir(member).join("last-error.txt")
     }
 
     fn status_path(&self, member: &MemberName) -> PathBuf {

@@ -5,6 +5,7 @@
 
 mod change;
 mod dirlock;
+mod intake;
 mod journal;
 mod mailbox;
 mod members;
@@ -22,13 +23,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 pub use change::Change;
+pub use intake::Intake;
 pub use journal::{Cursor, Entry};
 pub use members::Lock;
 pub use record::Record;
 pub use registry::Registry;
 pub use watch::Watch;
 
-use crate::model::{MemberName, TeamName, TeamSpec};
+use crate::model::{MemberName, TeamName, TeamSpec, refuse};
 
 /// The version of everything that is stored. A team with a newer one is refused untouched.
 pub const FORMAT: u32 = 1;
@@ -47,9 +49,14 @@ impl Store {
         Ok(Self { name, state_dir: state_dir.to_owned(), record: Record::read(state_dir)? })
     }
 
-    /// False once the team has been removed or archived.
-    pub fn exists(&self) -> bool {
-        Record::path(&self.state_dir).exists()
+    /// Refuses if the team has been removed or archived since it was opened.
+    pub fn check_current(&self) -> Result<()> {
+        let is_ours =
+            |now: Record| now.run == self.record.run && now.tasks_dir == self.record.tasks_dir;
+        if !Record::read(&self.state_dir).is_ok_and(is_ours) {
+            refuse!("this run of {} has been removed or archived", self.name; "see `paneteam ls`");
+        }
+        Ok(())
     }
 
     pub fn name(&self) -> &TeamName {

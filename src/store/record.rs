@@ -24,7 +24,7 @@ pub struct Record {
     pub spec: TeamSpec,
     /// The team file's own goal, which `--goal` may have overridden.
     pub file_goal: Option<String>,
-    /// A digest of the team file's tasks, to tell whether it has gained any.
+    /// A digest of the team file's tasks, to tell whether they have changed.
     pub seeds: String,
     /// The names, never the values, of the set variables that choose an agent's account.
     pub account: Vec<String>,

@@ -51,36 +51,52 @@ impl Registry {
         Ok(stores.filter(|store| !store.record.archived).collect())
     }
 
-    /// Whether neither a team nor anyone's task list in `lists` has this name.
+    /// Whether nothing has this name: no team, even a damaged one, and no task list in `lists`.
     pub fn is_free(&self, name: &TeamName, lists: &Path) -> bool {
-        !self.has(name) && lists.join(name.as_str()).symlink_metadata().is_err()
+        [self.dir(name), lists.join(name.as_str())]
+            .iter()
+            .all(|dir| dir.symlink_metadata().is_err())
     }
 
     pub fn create(&self, name: &TeamName, record: &Record) -> Result<Store> {
         let dir = self.dir(name);
-        // Without a record, anything here is what an interrupted `rm` had yet to delete.
-        files::remove_dir(&dir)?;
         files::create_dir(&dir)?;
         record.write(&dir)?;
         Store::open(&dir.canonicalize()?)
     }
 
     /// Moves a stopped team out of the way under the name `to`, with all that it holds.
-    pub fn archive(&self, mut store: Store, to: &TeamName) -> Result<()> {
-        let from = store.record.tasks_dir.clone();
-        let tasks_dir = from.with_file_name(to.as_str());
-        store.update_record(Record { archived: true, tasks_dir, ..store.record.clone() })?;
-        if_present(fs::rename(&from, store.tasks_dir())).at("move", &from)?;
-        fs::rename(&store.state_dir, self.dir(to)).at("move", &store.state_dir)
+    pub fn archive(&self, store: &Store, to: &TeamName) -> Result<()> {
+        let (from, tasks_dir) = (store.tasks_dir(), store.tasks_dir().with_file_name(to.as_str()));
+        self.retire(store, &self.dir(to), || {
+            Record { archived: true, tasks_dir: tasks_dir.clone(), ..store.record.clone() }
+                .write(&store.state_dir)?;
+            if_present(fs::rename(from, &tasks_dir)).map(drop).at("move", from)
+        })
     }
 
-    pub fn remove(&self, store: Store) -> Result<()> {
-        if store.owns_tasks_dir() {
-            files::remove_dir(store.tasks_dir())?;
-        }
-        let record = Record::path(&store.state_dir);
-        fs::remove_file(&record).at("remove", &record)?;
-        files::remove_dir(&store.state_dir)
+    pub fn remove(&self, store: &Store) -> Result<()> {
+        let bin = self.root.join(".removed");
+        files::remove_dir(&bin)?;
+        self.retire(store, &bin, || match store.owns_tasks_dir() {
+            true => files::remove_dir(store.tasks_dir()),
+            false => Ok(()),
+        })?;
+        files::remove_dir(&bin)
+    }
+
+    /// Takes a team's state away under the team lock, so that a command that still has the team
+    /// open finds it gone, and does not rebuild its task directory.
+    fn retire(
+        &self,
+        store: &Store,
+        to: &Path,
+        clear_tasks: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let mut lock = Lock::new(files::open(&store.journal_path())?);
+        let _held = lock.write()?;
+        clear_tasks()?;
+        fs::rename(&store.state_dir, to).at("move", &store.state_dir)
     }
 
     fn dir(&self, name: &TeamName) -> PathBuf {

@@ -31,6 +31,7 @@ pub(super) fn catch_up(
         None => (Stamp::new(store), true),
     };
     if whole {
+        store.check_current()?;
         store.create_folders()?;
     }
     let mut replay = Replay {

@@ -46,6 +46,7 @@ impl Stamp {
     pub fn read(store: &Store) -> Result<Option<Self>> {
         let stamp = files::peek_json::<Self>(&store.stamp_path());
         if stamp.as_ref().is_some_and(|stamp| stamp.run != store.record.run) {
+            store.check_current()?;
             refuse!(
                 "{} belongs to another team", store.tasks_dir().display();
                 "move that folder away; this team's tasks and mail will be rebuilt"

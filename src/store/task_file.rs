@@ -51,7 +51,7 @@ impl Store {
     }
 
     /// The id of every task file.
-    pub fn task_ids(&self) -> Result<BTreeSet<TaskId>> {
+    pub(super) fn task_ids(&self) -> Result<BTreeSet<TaskId>> {
         let mut ids = BTreeSet::new();
         for dir in [self.tasks_dir().to_owned(), self.tasks_dir().join("done")] {
             for entry in if_present(fs::read_dir(&dir)).at("read", &dir)?.into_iter().flatten() {

@@ -80,7 +80,7 @@ impl Change<'_> {
         Ok(())
     }
 
-    fn set_aside_if_broken(&mut self, id: TaskId) -> Result<()> {
+    pub(super) fn set_aside_if_broken(&mut self, id: TaskId) -> Result<()> {
         if let Found::Broken { path, reason } = self.read_settled(id)? {
             self.set_aside(&path, self.store.tasks_dir(), &reason);
         }
@@ -112,11 +112,9 @@ impl Store {
     /// from which following it misses nothing. If files were missing they are restored, and then
     /// `each` sees every task a second time.
     pub fn each_task(&self, mut each: impl FnMut(Task)) -> Result<Cursor> {
-        let mut read_all = |rebuild: bool| -> Result<_> {
-            let (cursor, expected) = self.change(|change| match rebuild && !change.rebuilt {
-                true => Err(Missing.into()),
-                false => Ok((change.cursor(), change.stamp.tasks)),
-            })?;
+        let mut read_all = || -> Result<_> {
+            let (cursor, expected) =
+                self.change(|change| Ok((change.cursor(), change.stamp.tasks)))?;
             let mut known = 0;
             for id in self.task_ids()? {
                 if let Found::Task(task) = self.read_task(id)? {
@@ -126,27 +124,13 @@ impl Store {
             }
             Ok((cursor, known >= expected))
         };
-        match read_all(false)? {
+        match read_all()? {
             (cursor, true) => Ok(cursor),
-            _ => Ok(read_all(true)?.0),
+            _ => self.rebuild().and_then(|()| Ok(read_all()?.0)),
         }
     }
 
-    /// Journals what other programs have done to these tasks' files, sets broken ones aside, and
-    /// restores those that are gone.
-    pub fn take_in(&self, ids: impl IntoIterator<Item = TaskId>) -> Result<()> {
-        let mut any_gone = false;
-        for id in ids {
-            match self.read_task(id)? {
-                Found::Task(task) if !is_foreign(&task) => {}
-                Found::Task(_) => self.change(|change| change.task(id).map(drop))?,
-                Found::Nothing => any_gone = true,
-                Found::Broken { .. } => {
-                    self.change(|change| change.set_aside_if_broken(id))?;
-                    any_gone = true;
-                }
-            }
-        }
-        if any_gone { self.each_task(drop).map(drop) } else { Ok(()) }
+    pub(super) fn rebuild(&self) -> Result<()> {
+        self.change(|change| if change.rebuilt { Ok(()) } else { Err(Missing.into()) })
     }
 }

@@ -20,6 +20,10 @@ must stand alone: teammates cannot see your conversation. Keep tasks that run to
 Then end your turn: idle teammates are handed ready tasks, and you are told each result. \
 When the goal is met, end with a summary for the user.";
 
+const ALONE: &str = "\
+You have no teammates, so do the work yourself. Nobody else takes a task that you add: claim and complete \
+each one in turn. When the goal is met, end with a summary for the user.";
+
 const TEAMMATE: &str = "\
 You are handed tasks, one at a time, when you are idle. When one is done, call complete_task with a result that \
 the next person can work from, and end your turn; the lead hears the result and your final answer. \
@@ -39,18 +43,18 @@ impl Team {
             "You are {name}, {role} in the team \"{}\", run by paneteam.",
             self.name()
         )];
-        parts.extend([if leads { LEAD } else { TEAMMATE }, TOOLS].map(str::to_owned));
+        let duties = match (leads, spec.members.len()) {
+            (_, 1) => ALONE,
+            (true, _) => LEAD,
+            (false, _) => TEAMMATE,
+        };
+        parts.extend([duties, TOOLS].map(str::to_owned));
 
         let others: Vec<_> = spec.members.iter().filter(|member| member.name != *name).collect();
         let room =
             (limit / 4 / others.len().max(1)).saturating_sub(name.as_str().len() + 40).min(120);
-        parts.push(match others.as_slice() {
-            [] => "You have no teammates, so do the work yourself.".to_owned(),
-            others => format!(
-                "Teammates:\n{}",
-                others.iter().map(|member| introduce(member, room)).collect::<String>().trim_end()
-            ),
-        });
+        let roster: String = others.iter().map(|member| introduce(member, room)).collect();
+        parts.extend((!roster.is_empty()).then(|| format!("Teammates:\n{}", roster.trim_end())));
         parts.extend(spec.goal.iter().map(|goal| {
             format!(
                 "The team's goal: {}",

@@ -24,7 +24,7 @@ impl Team {
                 refuse!("{} is running", self.name(); "stop it first with `paneteam down`, or pass --force");
             }
             self.shut_down()?;
-            registry.remove(self.store)
+            registry.remove(&self.store)
         })
     }
 

@@ -64,7 +64,7 @@ impl Team {
     ) -> Result<bool> {
         let mut turn = self.store.reading_lock(&self.caller)?;
         let _only_reader = turn.write()?;
-        let messages = self.store.unread(&self.caller, bytes)?;
+        let messages = self.store.unread(&self.caller, MessageId::default(), bytes)?;
         if messages.is_empty() {
             return Ok(false);
         }
@@ -81,7 +81,7 @@ impl Team {
             // The mailbox raises no event when the whole task directory is moved away.
             let lists = self.store.tasks_dir().with_file_name("");
             let is_new = watch.set(&[self.store.inbox_dir(&self.caller), lists]);
-            if look()? {
+            if look().or_else(|error| self.store.check_current().and(Err(error)))? {
                 return Ok(());
             }
             watch.sleep(if is_new { Duration::ZERO } else { Duration::MAX });
@@ -95,7 +95,7 @@ impl Team {
 
     /// The caller's oldest unread mail, left unread.
     pub fn peek_mail(&self, bytes: usize) -> Result<Vec<Message>> {
-        self.store.unread(&self.caller, bytes)
+        self.store.unread(&self.caller, MessageId::default(), bytes)
     }
 
     /// One of the caller's messages, which counts as delivered from now on.

@@ -10,6 +10,7 @@ mod locate;
 mod mail;
 mod notices;
 mod planning;
+mod resume;
 mod seeds;
 mod status;
 mod target;
@@ -21,14 +22,14 @@ mod worker;
 use anyhow::Result;
 
 pub use locate::{Selector, all};
-pub use notices::handover;
+pub use notices::{handover, is_call_off};
 pub use planning::Edit;
 pub use status::{MemberView, Overview, TaskList};
 pub use up::{Request, Started, up};
-pub use worker::{Ending, Worker};
+pub use worker::Worker;
 
 use crate::display::Tmux;
-use crate::model::{AgentKind, MemberName, TeamName, TeamSpec};
+use crate::model::{AgentKind, MemberName, State, Status, TeamName, TeamSpec};
 use crate::os::{Environment, files};
 use crate::store::{Cursor, Entry, Record, Store, Watch};
 
@@ -82,7 +83,7 @@ impl Team {
         loop {
             watch.as_mut().map(|watch| watch.set(&[self.store.journal_path()]));
             self.store.history(&mut cursor, &mut each)?;
-            match watch.as_ref().filter(|_| self.store.exists()) {
+            match watch.as_ref().filter(|_| self.store.check_current().is_ok()) {
                 Some(watch) => watch.sleep(std::time::Duration::MAX),
                 None => return Ok(()),
             }
@@ -99,13 +100,17 @@ impl Team {
         self.store.state_dir().join("tmux-socket.json")
     }
 
-    /// Whether the caller works in turns, whose end its runner will see.
+    /// Whether the caller works in turns, whose end its runner will see. One that looks idle may
+    /// have begun a turn that its runner has yet to publish.
     fn is_in_turn(&self) -> bool {
         let has_turns = self
             .spec()
             .find(&self.caller)
             .is_some_and(|member| member.agent != AgentKind::Terminal);
-        self.role != Role::Runner && has_turns && self.store.is_alive(&self.caller)
+        let is_at_work = |status: Status| {
+            !status.state.is_down() && (status.mid_turn || status.state == State::Idle)
+        };
+        self.role != Role::Runner && has_turns && is_at_work(self.current_status(&self.caller).0)
     }
 
     /// Whether the caller may change other members' tasks.

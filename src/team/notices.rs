@@ -1,7 +1,7 @@
 //! The words that paneteam itself sends to members. Models do as these say, so each names the next
 //! step, and none invites a reply.
 
-use crate::model::{AgentKind, Assignment, Task, text};
+use crate::model::{AgentKind, Assignment, MemberName, Message, Task, text};
 
 /// How much of one task's result is quoted, and of all the results in one notice.
 const ONE_RESULT: usize = 8_000;
@@ -9,6 +9,17 @@ const ALL_RESULTS: usize = 48_000;
 
 pub const CUT_OFF: &str = "Your program was stopped in the middle of a turn, and has been started again. \
     Any command that you were running has been ended. Check how far you got, and carry on.";
+
+const CALL_OFF: &str = "Stop work on it.";
+
+/// Tells a member that its task is no longer its own.
+pub fn call_off(task: &Task, news: &str) -> String {
+    format!("Your {} {news}. {CALL_OFF}", task.title())
+}
+
+pub fn is_call_off(message: &Message) -> bool {
+    message.from == MemberName::system() && !message.unverified && message.text.ends_with(CALL_OFF)
+}
 
 /// Gives a member a task, with the results of those that it waited for.
 pub fn handover(Assignment { task, waited_for }: &Assignment, agent: Option<AgentKind>) -> String {

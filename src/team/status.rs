@@ -98,8 +98,13 @@ impl Team {
     /// A member's status, and whether its runner lives.
     pub(super) fn current_status(&self, member: &MemberName) -> (Status, bool) {
         let (alive, last) = (self.store.is_alive(member), self.store.last_status(member));
-        let gone =
-            |state, reason| Status { state, reason, tokens: last.tokens, ..Status::default() };
+        let gone = |state, reason| Status {
+            state,
+            reason,
+            tokens: last.tokens,
+            mid_turn: last.mid_turn,
+            ..Status::default()
+        };
         let status = match last.state {
             _ if alive && last.runner.is_some() => last,
             _ if alive => gone(State::Starting, None),
@@ -121,7 +126,7 @@ impl Team {
             agent: spec.agent,
             lead: spec.name == *self.spec().lead(),
             state: status.state,
-            reason: status.reason,
+            reason: self.store.recent_error(&spec.name).or(status.reason),
             since: status.since,
             pid: status.program.map(|program| program.pid),
             pane: status.pane,

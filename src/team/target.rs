@@ -126,7 +126,7 @@ fn claim_name(
             "choose another name with --name, or remove that team with `paneteam rm -t {name}`"
         ),
         None if !registry.is_free(name, lists) => refuse!(
-            "{} is a task list that paneteam did not create", lists.join(name.as_str()).display();
+            "the name {name} is taken by a task list that paneteam did not create, in {}", lists.display();
             "choose another name with --name"
         ),
         store => Ok(store),

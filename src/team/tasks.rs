@@ -96,19 +96,13 @@ impl Team {
         Ok(claimed)
     }
 
-    /// Tells an agent that the task that it is working on is being taken from it.
+    /// Tells a member that the task that it is working on is being taken from it.
     pub(super) fn tell_worker(&self, change: &mut Change<'_>, task: &Task, news: &str) {
         let worker = self.spec().members.iter().find(|member| task.is_owned_by(&member.name));
         let is_unaware =
             |name: &MemberName| task.status == TaskStatus::InProgress && *name != self.caller;
-        if let Some(worker) =
-            worker.filter(|worker| worker.agent.is_ai() && is_unaware(&worker.name))
-        {
-            change.post(
-                &MemberName::system(),
-                &worker.name,
-                format!("Your {} {news}. Stop work on it.", task.title()),
-            );
+        if let Some(worker) = worker.filter(|worker| is_unaware(&worker.name)) {
+            change.post(&MemberName::system(), &worker.name, notices::call_off(task, news));
         }
     }
 

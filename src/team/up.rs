@@ -5,14 +5,13 @@
 
 use anyhow::Result;
 
+use super::resume::resume;
 use super::target::{Target, free_name};
 use super::{Selector, Team, environment, seeds};
 use crate::agent;
 use crate::config::Source;
 use crate::display::Tmux;
-use crate::model::{
-    Layout, MemberName, MemberSpec, Outcome, State, TeamName, TeamSpec, limits, refuse,
-};
+use crate::model::{Layout, MemberName, MemberSpec, Outcome, TeamName, TeamSpec, limits, refuse};
 use crate::os::{Environment, paths};
 use crate::store::{FORMAT, Record, Registry};
 
@@ -62,16 +61,16 @@ pub fn up(request: &Request) -> Result<Started> {
                 return resume(team, request, &target, &context);
             }
             context.check(target.plan.spec.members.iter())?;
-            notes.push(archive(team, &registry)?);
+            notes.push(archive(&team, &registry)?);
         } else {
             context.check(target.plan.spec.members.iter())?;
         }
         let team = Team::enter(registry.create(&target.name, &record(request, &target, &context)?)?, None, &Environment::default())?;
         let members: Vec<_> = team.spec().members.iter().map(|member| member.name.clone()).collect();
-        match team.seed(&target.plan.tasks).and_then(|()| team.launch(&members, &context)) {
+        match team.seed(&target.plan.tasks).and_then(|_| team.launch(&members, &context)) {
             Ok(note) => notes.extend(note),
             Err(error) => {
-                let _best_effort = team.shut_down().and_then(|_| registry.remove(team.store));
+                let _best_effort = team.shut_down().and_then(|_| registry.remove(&team.store));
                 return Err(error);
             }
         }
@@ -80,7 +79,7 @@ pub fn up(request: &Request) -> Result<Started> {
 }
 
 impl Context {
-    fn check<'a>(&self, mut members: impl Iterator<Item = &'a MemberSpec>) -> Result<()> {
+    pub fn check<'a>(&self, mut members: impl Iterator<Item = &'a MemberSpec>) -> Result<()> {
         members.try_for_each(|member| {
             agent::check(member, &environment::for_member(&self.env, member, &self.paneteam))
         })
@@ -109,16 +108,17 @@ fn starts_anew(request: &Request, target: &Target, team: &Team) -> Result<bool> 
     Ok(has_new_goal || request.fresh)
 }
 
-fn archive(team: Team, registry: &Registry) -> Result<String> {
+fn archive(team: &Team, registry: &Registry) -> Result<String> {
     team.shut_down()?;
     let lists = team.store.tasks_dir().with_file_name("");
     let name =
         free_name(registry, &TeamName::from_any(&format!("old-{}", team.name()), "old"), &lists);
-    registry.archive(team.store, &name)?;
+    registry.archive(&team.store, &name)?;
     Ok(format!("the last run is archived as {name}"))
 }
 
-fn record(request: &Request, target: &Target, context: &Context) -> Result<Record> {
+/// The record of a new run.
+pub(super) fn record(request: &Request, target: &Target, context: &Context) -> Result<Record> {
     let run = uuid::Uuid::new_v4().simple().to_string();
     let planned = &target.plan.spec;
     Ok(Record {
@@ -143,76 +143,4 @@ fn record(request: &Request, target: &Target, context: &Context) -> Result<Recor
         account: agent::account_variables(&context.env),
         archived: false,
     })
-}
-
-/// Applies the team file to a team that exists, and starts the members that are down.
-fn resume(
-    mut team: Team,
-    request: &Request,
-    target: &Target,
-    context: &Context,
-) -> Result<Started> {
-    let (old, mut new) = (team.record().clone(), record(request, target, context)?);
-    let is_running = |name: &MemberName| {
-        team.store.is_alive(name)
-            && !matches!(
-                team.store.last_status(name).state,
-                State::Exited | State::Crashed | State::Failed
-            )
-    };
-    let mut notes = Vec::new();
-    if team.is_up() {
-        new.runtime_dir.clone_from(&old.runtime_dir);
-        new.spec = keep_running(&old.spec, new.spec, is_running, &mut notes);
-    }
-    let starting: Vec<_> =
-        new.spec.members.iter().filter(|member| !is_running(&member.name)).collect();
-    context.check(starting.iter().copied())?;
-    if !starting.iter().any(|member| member.agent.is_ai()) {
-        new.account.clone_from(&old.account);
-    } else if !request.new_account {
-        environment::check_account(&old.account, &new.account)?;
-    }
-    let members: Vec<_> = starting.into_iter().map(|member| member.name.clone()).collect();
-    new.spec.goal = old.spec.goal;
-    let seeds = std::mem::replace(&mut new.seeds, old.seeds);
-    team.store.update_record(Record { run: old.run, tasks_dir: old.tasks_dir, ..new })?;
-    // The digest is stored last, so that a crash before it means only that we look again.
-    if seeds != team.record().seeds || !team.store.has_grown(Default::default()) {
-        team.seed(&target.plan.tasks)?;
-        team.store.update_record(Record { seeds, ..team.record().clone() })?;
-    }
-    if !members.is_empty() {
-        notes.extend(team.launch(&members, context)?);
-    }
-    Ok(Started { team, is_new: false, members, notes })
-}
-
-/// The planned team, except where that would change a member or the layout under a running team.
-fn keep_running(
-    old: &TeamSpec,
-    planned: TeamSpec,
-    is_running: impl Fn(&MemberName) -> bool,
-    notes: &mut Vec<String>,
-) -> TeamSpec {
-    let mut later = |what: String| {
-        notes.push(format!("{what}; `paneteam down` and then `paneteam up` applies that"))
-    };
-    let mut members = Vec::new();
-    for member in &old.members {
-        let wanted = planned.find(&member.name);
-        match wanted {
-            None => later(format!("{} is no longer in the team file", member.name)),
-            Some(wanted) if wanted != member && is_running(&member.name) => {
-                later(format!("{}'s settings have changed", member.name))
-            }
-            Some(_) => {}
-        }
-        members.push(wanted.filter(|_| !is_running(&member.name)).unwrap_or(member).clone());
-    }
-    if (planned.lead(), planned.layout) != (old.lead(), old.layout) {
-        later("the lead or the layout differs from the running team's".to_owned());
-    }
-    members.extend(planned.members.into_iter().filter(|member| old.find(&member.name).is_none()));
-    TeamSpec { goal: planned.goal, layout: old.layout, members }
 }

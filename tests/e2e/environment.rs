@@ -41,7 +41,9 @@ fn a_secret_is_in_no_process_list_or_lasting_file() {
     assert_has(&world.await_file("env"), &["hunter2"]);
     assert!(world.processes().iter().all(|process| !process.command.contains("hunter2")));
     assert_eq!(world.shell("grep -rl hunter2 \"$HOME\"").stdout, "");
-    world.run("down").ok();
+    world.tmux(&["kill-server"]).ok();
+    world.await_state("lead", "exited");
+    world.shell("paneteam up && paneteam down").ok();
     assert_eq!(world.shell("grep -rl hunter2 \"$XDG_RUNTIME_DIR\" \"$TMPDIR\"").stdout, "");
 }
 

@@ -177,3 +177,19 @@ fn odd_characters_in_paths_stay_text() {
     assert_eq!(run(&["wait"]).ok(), odd.to_str().unwrap());
     assert!(!odd.join("pwned").exists());
 }
+
+#[test]
+fn a_blocked_reader_does_not_bring_back_a_run_that_is_archived_or_removed() {
+    let world = running(&sleepers(&["lead"]));
+    for command in ["up --goal new", "rm --force"] {
+        let mut reader = world.command("sh");
+        let mut reader =
+            reader.args(["-c", "exec paneteam inbox --follow >read 2>&1"]).spawn().unwrap();
+        world.run("send user hello").ok();
+        until_true("the receipt", || world.run("status --json").json()["unread"] == 0);
+        world.run(command).ok();
+        assert_eq!(reader.wait().unwrap().code(), Some(1));
+        assert_has(&world.await_file("read"), &["removed or archived"]);
+    }
+    assert!(!world.tasks_dir().exists() && !world.state_dir().exists());
+}

@@ -136,3 +136,36 @@ fn a_crashed_program_is_restarted_unless_the_file_says_not_to() {
     assert_eq!(world.member("once")["state"], "crashed");
     assert_has(column(&world.inbox("lead"), "text")[0], &["once has stopped", "SIGKILL"]);
 }
+
+#[test]
+fn a_job_whose_task_is_taken_away_is_ended() {
+    let world = running(&(exec("slow", "echo >started; exec sleep 9999") + &exec("quick", "true")));
+    world.run("task add job --owner slow").ok();
+    world.await_file("started");
+    world.run("task assign 1 quick").ok();
+    world.finish();
+    assert!(world.processes().iter().all(|process| !process.command.ends_with("sleep 9999")));
+}
+
+#[test]
+fn what_a_job_leaves_running_is_in_no_other_jobs_result() {
+    let first = "(read go <go; echo late; echo >done) & echo first";
+    let second = "echo >go; read done <done; echo second";
+    let world = running(&exec(
+        "lead",
+        &format!("if [ $PANETEAM_TASK = 1 ]; then {first}; else {second}; fi"),
+    ));
+    world.shell("mkfifo go done && paneteam task add a --owner lead && paneteam task add b --owner lead").ok();
+    assert_eq!(world.finish(), "second");
+    world.await_screen("lead", "late");
+}
+
+#[test]
+fn wait_does_not_wait_for_the_turn_of_a_member_that_is_down() {
+    let planner = exec("lead", "paneteam task add planned >added; exec sleep 9999");
+    let world = running(&(planner + &exec("eager", "true") + "self_claim = true\n"));
+    world.run("task add plan --owner lead").ok();
+    world.await_file("added");
+    world.kill_runner("lead");
+    assert_has(&world.run("wait --timeout 60").refused(), &["work is left"]);
+}

@@ -153,3 +153,28 @@ fn a_newer_format_is_refused_untouched() {
         world.assert_refused(&format!("{command} -t project"), &["format 2", "upgrade paneteam"]);
     }
 }
+
+#[test]
+fn a_live_team_rewrites_a_stale_file_and_passes_over_a_strangers_task() {
+    let world = running("[[member]]\nname = 'lead'\nagent = 'exec'\ncommand = ['true']");
+    world.run("task add a").ok();
+    let (stale, mut strange) = (file(&world, "1.json"), file(&world, "1.json"));
+    (strange["id"], strange["owner"]) = (json!("2"), json!("@lead"));
+    world.write(world.tasks_dir().join("2.json"), strange.to_string());
+    until_true("the import", || world.events("task").len() == 2);
+    world.run("task assign 1 lead").ok();
+    assert_has(&world.run("wait --timeout 60").refused(), &["work is left"]);
+
+    world.write(world.root().join("stale"), stale.to_string());
+    fs::rename(world.root().join("stale"), world.tasks_dir().join("1.json")).unwrap();
+    until_true("the repair", || file(&world, "1.json")["status"] == "completed");
+}
+
+#[test]
+fn mail_keeps_its_order_when_only_the_mailboxes_are_deleted() {
+    let world = stopped_team();
+    world.run("send user one").ok();
+    fs::remove_dir_all(world.tasks_dir().join("mail")).unwrap();
+    world.run("send user two").ok();
+    assert_eq!(column(&world.inbox("user"), "text"), ["one", "two"]);
+}

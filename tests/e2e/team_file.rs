@@ -118,7 +118,12 @@ fn up_applies_an_edited_file_and_adds_each_task_once() {
     assert_eq!(world.member("lead")["pid"], lead);
     assert_eq!(world.member("late")["state"], "running");
 
-    world.shell("paneteam down && paneteam up").ok();
+    world.write("paneteam.toml", format!("{members}{}description = 'new'", task("a")));
+    let notes = world.shell("paneteam down && paneteam up").stderr;
+    assert_has(
+        &notes,
+        &["starting with new settings: lead", "task 1 was added before its entry changed"],
+    );
     assert!(world.processes().iter().any(|process| process.command.ends_with("sleep 8888")));
     assert_eq!(column(&world.tasks(), "subject"), ["a", "b"]);
     assert_eq!(world.task(3)["blockedBy"], serde_json::json!(["1"]));

@@ -72,11 +72,9 @@ pub fn answer(
         }
         Input::UserPromptSubmit { prompt, permission_mode } => {
             let bypass = permission_mode.is_some_and(|mode| mode == "bypassPermissions");
-            tell(Signal::Prompted {
-                at: Timestamp::now(),
-                by_person: framing::is_typed(&prompt),
-                bypass,
-            });
+            let (by_person, mail) =
+                (framing::is_typed(&prompt), framing::labelled(&prompt).collect());
+            tell(Signal::Prompted { at: Timestamp::now(), by_person, bypass, mail });
             framing::caption(&prompt).map(|caption| json!({ "systemMessage": caption }))
         }
         Input::PreToolUse { tool_input } => redirect(tool_input, runner, ask),

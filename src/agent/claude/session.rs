@@ -14,7 +14,7 @@ use super::signal::{Receiver, Signal};
 use super::transcript::Transcript;
 use super::turns::{SessionFile, Turns};
 use crate::agent::{Activity, Adapter, Report, Setup};
-use crate::model::{Conversation, Message, State};
+use crate::model::{Conversation, Message, MessageId, State};
 use crate::os::{files, paths, process};
 
 /// A start that takes longer than this is held up by a dialog that we did not foresee.
@@ -158,6 +158,10 @@ impl Adapter for Session {
 
     fn deliver(&mut self, batch: &[Message]) {
         self.route.send(batch);
+    }
+
+    fn has_taken(&self, message: MessageId) -> bool {
+        self.conversation.as_ref().is_some_and(|(_, transcript)| transcript.last_queued >= message)
     }
 
     fn try_another_route(&mut self) -> bool {

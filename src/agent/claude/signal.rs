@@ -13,7 +13,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::limits;
+use crate::model::{MessageId, limits};
 use crate::os::files::{self, At};
 
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -33,6 +33,7 @@ pub enum Signal {
         at: Timestamp,
         by_person: bool,
         bypass: bool,
+        mail: Vec<MessageId>,
     },
     /// A permission dialog or a question is open.
     Asks {

@@ -16,6 +16,8 @@ pub struct Transcript {
     pub tokens: u64,
     /// The conversation was last in a mode that bypasses permissions.
     pub bypass: bool,
+    /// The newest message that Claude Code has put in its queue.
+    pub last_queued: MessageId,
     offset: u64,
     /// A response takes several lines, each with its usage so far.
     last_response: (String, u64),
@@ -62,7 +64,14 @@ impl Line {
 
 impl Transcript {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, tokens: 0, bypass: false, offset: 0, last_response: Default::default() }
+        Self {
+            path,
+            tokens: 0,
+            bypass: false,
+            last_queued: MessageId::default(),
+            offset: 0,
+            last_response: Default::default(),
+        }
     }
 
     /// Reads the whole lines that are new, and returns the messages that they hold.
@@ -75,6 +84,9 @@ impl Transcript {
             self.offset += raw.len() as u64;
             if line.is_prompt() {
                 received.extend(framing::labelled(&String::from_utf8_lossy(&raw)));
+            } else if line.r#type == "queue-operation" {
+                self.last_queued = framing::labelled(&String::from_utf8_lossy(&raw))
+                    .fold(self.last_queued, Ord::max);
             }
             if let Some(mode) = line.permission_mode {
                 self.bypass = mode == "bypassPermissions";

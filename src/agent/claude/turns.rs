@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::signal::Signal;
 use crate::agent::{Activity, Report};
-use crate::model::State;
+use crate::model::{Ending, MessageId, State};
 
 /// `sessions/<pid>.json` in Claude Code's configuration folder.
 #[derive(Debug, Clone, Deserialize)]
@@ -28,6 +28,8 @@ pub struct Turns {
     /// The answer of a turn that is ending.
     answer: Option<String>,
     for_person: bool,
+    /// The messages that this turn has been shown.
+    mail: Vec<MessageId>,
     asks: Option<String>,
     error: Option<String>,
     has_begun: bool,
@@ -36,8 +38,9 @@ pub struct Turns {
 impl Turns {
     pub fn hear(&mut self, signal: &Signal, reports: &mut Vec<Report>) {
         match signal.clone() {
-            Signal::Prompted { at, by_person, .. } => {
+            Signal::Prompted { at, by_person, mail, .. } => {
                 self.end(reports);
+                self.mail.extend(mail);
                 (self.prompted, self.error, self.has_begun) = (Some(at), None, true);
                 self.for_person |= by_person;
                 reports.extend(by_person.then_some(Report::Attended));
@@ -90,10 +93,9 @@ impl Turns {
 
     fn end(&mut self, reports: &mut Vec<Report>) {
         if let Some(answer) = self.answer.take() {
-            reports.push(Report::TurnEnded {
-                answer,
-                for_person: std::mem::take(&mut self.for_person),
-            });
+            let (for_person, mail) =
+                (std::mem::take(&mut self.for_person), std::mem::take(&mut self.mail));
+            reports.push(Report::TurnEnded(Ending { answer, forward: !for_person, mail }));
         }
     }
 

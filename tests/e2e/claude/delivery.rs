@@ -258,3 +258,44 @@ fn mail_in_flight_outlives_a_killed_program_or_runner() {
         assert_has(&history, &["stopped in the middle of a turn"]);
     }
 }
+
+#[test]
+fn two_messages_reach_the_same_tool_call_and_read_inbox_doubles_neither() {
+    let queued = Latch::new();
+    let held = queued.clone();
+    let (world, model) = start(Route::Socket, move |request| {
+        held.wait();
+        if request.results.is_empty() {
+            ours("read_inbox", json!({ "id": "m2" }))
+        } else {
+            Reply::text("ok")
+        }
+    });
+    world.run("send lead begin").ok();
+    heard(&model, "m1 from user");
+    for text in ["turn-left", "no-turn-right"] {
+        await_queued(&world, &world.run(&format!("send lead {text}")).ok());
+    }
+    queued.open();
+    world.finish();
+    let [_, next] = &model.requests()[..] else { panic!("expected two requests") };
+    assert!(next.text.find("turn-left").unwrap() < next.text.find("no-turn-right").unwrap());
+    assert_eq!(next.all_text().matches("turn-left").count(), 1);
+}
+
+#[test]
+fn a_message_that_the_users_hook_blocks_is_not_delivered_and_holds_up_no_other() {
+    let world = world();
+    let model = world.claude(ok);
+    let hook = json!({ "type": "command", "command": "! grep -q forbidden || exit 2" });
+    world.write(
+        ".claude/settings.json",
+        json!({ "hooks": { "UserPromptSubmit": [{ "hooks": [hook] }] } }).to_string(),
+    );
+    world.up(LEAD);
+    world.shell("paneteam send lead forbidden && paneteam send lead harmless").ok();
+    assert!(!heard(&model, "harmless").all_text().contains("forbidden"));
+    assert_has(&world.run("wait").stderr, &["does not take m1", "inbox --as lead"]);
+    assert_eq!(column(&world.inbox("lead"), "text"), ["forbidden"]);
+    world.await_state("lead", "idle");
+}

@@ -53,22 +53,15 @@ fn answer_once(world: &World, question: &str, yes: &str) {
 
 /// Moves to an option of the dialog in the lead's pane, and confirms it.
 fn choose(world: &World, option: &str) {
-    let selected = || {
-        world.screen(world.pane("lead")).lines().find(|line| line.contains('❯')).map(str::to_owned)
-    };
     until_true("the dialog to be answered", || {
-        let before = selected();
-        let is_on_it = before.as_ref().is_some_and(|line| line.contains(option));
-        if before.is_none() || !world.screen(world.pane("lead")).contains(option) {
-            return true;
+        // To prevent accidents, the dialog ignores keys that come faster than a person's.
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        let screen = world.screen(world.pane("lead"));
+        let is_open = world.member("lead")["state"] == "waiting";
+        if let Some(line) = screen.lines().find(|line| is_open && line.contains(option)) {
+            world.press("lead", &[if line.contains('❯') { "Enter" } else { "Down" }]);
         }
-        world.press("lead", &[if is_on_it { "Enter" } else { "Down" }]);
-        // The dialog ignores keys for a moment after it opens, so a key may have to be pressed again.
-        let pressed = std::time::Instant::now();
-        until_true("the key to take effect", || {
-            selected() != before || pressed.elapsed().as_secs() >= 3
-        });
-        false
+        !is_open
     });
 }
 
@@ -95,9 +88,6 @@ fn declining_trust_does_not_ask_again_by_itself() {
     world.distrust();
     world.up(LEAD);
     world.await_screen("lead", "No, exit");
-    until_true("the dialog to be declined", || {
-        world.press("lead", &["Escape"]);
-        world.member("lead")["state"] != "waiting"
-    });
+    choose(&world, "No, exit");
     assert_eq!(world.member("lead")["state"], "exited");
 }

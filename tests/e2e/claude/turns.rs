@@ -10,8 +10,11 @@ fn a_report_that_is_only_printed_reaches_the_lead_once() {
     let world = world();
     world.claude(|request| match request.text.contains("by mail") {
         true => ours("send_message", json!({ "to": "lead", "text": "mailed report" })),
+        false if request.text.contains("say hello first") => {
+            ours("send_message", json!({ "to": "lead", "text": "hello" }))
+        }
         false if request.results.is_empty() => Reply::text("printed report"),
-        false => Reply::text("I have sent it"),
+        false => Reply::text("all is well"),
     });
     world.up(&teammate());
     let ask = |text: &str, from: &str| {
@@ -28,6 +31,7 @@ fn a_report_that_is_only_printed_reaches_the_lead_once() {
     }
     assert_eq!(ask("nothing new", "user").len(), 0);
     assert_eq!(column(&ask("report by mail", "lead"), "text"), ["mailed report"]);
+    assert_eq!(column(&ask("say hello first", "lead"), "text"), ["hello", "all is well"]);
 }
 
 #[test]
@@ -53,9 +57,9 @@ fn a_teammate_that_a_person_has_prompted_is_left_to_that_person() {
 fn mail_comes_before_a_new_task_and_a_reassigned_task_is_called_off() {
     let (world, go_on) = (world(), Latch::new());
     let held = go_on.clone();
-    let model = world.claude(move |_| {
+    let model = world.claude(move |request| {
         held.wait();
-        Reply::text("ok")
+        Reply::text(if request.text.contains("Stop work") { "Understood." } else { "ok" })
     });
     world.write("paneteam.toml", teammate());
     world.shell("paneteam up && paneteam send bob first && paneteam task add chore").ok();
@@ -65,6 +69,8 @@ fn mail_comes_before_a_new_task_and_a_reassigned_task_is_called_off() {
     heard(&model, "Task 1 is yours: chore");
     world.run("task assign 1 user").ok();
     heard(&model, "task 1 (chore) is now user's. Stop work on it.");
+    world.run("wait").refused();
+    assert_eq!(column(&world.mail_to("lead"), "text"), ["ok"]);
 }
 
 #[test]
@@ -83,4 +89,22 @@ fn an_api_error_leaves_the_member_waiting_until_mail_gets_through() {
     world.run("send lead again").ok();
     world.await_state("lead", "idle");
     assert_eq!(world.finish(), "back");
+}
+
+#[test]
+fn a_goal_that_down_has_cut_off_is_not_finished_and_is_carried_on() {
+    let (world, never) = (world(), Latch::new());
+    world.claude(move |request| {
+        if !request.text.contains("carry on") {
+            never.wait();
+        }
+        Reply::text("finished")
+    });
+    world.run("up --goal first").ok();
+    testkit::until_true("the receipt", || world.member("lead")["unread"] == 0);
+    world.run("down").ok();
+    assert_has(&world.run("wait").refused(), &["the team is down"]);
+    world.assert_refused("up --goal second", &["--fresh"]);
+    world.run("up").ok();
+    assert_eq!(world.finish(), "finished");
 }

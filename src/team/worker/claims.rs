@@ -1,0 +1,97 @@
+//! Finding work for an idle member. The runner does it, not the model, so it costs no turn.
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::Worker;
+use crate::model::{AgentKind, Assignment, Board, MemberName, Refusal, Task, TaskId, TaskStatus};
+use crate::store::Change;
+use crate::team::tasks::assignment;
+use crate::team::{Team, notices};
+
+impl Worker {
+    /// Claims the next ready task, if the member has none. An `exec` member's runner gives it the
+    /// task; any other member gets it as mail, in the same change.
+    pub fn claim(&mut self) -> Result<Option<Assignment>> {
+        let (agent, self_claim) = (self.spec.agent, self.spec.self_claim);
+        let next = |board: &Board, member: &MemberName| {
+            board
+                .task_of(member)
+                .is_none()
+                .then(|| board.next_for(member, self_claim, Timestamp::now()))
+                .flatten()
+        };
+        while next(&self.board, &self.spec.name).is_some() {
+            let claimed = self.change(|team, board, _, change| {
+                let has_mail = agent.is_ai() && change.unread_count(&team.caller)? > 0;
+                let Some(id) = next(board, &team.caller).filter(|_| !has_mail) else {
+                    return Ok(Some(None));
+                };
+                if team.is_outdated(change, board, id)? {
+                    return Ok(None);
+                }
+                let claimed = team.claim_within(change, id)?;
+                if agent != AgentKind::Exec {
+                    change.post(
+                        &MemberName::system(),
+                        &team.caller,
+                        notices::handover(&claimed, Some(agent)),
+                    );
+                }
+                Ok(Some(Some(claimed)))
+            })?;
+            if let Some(claimed) = claimed {
+                return Ok(claimed);
+            }
+        }
+        Ok(None)
+    }
+
+    /// The task that the member has in progress.
+    pub fn open_task(&mut self) -> Result<Option<Assignment>> {
+        if self.board.task_of(&self.spec.name).is_none() {
+            return Ok(None);
+        }
+        self.change(|team, board, _, change| {
+            let task = board.task_of(&team.caller).map(|id| change.task(id)).transpose()?.flatten();
+            task.filter(|task| is_open_for(task, &team.caller))
+                .map(|task| assignment(change, task))
+                .transpose()
+        })
+    }
+
+    /// Completes or fails the task of an `exec` command, unless it has been taken away meanwhile, or
+    /// the command has ended it itself.
+    pub fn finish(&self, id: TaskId, outcome: Result<&str, &str>) -> Result<()> {
+        let finished = self.team.task(id).and_then(|job| match outcome {
+            _ if !is_open_for(&job.task, &self.spec.name) => Ok(job.task),
+            Ok(result) => self.team.complete(id, Some(result)),
+            Err(reason) => self.team.fail(id, reason),
+        });
+        match finished {
+            Err(error) if error.is::<Refusal>() && outcome.is_ok() => {
+                self.finish(id, Err(&error.to_string()))
+            }
+            Err(error) if !error.is::<Refusal>() => Err(error),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Team {
+    /// Whether the files of a task or its blockers say otherwise than the board, because another
+    /// program has written them. The board is corrected.
+    fn is_outdated(&self, change: &mut Change<'_>, board: &mut Board, id: TaskId) -> Result<bool> {
+        let Some(task) = change.task(id)? else {
+            board.remove(id);
+            return Ok(true);
+        };
+        let Assignment { task, waited_for } = assignment(change, task)?;
+        waited_for.iter().chain([&task]).for_each(|task| board.put(task));
+        Ok(board.next_for(&self.caller, task.owner().is_none(), Timestamp::now()) != Some(id))
+    }
+}
+
+fn is_open_for(task: &Task, member: &MemberName) -> bool {
+    task.status == TaskStatus::InProgress && task.is_owned_by(member)
+}
