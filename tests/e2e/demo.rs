@@ -34,8 +34,12 @@ fn with_no_terminal_it_prints_a_true_summary_and_leaves_nothing() {
 fn in_a_terminal_it_shows_the_panes_and_works_outside_a_repository() {
     let world = running(&sleepers(&["lead"]));
     let terminal = world.terminal(120, 40, &["paneteam", "demo"]);
-    for text in ["─ history ─", "✉ history: Please look into paneteam.toml", "✓ Task 6 is done"]
-    {
+    for text in [
+        "C-b d to detach",
+        "─ history ─",
+        "✉ history: Please look into paneteam.toml",
+        "✓ Task 6 is done",
+    ] {
         await_shown(&terminal, text);
     }
     terminal.keys(&["C-b", "d"]);

@@ -73,7 +73,7 @@ fn a_hostile_tmux_conf_and_login_shell_make_no_difference() {
     let panes = panes(&world);
     assert_eq!(names(&world), ["lead", "a", "b"]);
     assert!(
-        panes.iter().all(|(_, [window, _, _, width, _])| *window == 1 && *width > 90),
+        panes.iter().all(|(_, [window, _, _, width, _])| *window == 1 && *width >= 39),
         "{panes:?}"
     );
     assert_eq!(world.tmux(&["show", "-gv", "@hook"]).ok(), "ran");

@@ -12,7 +12,7 @@ use super::{MEMBER_OPTION, Pane, RUN_OPTION, SESSION_OPTION, Tmux, WINDOW_OPTION
 use crate::display::pages::{Page, pages};
 use crate::model::{Layout, MemberName, TeamName};
 
-/// The size of a session that no terminal is waiting for.
+/// The size of a session that no terminal is waiting for. tmux 3.2 makes it 80x24 all the same.
 const UNSEEN_SIZE: (u16, u16) = (200, 50);
 const LABEL_OPTION: &str = "@paneteam_label";
 
@@ -81,7 +81,9 @@ impl Tmux {
         first: usize,
         note: &mut Option<String>,
     ) -> Result<String> {
-        let (columns, rows_with_status) = crate::os::terminal::size().unwrap_or(UNSEEN_SIZE);
+        let (columns, lines) = crate::os::terminal::size().unwrap_or(UNSEEN_SIZE);
+        // The status line takes one.
+        let (width, height) = (usize::from(columns.max(80)), usize::from(lines.max(24)) - 1);
         let mut name = team.clone();
         for attempt in 2.. {
             let target = format!("={name}:");
@@ -89,8 +91,8 @@ impl Tmux {
                 .detached()
                 .session_name(name.as_str())
                 .window_name("team")
-                .width(columns.max(80).into())
-                .height(usize::from(rows_with_status.max(24)) - 1)
+                .width(width)
+                .height(height)
                 .print()
                 .format(row(&["session_id", "pane_id", "exit-unattached", "socket_path"]));
             // In the same call, or a user's setting ends the session or the server at once.
@@ -98,6 +100,8 @@ impl Tmux {
                 building.starting(first, create.build()),
                 set(SetOption::new(), &target, "destroy-unattached", "off"),
                 set(SetOption::new(), &target, SESSION_OPTION, &self.run),
+                set(SetOption::new(), &target, "status-left-length", "50"),
+                set(SetOption::new(), &target, "status-right", "#{prefix} d to detach "),
                 SetOption::new().server().option("exit-unattached").value("off").build(),
             ];
             match self.run(commands) {

@@ -40,6 +40,8 @@ impl World {
         }
         tmux.args(["new-session", "-d", "-x", &cols.to_string(), "-y", &rows.to_string()]);
         tmux.args(["/bin/sh", "-c", LAUNCHER]).arg(terminal.exit_file()).args(literal(argv));
+        // tmux 3.2 ignores the size of a new session.
+        tmux.args([";", "resize-window", "-x", &cols.to_string(), "-y", &rows.to_string()]);
         Run::of(&mut tmux).ok();
         terminal
     }
