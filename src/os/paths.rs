@@ -1,7 +1,7 @@
 //! Where things are kept.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -58,6 +58,11 @@ pub fn runtime_root(env: &Environment) -> Result<PathBuf> {
         refuse!("{} is not private to you", root.display(); "remove it, or set XDG_RUNTIME_DIR to a folder of your own");
     }
     Ok(root)
+}
+
+/// `folder` and those above it, up to the top of its git repository if it is in one.
+pub fn project_folders(folder: &Path) -> impl Iterator<Item = &Path> {
+    std::iter::successors(Some(folder), |dir| dir.parent().filter(|_| !dir.join(".git").exists()))
 }
 
 /// This program, as text for other programs' arguments and settings.

@@ -51,8 +51,13 @@ impl Store {
     /// An error that the member's runner is still meeting each time it tries again.
     pub fn recent_error(&self, member: &MemberName) -> Option<String> {
         let path = self.error_path(member);
-        files::is_younger(&path, Duration::from_secs(5))
-            .then(|| std::fs::read_to_string(path).ok())?
+        let error = files::is_younger(&path, Duration::from_secs(5))
+            .then(|| std::fs::read_to_string(path).ok())??;
+        Some(if error.is_empty() {
+            "its runner cannot write; the disk may be full".to_owned()
+        } else {
+            error
+        })
     }
 
     /// The lock that a member's runner holds for as long as it lives.

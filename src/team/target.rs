@@ -103,12 +103,7 @@ fn folder_for(source: Option<&Source>, teams: &[Store]) -> Result<PathBuf> {
                 Source::in_folder(dir).is_some()
                     || teams.iter().any(|store| store.record().folder == *dir)
             };
-            // A repository is a project of its own, whatever runs in a folder above it.
-            let top = here
-                .ancestors()
-                .position(|dir| dir.join(".git").exists())
-                .map_or(usize::MAX, |depth| depth + 1);
-            here.ancestors().take(top).find(has_team).unwrap_or(&here).to_owned()
+            paths::project_folders(&here).find(has_team).unwrap_or(&here).to_owned()
         }
     })
 }

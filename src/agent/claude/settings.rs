@@ -77,7 +77,8 @@ pub fn opening_question(folder: &Path, env: &Environment) -> Option<&'static str
         .and_then(|file| serde_json::from_reader(BufReader::new(file)).ok())
         .unwrap_or_default();
     let main_checkout = main_checkout(folder);
-    let places = folder.ancestors().chain(main_checkout.as_deref());
+    // Trust in a folder does not reach into a repository below it.
+    let places = paths::project_folders(folder).chain(main_checkout.as_deref());
     let projects: Vec<_> = places.filter_map(|place| memory.projects.get(place)).collect();
     if !projects.iter().any(|project| project.has_trust_dialog_accepted) {
         return Some("Claude Code asks whether to trust the folder");

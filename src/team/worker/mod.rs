@@ -11,9 +11,9 @@ use super::{Role, Team};
 use crate::agent::Setup;
 use crate::model::{
     AgentKind, Board, Conversation, Event, Exchange, MemberName, MemberSpec, Message, MessageId,
-    Status,
+    State, Status,
 };
-use crate::os::{Environment, process};
+use crate::os::{Environment, paths, process};
 use crate::store::{Change, Cursor, Store};
 
 pub struct Worker {
@@ -91,10 +91,13 @@ impl Worker {
         let mut members = self.team.spec().members.iter();
         let first = &members
             .find(|other| {
-                other.agent == self.spec.agent && self.spec.folder.starts_with(&other.folder)
+                other.agent == self.spec.agent
+                    && paths::project_folders(&self.spec.folder).any(|dir| dir == other.folder)
             })?
             .name;
-        let is_pending = *first != self.spec.name && self.store().conversation(first).is_none();
+        let is_past_it =
+            matches!(self.team.current_status(first).0.state, State::Idle | State::Working);
+        let is_pending = *first != self.spec.name && !is_past_it;
         is_pending.then(|| (first.clone(), self.store().member_dir(first)))
     }
 

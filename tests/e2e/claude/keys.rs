@@ -37,9 +37,11 @@ fn no_key_strands_the_pane_or_the_member() {
     assert_has(&heard(&model, "meanwhile").all_text(), &["after-C-z"]);
 }
 
+const THREE: &str = "[[member]]\nname = 'lead'\n[[member]]\nname = 'a'\n[[member]]\nname = 'b'";
+
 /// Starts three members in a folder about which Claude Code has a question, and answers it once.
 fn answer_once(world: &World, question: &str, yes: &str) {
-    world.up("[[member]]\nname = 'lead'\n[[member]]\nname = 'a'\n[[member]]\nname = 'b'");
+    world.run("up -d").ok();
     world.await_screen("lead", yes);
     for name in ["lead", "a", "b"] {
         assert_has(world.await_state(name, "waiting")["reason"].as_str().unwrap(), &[question]);
@@ -70,13 +72,38 @@ fn the_trust_dialog_is_answered_once_for_all_panes() {
     let world = world();
     world.claude(ok);
     world.distrust();
+    world.write("paneteam.toml", THREE);
     answer_once(&world, "trust the folder", "Yes, I trust");
 }
 
 #[test]
-fn so_is_the_dialog_about_the_projects_mcp_servers() {
+fn a_repository_below_a_trusted_folder_asks_for_trust_once() {
     let world = world();
     world.claude(ok);
+    world.shell("git init -q inner").ok();
+    world.write("paneteam.toml", format!("[defaults]\nfolder = 'inner'\n{THREE}"));
+    answer_once(&world, "trust the folder", "Yes, I trust");
+}
+
+#[test]
+fn a_worktree_of_a_trusted_repository_starts_with_no_dialog() {
+    let world = world();
+    world.claude(ok);
+    let commit = "git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m first";
+    world.shell(&format!("git init -q && {commit} && git worktree add -q ../tree")).ok();
+    world.up(&format!("{LEAD}folder = '../tree'"));
+    world.finish();
+    assert!(!column(&world.events("state"), "state").contains(&"waiting"));
+}
+
+#[test]
+fn the_dialog_about_the_projects_mcp_servers_is_answered_once() {
+    let world = world();
+    world.claude(ok);
+    // The file is new to a team that has run before.
+    world.up(THREE);
+    world.finish();
+    world.run("down").ok();
     world.write(".mcp.json", r#"{"mcpServers": {"extra": {"command": "true"}}}"#);
     answer_once(&world, "MCP servers", "Use this MCP server");
 }
