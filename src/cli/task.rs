@@ -4,7 +4,7 @@ use clap::builder::styling::Style;
 use super::output::{BAD, BOLD, BUSY, DIM};
 use super::table::{plain, table};
 use super::{Context, output, text_argument};
-use crate::model::{Assignment, Draft, Task, TaskId, TaskStatus, text};
+use crate::model::{Assignment, Draft, Refusal, Task, TaskId, TaskStatus, text};
 use crate::team::{Edit, TaskList, Team};
 
 #[derive(clap::Subcommand)]
@@ -112,19 +112,21 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
         }
         Command::Assign { id, owner } => ("Assigned", team.assign(id.parse()?, &owner)?),
         Command::Edit { id, subject, description, after } => {
-            let ids = |ids: Vec<String>| {
-                ids.iter().filter(|id| !id.is_empty()).map(|id| id.parse::<TaskId>()).collect()
-            };
             let edit = Edit {
                 subject,
                 description: long(description)?,
-                after: after.map(ids).map_or(Ok(None), |ids: Result<_, _>| ids.map(Some))?,
+                after: after.as_deref().map(ids).transpose()?,
             };
             ("Edited", team.edit_task(id.parse()?, &edit)?)
         }
         Command::Rm { id } => ("Removed", team.remove_task(id.parse()?)?),
     };
     out.print(&task, |task| format!("{done} {}.", task.title()))
+}
+
+/// An empty argument stands for no ids.
+fn ids(arguments: &[String]) -> Result<Vec<TaskId>, Refusal> {
+    arguments.iter().filter(|id| !id.is_empty()).map(|id| id.parse()).collect()
 }
 
 fn list(team: &Team, context: &Context) -> Result<()> {

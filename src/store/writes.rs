@@ -8,10 +8,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::Store;
 use super::mailbox::Tray;
-use crate::model::{Event, Message, Task};
+use crate::model::{Event, Message, Task, text};
 use crate::os::files::{self, At, if_present};
 
 #[derive(Default)]
@@ -76,9 +77,8 @@ impl Writes {
 
     /// Moves a file into `broken/` under `home`, and returns the event that says so.
     pub fn set_aside(&mut self, file: PathBuf, home: &Path, reason: String) -> Event {
-        let name =
-            crate::model::text::line(&file.file_name().unwrap_or_default().to_string_lossy(), 50);
-        let path = home.join(format!("broken/{}-{name}", jiff::Timestamp::now().as_microsecond()));
+        let name = text::line(&file.file_name().unwrap_or_default().to_string_lossy(), 50);
+        let path = home.join(format!("broken/{}-{name}", Timestamp::now().as_microsecond()));
         self.0.push(Step::Move { from: file, to: path.clone() });
         Event::SetAside { path, reason }
     }

@@ -81,7 +81,9 @@ impl Team {
         let mut cursor = Cursor::default();
         let mut watch = follow.then(Watch::for_this_thread);
         loop {
-            watch.as_mut().map(|watch| watch.set(&[self.store.journal_path()]));
+            if let Some(watch) = &mut watch {
+                watch.set(&[self.store.journal_path()]);
+            }
             self.store.history(&mut cursor, &mut each)?;
             match watch.as_ref().filter(|_| self.store.check_current().is_ok()) {
                 Some(watch) => watch.sleep(std::time::Duration::MAX),
@@ -108,7 +110,8 @@ impl Team {
             .find(&self.caller)
             .is_some_and(|member| member.agent != AgentKind::Terminal);
         let is_at_work = |status: Status| {
-            !status.state.is_down() && (status.mid_turn || status.state == State::Idle)
+            !status.state.is_down()
+                && (status.mid_turn || matches!(status.state, State::Idle | State::Starting))
         };
         self.role != Role::Runner && has_turns && is_at_work(self.current_status(&self.caller).0)
     }

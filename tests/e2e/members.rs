@@ -65,7 +65,7 @@ fn only_members_that_self_claim_get_unowned_tasks_and_each_runs_once() {
 
 #[test]
 fn an_unowned_task_is_offered_only_when_its_creators_turn_has_ended() {
-    let planner = exec("lead", "paneteam task add planned >added; paneteam inbox --wait");
+    let planner = exec("lead", "mkfifo go; paneteam task add planned >added; cat go");
     let world = running(&(planner + &exec("eager", "true") + "self_claim = true\n"));
     world.run("task add plan --owner lead").ok();
     assert_eq!(world.await_file("added"), "2\n");
@@ -75,7 +75,7 @@ fn an_unowned_task_is_offered_only_when_its_creators_turn_has_ended() {
     assert_eq!(world.task(2)["status"], "pending");
     assert_eq!(world.run("wait --timeout 0").code, 124);
 
-    world.run("send lead go").ok();
+    world.write("go", "");
     world.finish();
     assert_eq!(world.task(2)["owner"], "eager");
 }

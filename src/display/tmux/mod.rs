@@ -3,6 +3,7 @@
 //! tmux renumbers panes and reuses their ids, so a pane is ours only if it carries the team's run
 //! id in a pane option. No user's text passes through tmux: only our program's path and plain names.
 
+mod building;
 mod clients;
 mod open;
 mod run;

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use tmux_interface::{
-    NewSession, NewWindow, RespawnPane, SelectLayout, SetOption, SplitWindow, TmuxCommand,
-};
+use tmux_interface::{NewSession, SetOption, TmuxCommand};
 
+use super::building::{Building, Step, lay_out};
 use super::run::{Failed, row, rows, set};
-use super::{MEMBER_OPTION, Pane, RUN_OPTION, SESSION_OPTION, Tmux, WINDOW_OPTION};
+use super::{MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, Tmux, WINDOW_OPTION};
 use crate::display::pages::{Page, pages};
 use crate::model::{Layout, MemberName, TeamName};
 
@@ -30,21 +29,12 @@ pub struct Seat<'a> {
     pub start: Option<Vec<String>>,
 }
 
-/// The panes of one arrangement as they come to be.
-struct Building<'a> {
-    seats: &'a [Seat<'a>],
-    /// Each seat's pane, if it has one in a window of ours.
-    panes: Vec<Option<String>>,
-    /// The seats that still need a pane.
-    missing: Vec<bool>,
-}
-
 impl Tmux {
     /// Starts each seat's program, in its old pane if that is still there. Returns the server's
     /// socket, and anything that the user should know.
     pub fn open(mut self, arrangement: &Arrangement<'_>) -> Result<(PathBuf, Option<String>)> {
         let found = if self.socket.is_some() { self.panes()? } else { Vec::new() };
-        let (mut building, respawns) = Building::from(&arrangement.seats, &found);
+        let (mut building, respawns) = Building::new(&arrangement.seats, &found);
         let new: Vec<_> = building.missing.clone();
         let mut note = None;
         let session = match found.iter().find(|pane| pane.in_our_session) {
@@ -124,11 +114,7 @@ impl Tmux {
     }
 
     /// Runs commands that each make a pane for a seat.
-    fn create(
-        &self,
-        building: &mut Building<'_>,
-        steps: Vec<(usize, Vec<TmuxCommand<'static>>)>,
-    ) -> Result<()> {
+    fn create(&self, building: &mut Building<'_>, steps: Vec<Step>) -> Result<()> {
         let (seats, commands): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
         let printed = self.run(commands.concat())?;
         for (seat, [pane]) in seats.into_iter().zip(rows(&printed)) {
@@ -185,94 +171,4 @@ impl Tmux {
         commands.push(lay_out(window.to_owned(), page.layout));
         commands
     }
-}
-
-impl<'a> Building<'a> {
-    /// Also returns the commands that start programs anew in panes that are still there.
-    fn from(seats: &'a [Seat<'a>], found: &[Pane]) -> (Self, Vec<TmuxCommand<'static>>) {
-        let mut building = Self { seats, panes: Vec::new(), missing: Vec::new() };
-        let mut respawns = Vec::new();
-        for (index, seat) in seats.iter().enumerate() {
-            let pane =
-                found.iter().find(|pane| pane.member.as_deref() == Some(seat.member.as_str()));
-            building.panes.push(pane.filter(|pane| pane.in_our_window).map(|pane| pane.id.clone()));
-            building.missing.push(pane.is_none() && seat.start.is_some());
-            if let Some(pane) = pane.filter(|_| seat.start.is_some()) {
-                respawns.push(building.starting(
-                    index,
-                    RespawnPane::new().kill().target_pane(pane.id.clone()).build(),
-                ));
-            }
-        }
-        (building, respawns)
-    }
-
-    fn place(&mut self, seat: usize, pane: String) {
-        self.panes[seat] = Some(pane);
-        self.missing[seat] = false;
-    }
-
-    fn starting<'c>(&self, seat: usize, mut command: TmuxCommand<'c>) -> TmuxCommand<'c> {
-        for word in self.seats[seat].start.iter().flatten() {
-            command.push_param(word.clone());
-        }
-        command
-    }
-
-    /// A new window for each page that has no pane to split.
-    fn windows(&self, pages: &[Page], session: &str) -> Vec<(usize, Vec<TmuxCommand<'static>>)> {
-        let bare = pages
-            .iter()
-            .filter(|page| self.panes[page.members.clone()].iter().all(Option::is_none));
-        let firsts = bare.filter_map(|page| page.members.clone().find(|&seat| self.missing[seat]));
-        let window = NewWindow::new()
-            .detached()
-            .target_window(session.to_owned())
-            .window_name("team")
-            .print()
-            .format(row(&["pane_id"]));
-        firsts.map(|seat| (seat, vec![self.starting(seat, window.clone().build())])).collect()
-    }
-
-    /// Splits that leave each window's panes in the roster's order. A new pane goes right after
-    /// the one that is split, so those who share a predecessor are added last to first.
-    fn splits(&self, pages: &[Page]) -> Vec<(usize, Vec<TmuxCommand<'static>>)> {
-        let mut steps = Vec::new();
-        for Page { members, .. } in pages {
-            let Some(first) = members.clone().find(|&seat| self.panes[seat].is_some()) else {
-                continue;
-            };
-            for seat in (members.start..first)
-                .chain((first..members.end).rev())
-                .filter(|&seat| self.missing[seat])
-            {
-                let neighbour = self.panes[first..=seat.max(first)]
-                    .iter()
-                    .flatten()
-                    .next_back()
-                    .cloned()
-                    .unwrap_or_default();
-                let split = SplitWindow::new()
-                    .detached()
-                    .target_pane(neighbour.clone())
-                    .print()
-                    .format(row(&["pane_id"]));
-                let split = if seat < first { split.before() } else { split };
-                // Tiled first, or the pane may be too small to split.
-                steps.push((
-                    seat,
-                    vec![lay_out(neighbour, Layout::Grid), self.starting(seat, split.build())],
-                ));
-            }
-        }
-        steps
-    }
-}
-
-fn lay_out(pane: String, layout: Layout) -> TmuxCommand<'static> {
-    let name = match layout {
-        Layout::LeadLeft => "main-vertical",
-        Layout::Grid => "tiled",
-    };
-    SelectLayout::new().target_pane(pane).layout_name(name).build()
 }
