@@ -51,6 +51,7 @@ fn route_of(request: &Request) -> Route {
 fn it_wakes_an_idle_member_as_inert_text_and_keeps_a_draft(route: Route) {
     let (world, model) = start(route, ok);
     world.write("secret.txt", "file contents");
+    world.tmux(&["resize-window", "-x", "200", "-y", "50"]).ok();
     world.press("lead", &["-l", "half a thought"]);
     world.await_screen("lead", "half a thought");
     assert_eq!(model.requests().len(), 0);
