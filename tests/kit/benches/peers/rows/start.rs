@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use testkit::{CLAUDE_VERSION, Run, World};
+use testkit::{CLAUDE_VERSION, Run, World, until_true};
 
 use crate::contenders::{claude_members, command, hcom_launch, hcom_world, world, world_with};
 use crate::sampling::{Side, medians, named_pipe, time_until};
@@ -46,7 +46,10 @@ fn hcom(count: usize) -> [Duration; 1] {
     let world = hcom_world();
     // Its first launch in a home makes a database and installs hooks, which no later one pays for.
     time_start(&world, 1, hcom_launch(&world, 1));
-    Run::of(&mut command(&world, "hcom", &["stop", "all"])).ok();
+    // It can fail while that launch is still setting up the database.
+    until_true("hcom to stop", || {
+        Run::of(&mut command(&world, "hcom", &["stop", "all"])).code == 0
+    });
     world.end_processes();
     time_start(&world, count, hcom_launch(&world, count))
 }
