@@ -21,12 +21,17 @@ pub fn home(env: &Environment) -> Result<PathBuf> {
     }
 }
 
-/// Claude Code's configuration folder, which holds the task lists.
+/// Claude Code's configuration folder.
 pub fn claude_dir(env: &Environment) -> Result<PathBuf> {
     match env.path("CLAUDE_CONFIG_DIR") {
         Some(dir) => Ok(std::path::absolute(dir)?),
         None => Ok(home(env)?.join(".claude")),
     }
+}
+
+/// Where a new team's task list goes.
+pub fn task_lists(env: &Environment) -> Result<PathBuf> {
+    Ok(claude_dir(env)?.join("tasks"))
 }
 
 /// The folder with each team's journal and state.

@@ -11,6 +11,8 @@ use nix::sys::termios::{self, FlushArg, SetArg, Termios};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{Pid, getpgrp, setpgid, tcsetpgrp};
 
+use crate::model::ProcessId;
+
 /// Whether a person can both see and type.
 pub fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
@@ -38,9 +40,10 @@ impl Terminal {
         Self { modes: termios::tcgetattr(io::stdin()).ok(), child: None }
     }
 
-    /// Starts `command` in the foreground, in a process group of its own. Returns its pid.
+    /// Starts `command` in the foreground, in a process group of its own. Returns its
+    /// identity, unless it has ended already.
     #[expect(unsafe_code)]
-    pub fn spawn(&mut self, command: &mut Command) -> io::Result<u32> {
+    pub fn spawn(&mut self, command: &mut Command) -> io::Result<Option<ProcessId>> {
         // The child takes the terminal itself, or it could read from it before it may. Its own
         // standard input may be a file, so it gets another handle, which closes on exec.
         let terminal = io::stdin().as_fd().try_clone_to_owned()?;
@@ -54,7 +57,7 @@ impl Terminal {
         }
         let pid = command.spawn().inspect_err(|_| self.restore())?.id();
         self.child = Some(Pid::from_raw(pid.cast_signed()));
-        Ok(pid)
+        Ok(super::process::process(pid).map(|child| child.id))
     }
 
     /// Collects every process that has ended, and returns the child's status if it is among them.

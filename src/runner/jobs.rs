@@ -9,7 +9,7 @@ use super::restarts::describe;
 use super::{Driver, Interest, Seat};
 use crate::agent::exec::{self, Output};
 use crate::model::{Assignment, Ending, ProcessId, State, Status, TaskId, text};
-use crate::os::{process, terminal};
+use crate::os::terminal;
 use crate::team::is_call_off;
 
 pub struct Jobs {
@@ -38,8 +38,7 @@ impl Jobs {
         match prepared
             .and_then(|(mut command, output)| Ok((seat.terminal.spawn(&mut command)?, output)))
         {
-            Ok((pid, output)) => {
-                let program = process::process(pid).map(|found| found.id);
+            Ok((program, output)) => {
                 self.job = Some(Job { task, program, output, exit: None });
                 Ok(())
             }

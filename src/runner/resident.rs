@@ -44,11 +44,13 @@ impl Resident {
         match launched
             .and_then(|(mut command, agent)| Ok((seat.terminal.spawn(&mut command)?, agent)))
         {
-            Ok((pid, agent)) => self.phase = Phase::Running(Box::new(Run::new(pid, agent))),
+            Ok((program, agent)) => {
+                self.phase = Phase::Running(Box::new(Run::new(program, agent)));
+                if seat.worker.status().mid_turn {
+                    seat.worker.tell_cut_off()?;
+                }
+            }
             Err(error) => self.stop(seat, State::Failed, format!("{error:#}"))?,
-        }
-        if matches!(self.phase, Phase::Running(_)) && seat.worker.status().mid_turn {
-            seat.worker.tell_cut_off()?;
         }
         Ok(None)
     }

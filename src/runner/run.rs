@@ -10,7 +10,6 @@ use super::courier::Courier;
 use super::{Interest, Seat};
 use crate::agent::{Adapter, Report};
 use crate::model::{ProcessId, State, Status};
-use crate::os::process;
 
 /// How long a member that a person has prompted or interrupted is left to that person.
 const ATTENDED: Duration = Duration::from_secs(120);
@@ -29,9 +28,8 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(pid: u32, agent: Box<dyn Adapter>) -> Self {
+    pub fn new(program: Option<ProcessId>, agent: Box<dyn Adapter>) -> Self {
         let (courier, reports, attended_until, exit) = Default::default();
-        let program = process::process(pid).map(|found| found.id);
         Self {
             agent,
             program,

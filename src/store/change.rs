@@ -68,6 +68,14 @@ impl Store {
             }
         }
     }
+
+    /// A change that is one event, and depends on nothing that is stored.
+    pub fn append(&self, event: &Event) -> Result<()> {
+        self.change(|change| {
+            change.record(event.clone());
+            Ok(())
+        })
+    }
 }
 
 impl<'a> Change<'a> {

@@ -87,6 +87,11 @@ impl Store {
         &self.record.tasks_dir
     }
 
+    /// The folder that holds this team's task list, and everyone else's.
+    pub fn lists_dir(&self) -> PathBuf {
+        self.tasks_dir().with_file_name("")
+    }
+
     pub fn journal_path(&self) -> PathBuf {
         self.state_dir.join("journal.jsonl")
     }

@@ -74,7 +74,7 @@ impl Replay<'_> {
             Event::TaskRemoved { id, .. } => drop(self.tasks.insert(id, None)),
             Event::Mail { message, file } => {
                 let source = file.map(|name| self.store.tray(&message.to, Tray::New).join(name));
-                // Long afterwards, a file of that name may be a new message with the same words.
+                // Long afterwards, a file of that name may be a new message.
                 if let Some(source) =
                     source.filter(|path| super::mailbox::predates(path, message.sent))
                 {

@@ -47,7 +47,7 @@ impl Team {
     }
 
     /// A test for the processes that are provably a member's, or with `None` any member's: its
-    /// runner, its recorded program, and whatever has inherited its environment.
+    /// recorded program, and whatever has inherited its environment.
     pub(super) fn owns(&self, member: Option<&MemberName>) -> impl Fn(&process::Process) -> bool {
         let members = self
             .spec()

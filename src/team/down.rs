@@ -34,10 +34,7 @@ impl Team {
         files::if_present(std::fs::remove_file(self.environment_file()))?;
         if was_up {
             // A full disk is no reason to leave agents running.
-            let _unrecorded = self.store.change(|change| {
-                change.record(Event::Down);
-                Ok(())
-            });
+            let _unrecorded = self.store.append(&Event::Down);
         }
         // Closing a pane tells its runner to end its member's processes. That goes on even if this
         // process is one of them. Without tmux, the signals below do the same.

@@ -21,10 +21,7 @@ impl Team {
     ) -> Result<Option<String>> {
         let before: Vec<_> = members.iter().map(|member| self.store.last_status(member)).collect();
         self.hand_over_environment(&context.env)?;
-        self.store.change(|change| {
-            change.record(Event::Up { members: members.to_vec() });
-            Ok(())
-        })?;
+        self.store.append(&Event::Up { members: members.to_vec() })?;
         let seats = self.spec().members.iter().map(|member| {
             let start = members
                 .contains(&member.name)

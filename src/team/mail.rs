@@ -79,7 +79,7 @@ impl Team {
         let mut watch = Watch::for_this_thread();
         loop {
             // The mailbox raises no event when the whole task directory is moved away.
-            let lists = self.store.tasks_dir().with_file_name("");
+            let lists = self.store.lists_dir();
             let is_new = watch.set(&[self.store.inbox_dir(&self.caller), lists]);
             if look().or_else(|error| self.store.check_current().and(Err(error)))? {
                 return Ok(());

@@ -32,16 +32,17 @@ impl Team {
                 keys.extend(task.marks().key.as_ref().map(|key| (key.to_lowercase(), task.id)))
             })?;
         }
-        self.store.change(|change| self.add_within(change, drafts, &keys))
+        self.store.change(|change| self.add_within(change, drafts, &blockers, &keys))
     }
 
+    /// `blockers` is what [`link`] made of `drafts`.
     pub(super) fn add_within(
         &self,
         change: &mut Change<'_>,
         drafts: &[Draft],
+        blockers: &[Vec<Blocker<'_>>],
         keys: &HashMap<String, TaskId>,
     ) -> Result<Vec<Task>> {
-        let blockers = link(drafts).map_err(|(_, refusal)| refusal)?;
         let ids = change.new_task_ids(drafts.len())?;
         let hold = self.is_in_turn().then(|| Hold::TurnOf(self.caller.clone()));
         let mut dependants = BTreeMap::<TaskId, Vec<TaskId>>::new();
@@ -58,7 +59,7 @@ impl Team {
             task.marks_mut().key.clone_from(&draft.key);
             task.marks_mut().hold = hold.clone().filter(|_| task.owner.is_none());
             for blocker in blockers {
-                task.blocked_by.push(match blocker {
+                task.blocked_by.push(match *blocker {
                     Blocker::Draft(position) => ids[position],
                     Blocker::Existing(name) => existing(change, id_of(name, keys)?)?.id,
                 });

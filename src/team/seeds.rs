@@ -6,7 +6,7 @@ use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Team;
-use crate::model::{Draft, Event, MemberName, Seed};
+use crate::model::{Draft, Event, MemberName, Seed, link};
 use crate::store::{Change, Cursor};
 
 /// Changes with any change of these tasks.
@@ -39,7 +39,8 @@ impl Team {
                     }
                 }
             }
-            let added = self.add_within(change, &new, &HashMap::new())?;
+            let blockers = link(&new).map_err(|(_, refusal)| refusal)?;
+let added = self.add_within(change, &new, &blockers, &HashMap::new())?;
             if !added.is_empty() {
                 let seeds = entries.into_iter().zip(added).map(|((identity, digest), task)| (identity, Seed { id: task.id, digest }));
                 change.record(Event::Seeded { tasks: seeds.collect() });

@@ -43,7 +43,7 @@ impl Target {
         let source =
             request.source.clone().or_else(|| Source::in_folder(&folder).map(Source::File));
         let plan = config::load(source.as_ref().unwrap_or(&Source::LeadOnly), &folder)?;
-        let lists = paths::claude_dir(env)?.join("tasks");
+        let lists = paths::task_lists(env)?;
 
         let asked = request.name.clone().or(selected).or(plan.name.clone());
         let existing = match &asked {

@@ -50,9 +50,9 @@ pub fn up(request: &Request) -> Result<Started> {
     Tmux::new(context.env.clone(), "", None)?.check_version()?;
     registry.exclusively(|| {
         let mut target = Target::find(request, &registry, &caller)?;
-        let old = target.existing.take().map(|store| Team::enter(store, None, &caller)).transpose()?;
-        let mut notes = Vec::new();
-        if let Some(team) = old {
+        let mut last_run = None;
+        if let Some(store) = target.existing.take() {
+            let team = Team::enter(store, None, &caller)?;
             team.require_person("up")?;
             if team.record().archived {
                 refuse!("{} is an archived run", team.name(); "start a new one with `paneteam up` in {}", target.folder.display());
@@ -60,12 +60,12 @@ pub fn up(request: &Request) -> Result<Started> {
             if !starts_anew(request, &target, &team)? {
                 return resume(team, request, &target, &context);
             }
-            context.check(target.plan.spec.members.iter())?;
-            notes.push(archive(&team, &registry)?);
-        } else {
-            context.check(target.plan.spec.members.iter())?;
+            last_run = Some(team);
         }
-        let team = Team::enter(registry.create(&target.name, &record(request, &target, &context)?)?, None, &Environment::default())?;
+        context.check(target.plan.spec.members.iter())?;
+        let mut notes = Vec::from_iter(last_run.map(|team| archive(&team, &registry)).transpose()?);
+        let store = registry.create(&target.name, &record(request, &target, &context)?)?;
+        let team = Team::enter(store, None, &Environment::default())?;
         let members: Vec<_> = team.spec().members.iter().map(|member| member.name.clone()).collect();
         match team.seed(&target.plan.tasks).and_then(|_| team.launch(&members, &context)) {
             Ok(note) => notes.extend(note),
@@ -110,7 +110,7 @@ fn starts_anew(request: &Request, target: &Target, team: &Team) -> Result<bool> 
 
 fn archive(team: &Team, registry: &Registry) -> Result<String> {
     team.shut_down()?;
-    let lists = team.store.tasks_dir().with_file_name("");
+    let lists = team.store.lists_dir();
     let name =
         free_name(registry, &TeamName::from_any(&format!("old-{}", team.name()), "old"), &lists);
     registry.archive(&team.store, &name)?;
@@ -124,7 +124,7 @@ pub(super) fn record(request: &Request, target: &Target, context: &Context) -> R
     Ok(Record {
         format: FORMAT,
         folder: target.folder.clone(),
-        tasks_dir: paths::claude_dir(&context.env)?.join("tasks").join(target.name.as_str()),
+        tasks_dir: paths::task_lists(&context.env)?.join(target.name.as_str()),
         runtime_dir: paths::runtime_root(&context.env)?.join(&run[..12]),
         run,
         file: if let Source::File(path) = &target.source { Some(path.clone()) } else { None },

@@ -112,12 +112,9 @@ impl Worker {
     }
 
     pub fn begin(&self, conversation: &Conversation) -> Result<()> {
-        self.store().change(|change| {
-            change.record(Event::Conversation {
-                member: self.spec.name.clone(),
-                conversation: conversation.clone(),
-            });
-            Ok(())
+        self.store().append(&Event::Conversation {
+            member: self.spec.name.clone(),
+            conversation: conversation.clone(),
         })
     }
 
