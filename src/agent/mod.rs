@@ -30,6 +30,8 @@ pub struct Setup<'a> {
     pub runtime_dir: &'a Path,
     /// The conversation to carry on.
     pub conversation: Option<Conversation>,
+    /// What the member has used so far.
+    pub tokens: u64,
 }
 
 /// What a program is doing now.
@@ -39,6 +41,10 @@ pub struct Activity {
     pub reason: Option<String>,
     pub mid_turn: bool,
     pub background: bool,
+    /// Its turn has broken off at an error of its model's API.
+    pub stalled: bool,
+    /// How mail reaches it.
+    pub route: Option<&'static str>,
     /// In all of the member's conversations.
     pub tokens: Option<u64>,
 }
@@ -111,6 +117,17 @@ pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
         AgentKind::Claude => claude::check(spec, env),
         AgentKind::Terminal | AgentKind::Exec => Ok(()),
     }
+}
+
+/// Whether the agent can carry on from `conversation`, and will not start a new one.
+pub fn can_resume(conversation: Option<&Conversation>) -> bool {
+    conversation.is_some_and(claude::can_resume)
+}
+
+/// The agent's version as it gives it, for one that has a version that matters.
+pub fn version(spec: &MemberSpec, env: &Environment) -> Result<Option<String>> {
+    let program = program(spec, env)?;
+    (spec.agent == AgentKind::Claude).then(|| claude::version(&program, spec, env)).transpose()
 }
 
 /// What the agent will ask a person about its folder before it starts, if anything.

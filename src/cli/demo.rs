@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 
 use super::{Context, attach, wait};
 use crate::config::Source;
@@ -10,12 +10,12 @@ use crate::os::terminal;
 use crate::team::{self, Request, Team};
 
 pub fn run(context: &Context) -> Result<ExitCode> {
-    let team = team::up(&Request {
+    let started = team::up(&Request {
         source: Some(Source::Template("demo".to_owned())),
         fresh: true,
         ..Request::default()
-    })?
-    .team;
+    })?;
+    let team = started.team.context("the demo's team did not start")?;
     terminal::outlive_hangup();
     let shown = show(&team, context);
     // Left behind, it would make every command in this folder ask which team is meant.

@@ -65,12 +65,17 @@ fn describe(event: &Event) -> Option<String> {
             format!("{} to {}: {}", message.heading(), message.to, message.text)
         }
         Event::Delivered { member, ids } => format!("{member} has {}", text::list(ids)),
-        Event::State { member, state, reason: None } => format!("{member}: {}", state.name()),
-        Event::State { member, state, reason: Some(reason) } => {
+        Event::State { member, state, reason: None, .. } => format!("{member}: {}", state.name()),
+        Event::State { member, state, reason: Some(reason), .. } => {
             format!("{member}: {} ({reason})", state.name())
         }
         Event::Answer { member, text } => format!("{member} said: {text}"),
-        Event::SetAside { path, reason } => format!("set aside {}: {reason}", path.display()),
+        Event::Stop { member, order } => format!("{} stops {member}", order.by),
+        Event::Restart { member, fresh: false } => format!("restart: {member}"),
+        Event::Restart { member, fresh: true } => {
+            format!("restart: {member}, in a new conversation")
+        }
+        Event::SetAside { .. } | Event::Repaired { .. } => event.damage()?,
         Event::Seeded { .. } | Event::Conversation { .. } => return None,
     })
 }

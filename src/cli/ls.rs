@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Context;
-use super::output::{self, BAD, DIM, GOOD};
+use super::output::{self, ATTENTION, BAD, DIM, GOOD};
 use super::table::{plain, table};
 use crate::model::{Counts, TeamName};
 use crate::team::{self, Team};
@@ -13,6 +13,7 @@ use crate::team::{self, Team};
 struct Row {
     team: TeamName,
     state: &'static str,
+    needs_recovery: bool,
     folder: PathBuf,
     members: usize,
     tasks: Counts,
@@ -25,6 +26,7 @@ pub fn run(context: &Context) -> Result<()> {
             Row {
                 team: name,
                 state: "unreadable",
+                needs_recovery: false,
                 folder: PathBuf::new(),
                 members: 0,
                 tasks: Counts::default(),
@@ -36,21 +38,26 @@ pub fn run(context: &Context) -> Result<()> {
             return "No teams. Start one with `paneteam up`.".to_owned();
         }
         let cells = rows.iter().map(|row| {
-            let style = match row.state {
-                "running" => GOOD,
-                "unreadable" => BAD,
-                _ => DIM,
+            let (state, style) = match row.state {
+                _ if row.needs_recovery => ("needs recovery", ATTENTION),
+                "running" => (row.state, GOOD),
+                "unreadable" => (row.state, BAD),
+                _ => (row.state, DIM),
             };
             let tasks = format!("{}/{}", row.tasks.completed, row.tasks.total);
             [
                 plain(&row.team),
-                (row.state.to_owned(), style),
+                (state.to_owned(), style),
                 plain(row.members),
                 plain(tasks),
                 plain(row.folder.display()),
             ]
         });
-        table(["TEAM", "STATE", "MEMBERS", "TASKS", "FOLDER"], cells)
+        let advice = match rows.iter().any(|row| row.needs_recovery) {
+            true => "`paneteam up -t TEAM` recovers one, and `paneteam up --all` all of them.",
+            false => "",
+        };
+        table(["TEAM", "STATE", "MEMBERS", "TASKS", "FOLDER"], cells) + advice
     })
 }
 
@@ -64,6 +71,7 @@ fn row(team: &Team) -> Result<Row> {
     Ok(Row {
         team: overview.team,
         state,
+        needs_recovery: overview.needs_recovery,
         folder: overview.folder,
         members: overview.members.len(),
         tasks: overview.tasks,

@@ -3,15 +3,18 @@
 mod attach;
 mod demo;
 mod detach;
+mod doctor;
 mod down;
 mod inbox;
 mod init;
 mod log;
 mod ls;
 mod output;
+mod restart;
 mod rm;
 mod send;
 mod status;
+mod stop;
 mod table;
 mod task;
 mod up;
@@ -20,11 +23,12 @@ mod wait;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::model::{MemberName, Refusal, limits, refuse};
+use crate::model::{MemberName, limits, refuse};
 use crate::os::files;
 use crate::team::{Selector, Team};
 use output::Output;
@@ -57,7 +61,7 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Start the team, or whatever part of it is not running, and show it
+    /// Start the team, or recover whatever part of it is not running, and show it
     Up(up::Args),
     /// Show the team's panes in this terminal
     Attach,
@@ -65,10 +69,16 @@ enum Command {
     Detach,
     /// End every process of the team, and keep its tasks, mail and conversations
     Down,
+    /// End one member after its turn, and release its tasks; `up` leaves it down
+    Stop(stop::Args),
+    /// Start one member again, with its settings from the team file; it keeps its task and mail
+    Restart(restart::Args),
     /// Delete the team's tasks, mail and history; your files and conversations stay
     Rm(rm::Args),
     /// List all teams
     Ls,
+    /// Check tmux, the agents and the team, and name the fix for each finding
+    Doctor,
     /// Write a commented paneteam.toml in this folder
     Init(init::Args),
     /// Watch a built-in team survey this folder; it needs no AI account and changes nothing
@@ -123,17 +133,20 @@ pub fn main() -> ExitCode {
         {
             return ExitCode::SUCCESS;
         }
-        output::complain(&format!("{error:#}"), hint(&error));
+        output::report(&error);
         ExitCode::FAILURE
     })
 }
 
 fn dispatch(command: Command, context: &Context) -> Result<ExitCode> {
     match command {
-        Command::Up(args) => up::run(args, context)?,
+        Command::Up(args) => return up::run(args, context),
         Command::Attach => attach::run(&context.team()?).map(drop)?,
         Command::Detach => detach::run(context)?,
         Command::Down => down::run(context)?,
+        Command::Stop(args) => stop::run(&args, context)?,
+        Command::Restart(args) => restart::run(&args, context)?,
+        Command::Doctor => return doctor::run(context),
         Command::Rm(args) => rm::run(&args, context)?,
         Command::Ls => ls::run(context)?,
         Command::Init(args) => init::run(&args, context)?,
@@ -153,16 +166,8 @@ fn dispatch(command: Command, context: &Context) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn hint(error: &anyhow::Error) -> Option<&str> {
-    if let Some(refusal) = error.downcast_ref::<Refusal>() {
-        return Some(&refusal.hint);
-    }
-    Some(match error.downcast_ref::<std::io::Error>()?.kind() {
-        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
-            "free some disk space, and try again"
-        }
-        _ => "check that path and its permissions, and try again",
-    })
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
 /// A text argument, where `-` stands for standard input.

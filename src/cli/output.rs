@@ -7,6 +7,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::model::text;
+use crate::os::files::hint;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -42,6 +43,10 @@ impl Output {
 pub fn note(remark: &str) {
     let _nobody_listens =
         writeln!(anstream::stderr(), "{BOLD}note:{BOLD:#} {}", text::printable(remark));
+}
+
+pub fn report(error: &anyhow::Error) {
+    complain(&format!("{error:#}"), hint(error));
 }
 
 pub fn complain(cause: &str, hint: Option<&str>) {

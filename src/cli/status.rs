@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::Context;
 use super::output::{ATTENTION, BAD, BOLD, BUSY, DIM, GOOD};
-use super::table::{self, Cell, plain, table};
+use super::table::{self, Cell, or_dash, plain, table};
 use crate::model::{State, text};
 use crate::team::{MemberView, Overview};
 
@@ -26,12 +26,18 @@ fn show(overview: &Overview) -> String {
         ["MEMBER", "AGENT", "STATE", "FOR", "TASK", "UNREAD", "TOKENS"],
         overview.members.iter().map(row),
     ));
-    let reasons =
-        overview.members.iter().filter_map(|member| Some((&member.name, member.reason.as_ref()?)));
     if overview.members.iter().all(|member| member.pane.is_none()) {
-        lines.push("The team is down. `paneteam up` starts it.".to_owned());
+        lines.push(match overview.needs_recovery {
+            true => {
+                format!("{ATTENTION}The team has died{ATTENTION:#}: `paneteam up` recovers it.")
+            }
+            false => "The team is down. `paneteam up` starts it.".to_owned(),
+        });
     } else {
-        lines.extend(reasons.map(|(name, reason)| format!("{name}: {}", text::line(reason, 200))));
+        lines.extend(overview.members.iter().flat_map(explain));
+        lines.extend(
+            overview.needs_recovery.then(|| "`paneteam up` brings back who is down.".to_owned()),
+        );
     }
     lines.push(format!("Tasks: {}", overview.tasks));
     if overview.unread > 0 {
@@ -43,9 +49,18 @@ fn show(overview: &Overview) -> String {
     lines.join("\n")
 }
 
+/// Why a member is in its state, and the end of a failed one's output.
+fn explain(member: &MemberView) -> Vec<String> {
+    let reason = member.reason.iter().map(|it| format!("{}: {}", member.name, text::line(it, 300)));
+    let output: Vec<_> =
+        member.last_output.iter().flat_map(|it| it.lines().rev().take(3)).collect();
+    let quote =
+        |line| format!("{DIM}  | {}{DIM:#}", text::line(line, table::width().clamp(40, 200) - 4));
+    reason.chain(output.into_iter().rev().map(quote)).collect()
+}
+
 fn row(member: &MemberView) -> [Cell; 7] {
     let lead = if member.lead && !member.name.is("lead") { " (lead)" } else { "" };
-    let or_dash = |value: Option<String>| value.map_or(("-".to_owned(), DIM), plain);
     [
         plain(format!("{}{lead}", member.name)),
         plain(member.agent.name()),
@@ -57,13 +72,13 @@ fn row(member: &MemberView) -> [Cell; 7] {
     ]
 }
 
-fn style(state: State) -> Style {
+pub fn style(state: State) -> Style {
     match state {
         State::Working | State::Running | State::Starting => BUSY,
         State::Idle => GOOD,
         State::Waiting => ATTENTION,
         State::Crashed | State::Failed => BAD,
-        State::Exited => DIM,
+        State::Exited | State::Stopped => DIM,
     }
 }
 

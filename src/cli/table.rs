@@ -20,6 +20,10 @@ pub fn plain(text: impl ToString) -> Cell {
     (text.to_string(), Style::new())
 }
 
+pub fn or_dash(text: Option<impl ToString>) -> Cell {
+    text.map_or(("-".to_owned(), DIM), plain)
+}
+
 /// How many columns a line may take.
 pub fn width() -> usize {
     let size = terminal::size().filter(|_| std::io::stdout().is_terminal());

@@ -1,11 +1,14 @@
+use std::process::ExitCode;
+
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Context, attach, output, text_argument};
+use super::table::{Cell, or_dash, plain, table};
+use super::{Context, attach, output, status, text_argument};
 use crate::config::Source;
 use crate::model::text;
 use crate::os::terminal;
-use crate::team::{self, Request, Started};
+use crate::team::{self, Comeback, Finding, Request, Started, Team};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam up --goal \"Add refunds to the API\"")]
@@ -31,10 +34,16 @@ pub struct Args {
     /// Stay detached, as when there is no terminal
     #[arg(short, long)]
     detach: bool,
+    /// Say what would be done, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Recover every team that was not brought down, as it was started, and stay detached
+    #[arg(long, conflicts_with_all = ["source", "name", "goal", "fresh", "layout", "team"])]
+    all: bool,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<()> {
-    let Started { team, is_new, members, notes } = team::up(&Request {
+pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
+    let request = Request {
         selector: context.selector.clone(),
         source: args.source.as_deref().map(Source::named).transpose()?,
         name: args.name.map(|name| name.parse()).transpose()?,
@@ -42,27 +51,86 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         layout: args.layout.map(|layout| layout.parse()).transpose()?,
         fresh: args.fresh,
         new_account: args.new_account,
-    })?;
-    notes.iter().for_each(|note| output::note(note));
-    let attaches = !args.detach && !context.out.json && terminal::is_interactive();
-    let name = team.name();
-    context.out.print(
-        &json!({ "team": name, "new": is_new, "started": members, "notes": notes }),
-        |_| {
-            let what = match (is_new, members.is_empty()) {
-                (_, true) => format!("{name} is running already."),
-                (true, _) => format!("Started {name}: {}.", text::list(&members)),
-                (false, _) => format!("Resumed {name}: started {}.", text::list(&members)),
-            };
-            if attaches {
-                what
-            } else {
-                format!("{what}\nWatch it with `paneteam attach -t {name}`.")
-            }
-        },
-    )?;
-    if attaches {
-        attach::run(&team)?;
+        dry_run: args.dry_run,
+    };
+    if args.all {
+        return all(&request, context);
     }
-    Ok(())
+    let started = team::up(&request)?;
+    let attaches = !args.detach && !args.dry_run && !context.out.json && terminal::is_interactive();
+    report(&started, &request, context)?;
+    match started.team.filter(|_| !args.dry_run && !context.out.json) {
+        Some(team) if attaches => attach::run(&team).map(drop)?,
+        Some(team) => context
+            .out
+            .print(&(), |()| format!("Watch it with `paneteam attach -t {}`.", team.name()))?,
+        None => {}
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// One team that cannot be recovered holds up no other.
+fn all(request: &Request, context: &Context) -> Result<ExitCode> {
+    let (teams, mut code) = (team::up_all(request)?, ExitCode::SUCCESS);
+    if teams.is_empty() {
+        output::note("no team was running");
+    }
+    for (name, started) in teams {
+        match started {
+            Ok(started) => report(&started, request, context)?,
+            Err(error) => {
+                output::report(&error.context(name));
+                code = ExitCode::FAILURE;
+            }
+        }
+    }
+    Ok(code)
+}
+
+pub fn report(started: &Started, request: &Request, context: &Context) -> Result<()> {
+    let Started { name, is_new, cause, members, notes, .. } = started;
+    notes.iter().for_each(|note| output::note(note));
+    let starting = members.iter().filter(|member| member.action != Comeback::StaysStopped);
+    let names: Vec<_> = starting.map(|member| &member.name).collect();
+    let value = json!({
+        "team": name, "new": is_new, "dry_run": request.dry_run, "cause": cause,
+        "started": names, "members": members, "notes": notes,
+    });
+    context.out.print(&value, |_| {
+        let cause = cause.map(|cause| format!(" ({cause})")).unwrap_or_default();
+        let is_up = started.team.as_ref().is_some_and(Team::is_up);
+        let headline = match (text::list(&names), is_new, request.dry_run) {
+            _ if names.is_empty() && is_up => format!("{name} is running already."),
+            _ if names.is_empty() => format!("Every member of {name} is stopped."),
+            (names, true, false) => return format!("Started {name}: {names}."),
+            (names, true, true) => return format!("Would start {name}: {names}."),
+            (names, false, false) => format!("Resumed {name}{cause}: started {names}."),
+            (names, false, true) => format!("Would resume {name}{cause}, and start {names}."),
+        };
+        match members.is_empty() {
+            true => headline,
+            false => {
+                headline
+                    + "\n"
+                    + &table(["MEMBER", "WAS", "TASK", "UNREAD", "NOW"], members.iter().map(row))
+            }
+        }
+    })
+}
+
+fn row(member: &Finding) -> [Cell; 5] {
+    let now = match (member.action, member.unfinished) {
+        (Comeback::StaysStopped, _) => "stays down until `paneteam restart`",
+        (Comeback::Resumes, true) => "resumes its conversation, and carries on",
+        (Comeback::Resumes, false) => "resumes its conversation",
+        (Comeback::Starts, true) => "carries on in a new conversation",
+        (Comeback::Starts, false) => "starts",
+    };
+    [
+        plain(&member.name),
+        member.found.map_or(plain("new"), |state| (state.name().to_owned(), status::style(state))),
+        or_dash(member.task),
+        or_dash(Some(member.unread).filter(|&unread| unread > 0)),
+        plain(now),
+    ]
 }

@@ -16,12 +16,8 @@ Exit status: 0 every task is completed, 1 one has failed or cannot progress,
 Example:  paneteam up -d && paneteam wait --timeout 3600")]
 pub struct Args {
     /// Give up after this many seconds
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = super::seconds)]
     timeout: Option<Duration>,
-}
-
-fn seconds(text: &str) -> Result<Duration> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<ExitCode> {
@@ -76,7 +72,7 @@ pub fn report(team: &Team, outcome: Option<Outcome>, context: &Context) -> Resul
             )),
         ),
     };
-    let answer = team.lead_answer();
+    let answer = team.lead_answer()?;
     let plain = |_: &_| text::printable(answer.as_deref().unwrap_or_default()).into_owned();
     context.out.print(&json!({ "team": team.name(), "outcome": word, "answer": answer }), plain)?;
     if let Some((cause, hint)) = trouble {

@@ -79,7 +79,8 @@ fn resolve_one(
             .self_claim
             .or(defaults.self_claim)
             .unwrap_or(agent.is_ai() && !earlier.is_empty()),
-        restart: value(&own.restart, &defaults.restart).unwrap_or(true),
+        restart: own.restart.or(defaults.restart).unwrap_or(true),
+        nudge: value(&own.nudge, &for_ai.nudge).unwrap_or(agent.is_ai()),
         prompt: value(&own.prompt, &for_ai.prompt),
         model: value(&own.model, &for_ai.model),
         permission_mode: checked(&own.permission_mode, &for_ai.permission_mode, |mode| {
@@ -125,17 +126,16 @@ fn check_keys_apply(member: &Member, agents: &[AgentKind]) -> Result<(), Mistake
         value.as_ref().map(|value| value.span().start)
     }
     let has_ai = agents.iter().any(|agent| agent.is_ai());
-    let has_resident = agents.iter().any(|&agent| agent != AgentKind::Exec);
     let keys = [
-        ("prompt", place(&member.prompt), has_ai),
-        ("model", place(&member.model), has_ai),
-        ("permission_mode", place(&member.permission_mode), has_ai),
-        ("allow", place(&member.allow), has_ai),
-        ("mcp_config", place(&member.mcp_config), has_ai),
-        ("restart", place(&member.restart), has_resident),
+        ("prompt", place(&member.prompt)),
+        ("model", place(&member.model)),
+        ("permission_mode", place(&member.permission_mode)),
+        ("allow", place(&member.allow)),
+        ("mcp_config", place(&member.mcp_config)),
+        ("nudge", place(&member.nudge)),
     ];
     let Some((key, at)) =
-        keys.into_iter().find_map(|(key, at, applies)| Some((key, at.filter(|_| !applies)?)))
+        keys.into_iter().find_map(|(key, at)| Some((key, at.filter(|_| !has_ai)?)))
     else {
         return Ok(());
     };

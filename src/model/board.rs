@@ -1,28 +1,33 @@
 //! The task list without its texts: enough to decide who works on what next.
 //!
-//! A long-lived process loads a board once and then applies the journal's events to it, so a
-//! change costs the same however long the list is.
+//! It is made from the journal's events, and its size follows the open tasks alone.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use rangemap::RangeInclusiveSet;
+use serde::{Deserialize, Serialize};
 
 use super::{Event, Hold, MemberName, Task, TaskId, TaskStatus};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Board {
     open: BTreeMap<TaskId, Card>,
-    completed: BTreeSet<TaskId>,
+    completed: RangeInclusiveSet<u64>,
     reports_due: BTreeMap<TaskId, MemberName>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Card {
+    #[serde(skip_serializing_if = "Option::is_none")]
     owner: Option<MemberName>,
     stage: Stage,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
     blocked_by: Box<[TaskId]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
     released_by: Box<[MemberName]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     hold: Option<Hold>,
 }
 
@@ -32,8 +37,9 @@ impl Card {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 enum Stage {
+    #[default]
     Pending,
     InProgress,
     Failed,
@@ -65,7 +71,7 @@ impl Board {
         self.reports_due.extend(marks.report_due.clone().map(|member| (task.id, member)));
         let stage = match task.status {
             TaskStatus::Completed => {
-                self.completed.insert(task.id);
+                self.completed.insert(task.id.0..=task.id.0);
                 return;
             }
             TaskStatus::InProgress => Stage::InProgress,
@@ -78,20 +84,26 @@ impl Board {
             stage,
             blocked_by: task.blocked_by.as_slice().into(),
             released_by: marks.released_by.as_slice().into(),
-            // Another program's new task gets its real hold when the journal takes it in.
-            hold: if marks.rev == 0 {
-                Some(Hold::Until(Timestamp::MAX))
-            } else {
-                marks.hold.clone()
-            },
+            hold: marks.hold.clone(),
         };
         self.open.insert(task.id, card);
     }
 
     pub fn remove(&mut self, id: TaskId) {
         self.open.remove(&id);
-        self.completed.remove(&id);
+        self.completed.remove(id.0..=id.0);
         self.reports_due.remove(&id);
+    }
+
+    /// Every task, the open ones first and then the newest.
+    pub fn all(&self) -> impl Iterator<Item = TaskId> {
+        let completed = self.completed.iter().rev().flat_map(|ids| ids.clone().rev());
+        self.open.keys().copied().chain(completed.map(TaskId))
+    }
+
+    /// The open tasks that are `member`'s, started or not.
+    pub fn owned_by(&self, member: &MemberName) -> Vec<TaskId> {
+        self.ids(|card| card.owner.as_ref() == Some(member)).collect()
     }
 
     /// The task that `member` is working on.
@@ -160,11 +172,12 @@ impl Board {
 
     pub fn counts(&self) -> Counts {
         let in_progress = self.ids(|card| card.stage == Stage::InProgress).count();
+        let completed = self.completed.iter().map(|ids| ids.clone().count()).sum();
         Counts {
-            total: self.open.len() + self.completed.len(),
+            total: self.open.len() + completed,
             pending: self.open.len() - in_progress,
             in_progress,
-            completed: self.completed.len(),
+            completed,
             blocked: self.ids(|card| card.stage == Stage::Pending && self.is_blocked(card)).count(),
             failed: self.failed().len(),
         }

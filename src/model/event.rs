@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, MemberName, Message, MessageId, State, Task, TaskId};
@@ -44,6 +45,20 @@ pub enum Event {
         member: MemberName,
         state: State,
         reason: Option<String>,
+        /// See [`super::Status::unfinished`].
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        unfinished: bool,
+    },
+    /// The member is to end after its turn, and stays down until it is restarted.
+    Stop {
+        member: MemberName,
+        #[serde(flatten)]
+        order: StopOrder,
+    },
+    /// A person starts the member anew; with `fresh`, in a new conversation.
+    Restart {
+        member: MemberName,
+        fresh: bool,
     },
     Conversation {
         member: MemberName,
@@ -59,6 +74,17 @@ pub enum Event {
         path: PathBuf,
         reason: String,
     },
+    /// Damage to what is stored has been put right.
+    Repaired {
+        what: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StopOrder {
+    pub by: MemberName,
+    /// When it is ended even if its turn is not over.
+    pub deadline: Timestamp,
 }
 
 /// The task that an entry of the team file became, and a digest of that entry at the time.
@@ -95,8 +121,19 @@ impl Event {
         }
     }
 
+    /// What it says was wrong with the stored files, if that is what it is about.
+    pub fn damage(&self) -> Option<String> {
+        match self {
+            Self::SetAside { path, reason } => {
+                Some(format!("moved a broken file to {}: {reason}", path.display()))
+            }
+            Self::Repaired { what } => Some(what.clone()),
+            _ => None,
+        }
+    }
+
     /// Whether it must survive a power cut. The rest is observed again after one.
     pub fn needs_sync(&self) -> bool {
-        !matches!(self, Self::State { .. } | Self::Answer { .. } | Self::Up { .. } | Self::Down)
+        !matches!(self, Self::State { .. } | Self::Answer { .. } | Self::Repaired { .. })
     }
 }

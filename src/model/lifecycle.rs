@@ -53,6 +53,21 @@ impl Task {
         Ok(())
     }
 
+    /// Takes an open task from a member that has been stopped.
+    pub fn disown(&mut self) {
+        (self.owner, self.status) = (None, TaskStatus::Pending);
+    }
+
+    /// Takes an open task from a member that has failed. The second time that fails it, or it could
+    /// bring down one member after another.
+    pub fn outlive(&mut self, member: &MemberName) {
+        self.disown();
+        let marks = self.marks_mut();
+        if let Some(first) = marks.outlived.replace(member.clone()) {
+            marks.failure = Some(format!("{first} and then {member} kept crashing on it"));
+        }
+    }
+
     pub fn retry(&mut self) -> Result<(), Refusal> {
         self.check_open()?;
         if self.failure().is_none() {
@@ -119,6 +134,7 @@ impl Task {
         marks.failure = None;
         marks.report_due = None;
         marks.hold = None;
+        marks.outlived = None;
         marks.released_by.clear();
     }
 }

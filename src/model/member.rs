@@ -46,6 +46,9 @@ pub struct MemberSpec {
     pub env: BTreeMap<String, String>,
     pub self_claim: bool,
     pub restart: bool,
+    /// Whether it is told to try again after an error of its model's API.
+    #[serde(default)]
+    pub nudge: bool,
     pub prompt: Option<String>,
     pub model: Option<String>,
     pub permission_mode: Option<String>,
@@ -68,6 +71,8 @@ pub enum State {
     Crashed,
     /// It cannot start, or its restarts are used up.
     Failed,
+    /// Ended on purpose. It is the one state that `up` leaves down.
+    Stopped,
 }
 
 impl State {
@@ -81,11 +86,12 @@ impl State {
             Self::Exited => "exited",
             Self::Crashed => "crashed",
             Self::Failed => "failed",
+            Self::Stopped => "stopped",
         }
     }
 
     pub fn is_down(self) -> bool {
-        matches!(self, Self::Exited | Self::Crashed | Self::Failed)
+        matches!(self, Self::Exited | Self::Crashed | Self::Failed | Self::Stopped)
     }
 }
 
@@ -100,10 +106,17 @@ pub struct Status {
     pub program: Option<ProcessId>,
     pub pane: Option<String>,
     pub tokens: u64,
-    /// A turn has begun and not ended. It stays set when the program dies in that turn.
+    /// A turn has begun and not ended.
     pub mid_turn: bool,
+    /// It is in the middle of something, so if its program is started again it has to be told to
+    /// carry on. It stays set while the member is down.
+    pub unfinished: bool,
     /// The agent is idle, and a job that it started will wake it.
     pub background: bool,
+    /// How mail reaches it.
+    pub route: Option<String>,
+    /// Why its runner has to poll for changes, if it has to.
+    pub polls: Option<String>,
 }
 
 /// A pid, with a start time that tells its process from any later one.

@@ -18,7 +18,7 @@ pub mod text;
 mod turn;
 
 pub use board::{Board, Counts};
-pub use event::{Event, Seed, TaskAction};
+pub use event::{Event, Seed, StopOrder, TaskAction};
 pub use graph::{Blocker, Draft, find_cycle, link};
 pub use member::{AgentKind, Conversation, MemberSpec, ProcessId, State, Status};
 pub use message::{Message, MessageId};

@@ -6,7 +6,7 @@ use super::{Board, Hold, MemberName, MemberSpec, State, Status, TaskId};
 #[derive(Debug)]
 pub struct Standing<'a> {
     pub spec: &'a MemberSpec,
-    /// Its runner lives.
+    /// Its runner lives, or is about to be brought back.
     pub alive: bool,
     pub status: Status,
     pub unread: usize,
@@ -34,7 +34,7 @@ pub fn outcome(members: &[Standing<'_>], board: &Board) -> Option<Outcome> {
     }
     let (counts, lead) = (board.counts(), members.first()?);
     // With no task to go by, a goal is done once the lead has answered it.
-    let is_cut_off = lead.unread > 0 || lead.status.mid_turn;
+    let is_cut_off = lead.unread > 0 || lead.status.unfinished;
     let goal_is_open = lead.spec.agent.is_ai() && is_cut_off && counts.total == 0;
     Some(if let Some(Standing { spec, status, .. }) = members.iter().find(is_waiting) {
         Outcome::NeedsPerson {
@@ -57,7 +57,7 @@ fn is_active(member: &Standing<'_>, board: &Board, stalled: &[&MemberName]) -> b
         _ if !member.alive => false,
         State::Starting | State::Working => true,
         State::Crashed => spec.restart,
-        State::Waiting | State::Exited | State::Failed => false,
+        State::Waiting | State::Exited | State::Failed | State::Stopped => false,
         State::Idle | State::Running => {
             let is_ai = spec.agent.is_ai();
             if (is_ai && member.unread > 0) || !board.reports_due(&spec.name).is_empty() {

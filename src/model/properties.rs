@@ -52,7 +52,6 @@ proptest! {
         tasks[3].blocked_by = vec![TaskId(1), TaskId(2)];
         let mut board = Board::default();
         for task in &mut tasks {
-            task.marks_mut().rev = 1;
             board.put(task);
         }
         let unfinished = |tasks: &[Task], at: usize| -> Vec<_> {

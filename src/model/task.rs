@@ -105,6 +105,9 @@ pub struct Marks {
     pub failure: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub released_by: Vec<MemberName>,
+    /// The member that failed while it had this task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outlived: Option<MemberName>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hold: Option<Hold>,
     /// The member whose turn's end will tell the lead how this task ended.

@@ -41,6 +41,14 @@ impl TeamSpec {
         self.members.iter().find(|member| member.name == *name)
     }
 
+    /// The member that `name` means, in any letter case.
+    pub fn member(&self, name: &str) -> Result<&MemberSpec, Refusal> {
+        self.members.iter().find(|member| member.name.is(name)).ok_or_else(|| {
+            let names: Vec<_> = self.members.iter().map(|member| member.name.as_str()).collect();
+            Refusal::unknown("member", name, &names)
+        })
+    }
+
     /// The member or the `user` that `name` means, in any letter case.
     pub fn resolve(&self, name: &str) -> Result<MemberName, Refusal> {
         let user = MemberName::user();

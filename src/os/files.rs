@@ -1,8 +1,10 @@
 //! Files and folders that only their user can read, with errors that name the path.
+//!
+//! Every write to what is stored goes through here, so that tests can make each step of it fail.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::io::{self, Read};
+use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,6 +12,9 @@ use anyhow::{Context, Result};
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
 use serde::de::DeserializeOwned;
+
+use super::fault;
+use crate::model::Refusal;
 
 pub trait At<T> {
     /// Adds "cannot `verb` `path`" to an error.
@@ -22,6 +27,24 @@ impl<T, E: std::error::Error + Send + Sync + 'static> At<T> for Result<T, E> {
     }
 }
 
+/// Whether the cause of an error is a lack of room.
+pub fn is_full(error: &anyhow::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    let kind = error.downcast_ref().map(io::Error::kind);
+    matches!(kind, Some(StorageFull | QuotaExceeded | FileTooLarge))
+}
+
+/// What to do about an error, if that is known.
+pub fn hint(error: &anyhow::Error) -> Option<&str> {
+    match error.downcast_ref::<Refusal>() {
+        Some(refusal) => Some(&refusal.hint),
+        None if is_full(error) => Some("free some disk space, and try again"),
+        None => {
+            error.is::<io::Error>().then_some("check that path and its permissions, and try again")
+        }
+    }
+}
+
 /// `None` if the file is not there. Any other error stays one.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
@@ -31,7 +54,16 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 pub fn create_dir(path: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path).at("create", path)
+    if path.is_dir() {
+        return Ok(());
+    }
+    let create = |()| DirBuilder::new().recursive(true).mode(0o700).create(path);
+    fault::step(true).and_then(create).at("create", path)
+}
+
+/// Fails if the folder exists.
+pub fn create_new_dir(path: &Path, mode: u32) -> io::Result<()> {
+    fault::step(true).and_then(|()| DirBuilder::new().mode(mode).create(path))
 }
 
 /// Creates a folder that is missing, and fails on one that cannot take a new file.
@@ -43,7 +75,18 @@ pub fn ensure_writable_dir(path: &Path) -> Result<()> {
 }
 
 pub fn remove_dir(path: &Path) -> Result<()> {
-    if_present(fs::remove_dir_all(path)).map(drop).at("remove", path)
+    fault::step(false)
+        .and_then(|()| if_present(fs::remove_dir_all(path)))
+        .map(drop)
+        .at("remove", path)
+}
+
+pub fn remove_file(path: &Path) -> Result<()> {
+    fault::step(false).and_then(|()| if_present(fs::remove_file(path))).map(drop).at("remove", path)
+}
+
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    fault::step(true).and_then(|()| fs::rename(from, to))
 }
 
 /// Opens a file for reading and writing, and creates it if need be.
@@ -53,17 +96,45 @@ pub fn open(path: &Path) -> Result<File> {
 
 /// Writes a whole file in place.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<File> {
-    let mut file = private().truncate(true).open(path).at("write", path)?;
-    file.write_all(bytes).at("write", path)?;
-    Ok(file)
+    let file = fault::step(true).and_then(|()| private().truncate(true).open(path));
+    file.and_then(|file| write_at(&file, bytes, 0).map(|()| file)).at("write", path)
+}
+
+pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    // In two halves if a fault may come between them.
+    let half = if fault::injected().is_some() { bytes.len() / 2 } else { 0 };
+    fault::step(true)?;
+    file.write_all_at(&bytes[..half], offset)?;
+    fault::step(true)?;
+    file.write_all_at(&bytes[half..], offset + half as u64)
+}
+
+pub fn set_len(file: &File, length: u64) -> io::Result<()> {
+    fault::step(false).and_then(|()| file.set_len(length))
+}
+
+/// Returns once the file's content is on the disk.
+pub fn sync(file: &File) -> io::Result<()> {
+    fault::step(true).and_then(|()| file.sync_data())
+}
+
+/// Returns once the name `path` is on the disk.
+pub fn sync_name(path: &Path) -> Result<()> {
+    File::open(path.with_file_name(".")).and_then(|dir| dir.sync_all()).at("write", path)
 }
 
 /// Replaces a file so that a reader, or a power cut, finds either the old or the new content.
 pub fn replace_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     let draft = path.with_extension("tmp");
-    write(&draft, bytes)?.sync_all().at("write", &draft)?;
-    fs::rename(&draft, path).at("write", path)?;
-    File::open(path.with_file_name(".")).and_then(|dir| dir.sync_all()).at("write", path)
+    sync(&write(&draft, bytes)?).and_then(|()| rename(&draft, path)).at("write", path)?;
+    sync_name(path)
+}
+
+/// Bytes that can still be written where `path` is or would be.
+pub fn room_at(path: &Path) -> Option<u64> {
+    let disk = path.ancestors().find_map(|dir| nix::sys::statvfs::statvfs(dir).ok())?;
+    #[allow(clippy::useless_conversion, reason = "the widths differ between systems")]
+    Some(u64::from(disk.blocks_available()).saturating_mul(disk.fragment_size().into()))
 }
 
 /// Whether the file was written less than `age` ago. A time in the future does not count.

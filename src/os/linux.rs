@@ -3,7 +3,12 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::sync::OnceLock;
+
+use nix::sys::statfs::statfs;
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::Pid;
 
 use super::process::Process;
 use crate::model::ProcessId;
@@ -48,6 +53,24 @@ pub fn variables(pid: u32) -> Vec<OsString> {
 /// Makes this process the parent of its orphaned descendants, so that none leaves its tree.
 pub fn adopt_orphans() -> nix::Result<()> {
     nix::sys::prctl::set_child_subreaper(true)
+}
+
+/// Waits for this thread's child or an adopted orphan. Other threads wait for their own children.
+pub fn wait_for_own(_child: Option<Pid>, flags: WaitPidFlag) -> nix::Result<WaitStatus> {
+    waitpid(None, Some(flags | WaitPidFlag::__WNOTHREAD))
+}
+
+/// Whether other machines can write to `path`, which raises no file event on this one.
+pub fn is_shared_mount(path: &Path) -> bool {
+    // NFS, CIFS, SMB2, 9P, FUSE (sshfs, virtiofs), Ceph, VirtualBox.
+    const KINDS: [u32; 7] =
+        [0x6969, 0xff53_4d42, 0xfe53_4d42, 0x0102_1997, 0x6573_5546, 0x00c3_6400, 0x786f_4256];
+    statfs(path).is_ok_and(|mount| KINDS.contains(&(mount.filesystem_type().0 as u32)))
+}
+
+/// Whether the process is part of a login, as opposed to a service or a scope of its own.
+pub fn is_in_login_session(pid: u32) -> bool {
+    String::from_utf8_lossy(&read(&format!("/proc/{pid}/cgroup"))).contains("/session-")
 }
 
 /// Empty if it cannot be read. These files give no size, so `fs::read` would take them in sips.

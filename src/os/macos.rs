@@ -1,7 +1,10 @@
 //! What macOS says about processes, through `sysinfo`.
 
 use std::ffi::OsString;
+use std::path::Path;
 
+use nix::sys::statfs::statfs;
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::process::Process;
@@ -45,6 +48,25 @@ pub fn variables(pid: u32) -> Vec<OsString> {
 /// macOS gives every orphan to `launchd`. They are found by their environment instead.
 pub fn adopt_orphans() -> nix::Result<()> {
     Ok(())
+}
+
+/// Waits for this thread's child. Other threads wait for their own children.
+pub fn wait_for_own(
+    child: Option<nix::unistd::Pid>,
+    flags: WaitPidFlag,
+) -> nix::Result<WaitStatus> {
+    child.map_or(Ok(WaitStatus::StillAlive), |child| waitpid(child, Some(flags)))
+}
+
+/// Whether other machines can write to `path`, which raises no file event on this one.
+pub fn is_shared_mount(path: &Path) -> bool {
+    let kinds = ["nfs", "smbfs", "afpfs", "webdav", "macfuse"];
+    statfs(path).is_ok_and(|mount| kinds.contains(&mount.filesystem_type_name()))
+}
+
+/// There is no login manager here that ends a login's processes.
+pub fn is_in_login_session(_pid: u32) -> bool {
+    false
 }
 
 fn inspect<T: Default>(

@@ -1,7 +1,9 @@
 //! Processes, terminals, files and paths. All that differs between systems is in `system`.
 
 mod environment;
+pub mod fault;
 pub mod files;
+pub mod login;
 pub mod paths;
 pub mod process;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
@@ -12,7 +14,7 @@ pub mod terminal;
 use std::time::{Duration, Instant};
 
 pub use environment::Environment;
-pub use system::{CLAUDE_POLICY, boot_id};
+pub use system::{CLAUDE_POLICY, boot_id, is_shared_mount};
 
 /// Asks `ready` again and again until it has an answer or `patience` is used up. For short waits
 /// on what raises no event, such as the end of another process's child.

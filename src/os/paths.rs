@@ -47,7 +47,7 @@ pub fn state_root(env: &Environment) -> Result<PathBuf> {
 }
 
 /// A folder of this user's alone, for sockets and secrets, that the system clears away.
-pub fn runtime_root(env: &Environment) -> Result<PathBuf> {
+pub fn runtime_root(env: &Environment) -> PathBuf {
     let usable = |dir: &PathBuf| {
         dir.is_absolute()
             && dir.as_os_str().len() <= LONGEST_RUNTIME_BASE
@@ -55,14 +55,19 @@ pub fn runtime_root(env: &Environment) -> Result<PathBuf> {
     };
     let base =
         ["XDG_RUNTIME_DIR", "TMPDIR"].into_iter().filter_map(|name| env.path(name)).find(usable);
-    let user = nix::unistd::getuid().as_raw();
-    let root = base.unwrap_or_else(|| "/tmp".into()).join(format!("paneteam-{user}"));
-    files::create_dir(&root)?;
+    base.unwrap_or_else(|| "/tmp".into()).join(format!("paneteam-{}", nix::unistd::getuid()))
+}
+
+/// Creates a folder in the [`runtime_root`], unless someone else could reach into that.
+pub fn create_runtime_dir(dir: &Path) -> Result<()> {
+    let root = dir.parent().unwrap_or(dir);
+    files::create_dir(root)?;
     let found = root.symlink_metadata()?;
-    if !found.is_dir() || found.uid() != user || found.mode() & 0o077 != 0 {
+    if !found.is_dir() || found.uid() != nix::unistd::getuid().as_raw() || found.mode() & 0o077 != 0
+    {
         refuse!("{} is not private to you", root.display(); "remove it, or set XDG_RUNTIME_DIR to a folder of your own");
     }
-    Ok(root)
+    files::create_dir(dir)
 }
 
 /// `folder` and those above it, up to the top of its git repository if it is in one.

@@ -1,13 +1,15 @@
 //! Finding processes, and ending whole trees of them by a deadline.
 
 use std::collections::{HashMap, HashSet};
+use std::io::Seek;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getsid};
 
 use super::system;
-pub use super::system::{adopt_orphans, arguments, process, variables};
+pub use super::system::{adopt_orphans, arguments, is_in_login_session, process, variables};
 use crate::model::ProcessId;
 
 /// How long a program has to end by itself before it is killed.
@@ -50,6 +52,26 @@ pub fn trees(is_root: impl Fn(&Process) -> bool) -> Vec<ProcessId> {
         next += 1;
     }
     found.into_iter().map(|found| found.id).collect()
+}
+
+/// What a short command prints. `None` if it fails, or has to be ended after `patience`.
+pub fn output_within(patience: Duration, command: &mut Command) -> Option<String> {
+    let mut printed = tempfile::tempfile().ok()?;
+    command.stdin(Stdio::null()).stdout(printed.try_clone().ok()?).stderr(Stdio::null());
+    let mut child = command.spawn().ok()?;
+    let Some(exit) = super::poll(patience, || child.try_wait().ok()?) else {
+        end_trees(Duration::ZERO, |found| found.id.pid == child.id());
+        return child.wait().ok().and(None);
+    };
+    printed.rewind().ok().filter(|()| exit.success())?;
+    std::io::read_to_string(printed).ok()
+}
+
+/// Tells a process that its terminal is gone.
+pub fn hang_up(pid: u32) {
+    for signal in [Signal::SIGHUP, Signal::SIGCONT] {
+        let _already_gone = kill(Pid::from_raw(pid.cast_signed()), signal);
+    }
 }
 
 /// Ends the [`trees`] of `is_root`: politely at first, and by force after `grace`.

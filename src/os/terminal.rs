@@ -8,7 +8,7 @@ use std::process::{Command, ExitStatus};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SigSet, Signal, killpg};
 use nix::sys::termios::{self, FlushArg, SetArg, Termios};
-use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::sys::wait::{WaitPidFlag, WaitStatus};
 use nix::unistd::{Pid, getpgrp, setpgid, tcsetpgrp};
 
 use crate::model::ProcessId;
@@ -66,7 +66,10 @@ impl Terminal {
     pub fn reap(&mut self) -> Option<ExitStatus> {
         let mut ended = None;
         loop {
-            match waitpid(None, Some(WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED)) {
+            match super::system::wait_for_own(
+                self.child,
+                WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED,
+            ) {
                 Ok(WaitStatus::StillAlive) | Err(_) => break,
                 Ok(status) if status.pid() != self.child => {}
                 Ok(WaitStatus::Stopped(pid, _)) => drop(killpg(pid, Signal::SIGCONT)),

@@ -2,24 +2,29 @@
 
 use std::os::fd::BorrowedFd;
 use std::process::ExitStatus;
+use std::time::Instant;
 
 use anyhow::Result;
 
-use super::restarts::describe;
+use super::restarts::{Restarts, Verdict, describe, was_killed};
 use super::{Driver, Interest, Seat};
 use crate::agent::exec::{self, Output};
 use crate::model::{Assignment, Ending, ProcessId, State, Status, TaskId, text};
-use crate::os::terminal;
+use crate::os::{files, terminal};
 use crate::team::is_call_off;
 
 pub struct Jobs {
     job: Option<Job>,
+    restarts: Restarts,
+    /// A command that was killed runs again at this time.
+    due: Instant,
 }
 
 struct Job {
     task: TaskId,
     program: Option<ProcessId>,
     output: Output,
+    started: Instant,
     /// Kept until it is recorded.
     exit: Option<ExitStatus>,
 }
@@ -28,24 +33,56 @@ impl Jobs {
     pub fn new(seat: &Seat) -> Self {
         let command = text::line(&seat.worker.spec().command.join(" "), 200);
         announce(DIM, &format!("Runs for each task: {command}"));
-        Self { job: None }
+        Self { job: None, restarts: Restarts::default(), due: Instant::now() }
     }
 
     fn start(&mut self, seat: &mut Seat, assignment: &Assignment) -> Result<()> {
         let (task, scratch) = (assignment.task.id, &seat.worker.store().record().runtime_dir);
         announce(BOLD, &format!("▶ Task {task}: {}", text::line(&assignment.task.subject, 200)));
-        let prepared = exec::command(seat.worker.spec(), &seat.env, assignment, scratch);
+        let prepared = exec::command(seat.worker.spec(), &seat.outfit.env, assignment, scratch);
         match prepared
             .and_then(|(mut command, output)| Ok((seat.terminal.spawn(&mut command)?, output)))
         {
             Ok((program, output)) => {
-                self.job = Some(Job { task, program, output, exit: None });
+                self.job = Some(Job { task, program, output, started: Instant::now(), exit: None });
                 Ok(())
             }
+            Err(error) if files::is_full(&error) => Err(error),
             Err(error) => {
                 conclude(seat, task, Err(&format!("the command could not start: {error:#}")))
             }
         }
+    }
+
+    /// Deals with a command that has ended. One that was killed has not failed, and runs again.
+    fn finish(&mut self, seat: &mut Seat) -> Result<()> {
+        let Some(Job { task, exit: Some(exit), output, started, .. }) = &self.job else {
+            return Ok(());
+        };
+        let (spec, reason) = (seat.worker.spec(), format!("the command {}", describe(*exit)));
+        let may_rerun = was_killed(*exit)
+            && spec.restart
+            && seat.worker.board().is_working_on(&spec.name, *task);
+        match may_rerun.then(|| self.restarts.after_crash(started.elapsed())) {
+            Some(Verdict::RestartAfter(delay)) => {
+                announce(RED, &format!("✗ {reason}; running it again"));
+                seat.worker.update(seat.status(State::Crashed, Some(reason)), None)?;
+                seat.worker.end_processes();
+                self.due = Instant::now() + delay;
+            }
+            _ => {
+                let result = output.result();
+                let failure = format!("{reason}\n{result}");
+                conclude(
+                    seat,
+                    *task,
+                    if exit.success() { Ok(&result) } else { Err(failure.trim_end()) },
+                )?;
+                self.restarts = Restarts::default();
+            }
+        }
+        self.job.take().into_iter().for_each(|job| job.output.let_go());
+        Ok(())
     }
 
     /// Shows new mail, and ends the command if its task has been taken away.
@@ -70,23 +107,19 @@ impl Driver for Jobs {
             job.exit = job.exit.or(exit);
             job.output.relay();
         }
-        if let Some(Job { task, exit: Some(exit), output, .. }) = &self.job {
-            let result = output.result();
-            let failure = format!("the command {}\n{result}", describe(*exit));
-            conclude(
-                seat,
-                *task,
-                if exit.success() { Ok(&result) } else { Err(failure.trim_end()) },
-            )?;
-            self.job.take().into_iter().for_each(|job| job.output.let_go());
+        self.finish(seat)?;
+        if self.due > Instant::now() {
+            return Ok(Interest::until(self.due));
         }
-        while self.job.is_none() {
+        while self.job.is_none() && !seat.is_stopping() {
             let next = match seat.worker.open_task()? {
                 None => seat.worker.claim()?,
                 open => open,
             };
             self.take_mail(seat)?;
             match next {
+                Some(Assignment { task, .. })
+                    if !seat.worker.board().is_working_on(&seat.worker.spec().name, task.id) => {}
                 Some(assignment) => self.start(seat, &assignment)?,
                 None => break,
             }
@@ -99,7 +132,7 @@ impl Driver for Jobs {
                     Interest::default(),
                 )
             }
-            None => (idle(seat), seat.task_interest()),
+            None => (seat.status(State::Idle, None), seat.task_interest()),
         };
         seat.worker.update(status, None)?;
         interest.paths.push(seat.worker.store().inbox_dir(&seat.worker.spec().name));
@@ -126,11 +159,7 @@ fn conclude(seat: &mut Seat, task: TaskId, outcome: Result<&str, &str>) -> Resul
     // Not forwarded: the lead has heard the outcome already.
     let ending =
         Ending { answer: outcome.unwrap_or_else(|reason| reason).to_owned(), ..Ending::default() };
-    seat.worker.update(idle(seat), Some(&ending))
-}
-
-fn idle(seat: &Seat) -> Status {
-    Status { mid_turn: false, ..seat.status(State::Idle, None) }
+    seat.worker.update(seat.status(State::Idle, None), Some(&ending))
 }
 
 const BOLD: &str = "1";

@@ -6,12 +6,15 @@
 
 mod courier;
 mod jobs;
+mod nudges;
 mod resident;
 mod restarts;
+mod roll_call;
 mod run;
 mod steward;
 mod wake;
 
+use std::ops::ControlFlow;
 use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -22,9 +25,9 @@ use jiff::Timestamp;
 use crate::display;
 use crate::model::{AgentKind, MemberName, State, Status};
 use crate::os::terminal::Terminal;
-use crate::os::{self, Environment, paths, process};
+use crate::os::{self, process};
 use crate::store::{Store, Watch};
-use crate::team::Worker;
+use crate::team::{Outfit, Worker};
 use wake::Wake;
 
 /// How long to leave an error, such as a full disk, before trying again.
@@ -34,8 +37,9 @@ const RETRY: Duration = Duration::from_secs(2);
 struct Seat {
     worker: Worker,
     terminal: Terminal,
-    env: Environment,
-    paneteam: String,
+    outfit: Outfit,
+    /// Why it has to poll for changes, if it has to.
+    polls: Option<&'static str>,
 }
 
 /// A way of running a member's program.
@@ -46,10 +50,20 @@ trait Driver {
     /// Becomes readable when there is something to do.
     fn doorbell(&self) -> Option<BorrowedFd<'_>>;
 
-    /// Records what the program did last, once it has been ended.
-    fn finish(&mut self, _seat: &mut Seat) -> Result<()> {
-        Ok(())
+    /// Records what the program did last, once it has been ended, and completes its last status.
+    fn wind_up(&mut self, _seat: &mut Seat, status: Status) -> Result<Status> {
+        Ok(status)
     }
+}
+
+/// Why a runner ends.
+#[derive(Clone, Copy, PartialEq)]
+enum End {
+    /// Its pane is closed, or it is being replaced.
+    HungUp,
+    /// Someone else has told it to, as a system that shuts down does.
+    Terminated,
+    Stopped,
 }
 
 #[derive(Default)]
@@ -59,6 +73,10 @@ struct Interest {
 }
 
 impl Interest {
+    fn until(deadline: Instant) -> Self {
+        Self { paths: Vec::new(), deadline: Some(deadline) }
+    }
+
     fn no_later_than(&mut self, time: Option<Instant>) {
         self.deadline = self.deadline.into_iter().chain(time).min();
     }
@@ -67,20 +85,22 @@ impl Interest {
 impl Seat {
     /// This runner's status, in `state`.
     fn status(&self, state: State, reason: Option<String>) -> Status {
-        let Status { tokens, mid_turn, .. } = *self.worker.status();
         let (runner, pane) = (Some(std::process::id()), display::current_pane());
-        Status { state, reason, runner, pane, tokens, mid_turn, ..Status::default() }
+        let polls = self.polls.map(str::to_owned);
+        Status { runner, pane, polls, ..self.worker.status_in(state, reason) }
     }
 
     /// What a member that is between turns wakes for: a change of the tasks, or the end of a hold.
     fn task_interest(&self) -> Interest {
-        let now = Timestamp::now();
-        let offer =
-            self.worker.board().next_offer(now).map(|time| time.duration_since(now).unsigned_abs());
         Interest {
             paths: vec![self.worker.store().tasks_dir().to_owned()],
-            deadline: offer.and_then(|wait| Instant::now().checked_add(wait)),
+            deadline: self.worker.board().next_offer(Timestamp::now()).and_then(instant),
         }
+    }
+
+    /// Whether the member is to be given nothing more.
+    fn is_stopping(&self) -> bool {
+        self.worker.trace().stop.is_some()
     }
 }
 
@@ -89,50 +109,99 @@ pub fn run(state_dir: &Path, member: &MemberName) -> Result<()> {
     let mut wake = Wake::new()?;
     let store = Store::open(state_dir)?;
     let mut liveness = store.liveness_lock(member)?;
-    // The runner before this one may still be ending its program.
-    let is_free = os::poll(process::GRACE * 3, || liveness.try_write().is_ok().then_some(()));
+    // Whoever checks whether the member is alive holds the lock for a moment.
+    let is_free = os::poll(process::GRACE, || liveness.try_write().is_ok().then_some(()));
     ensure!(is_free.is_some(), "{member} is running already");
     let _alive = liveness.write()?;
-    process::adopt_orphans()?;
-
-    let (worker, paneteam) = (Worker::open(store, member)?, paths::executable()?);
-    if worker.status().program.is_some() {
-        worker.end_processes();
-    }
     let mut seat =
-        Seat { env: worker.environment(&paneteam)?, terminal: Terminal::take(), worker, paneteam };
+        take_seat(&store, member).inspect_err(|error| store.note_error(member, error))?;
     let mut driver: Box<dyn Driver> = match seat.worker.spec().agent {
         AgentKind::Exec => Box::new(jobs::Jobs::new(&seat)),
         _ => Box::new(resident::Resident::new()),
     };
-    serve(&mut seat, driver.as_mut(), &mut wake);
-
-    seat.worker.end_processes();
-    seat.terminal.reap();
-    driver.finish(&mut seat)?;
-    let reason = Some("its pane is closed".to_owned());
-    seat.worker
-        .update(Status { runner: None, pane: None, ..seat.status(State::Exited, reason) }, None)
+    let end = serve(&mut seat, driver.as_mut(), &mut wake);
+    leave_seat(&mut seat, driver.as_mut(), end)
 }
 
-fn serve(seat: &mut Seat, driver: &mut dyn Driver, wake: &mut Wake) {
+fn take_seat(store: &Store, member: &MemberName) -> Result<Seat> {
+    let was_killed = store.last_runner(member).is_some();
+    store.set_runner(member, Some(std::process::id()))?;
+    process::adopt_orphans()?;
+    let (worker, terminal) = (Worker::open(store.clone(), member)?, Terminal::take());
+    if was_killed {
+        worker.end_processes();
+        terminal.reset_screen();
+    }
+    Ok(Seat { outfit: worker.outfit()?, terminal, worker, polls: None })
+}
+
+fn serve(seat: &mut Seat, driver: &mut dyn Driver, wake: &mut Wake) -> End {
+    let (store, name) = (seat.worker.store().clone(), seat.worker.spec().name.clone());
     let mut watch = None;
     loop {
-        let interest = driver.step(seat).unwrap_or_else(|error| {
-            seat.worker.store().note_error(&seat.worker.spec().name, &error);
-            std::thread::sleep(RETRY);
-            Interest { paths: Vec::new(), deadline: Some(Instant::now()) }
+        let environment = seat.worker.keep_outfit(&seat.outfit);
+        let stepped = driver.step(seat).and_then(|it| seat.worker.catch_up().map(|()| it));
+        let has_failed = stepped.is_err();
+        let mut interest = stepped.unwrap_or_else(|error| {
+            store.note_error(&name, &error);
+            Interest::until(Instant::now() + RETRY)
         });
+        if let Some(order) = seat.worker.trace().stop {
+            if seat.worker.status().state != State::Working || order.deadline <= Timestamp::now() {
+                return End::Stopped;
+            }
+            interest.no_later_than(instant(order.deadline));
+        }
         // Only now, so that the program is started first.
         let watch = watch.get_or_insert_with(|| {
-            steward::volunteer(seat.worker.store().clone(), seat.worker.spec().name.clone());
-            Watch::new(wake.waker())
+            steward::volunteer(store.clone(), name.clone(), seat.outfit.reviver());
+            Watch::new(&store, wake.waker())
         });
         drop(watch.changed());
-        let patience = if watch.set(&interest.paths) { Duration::ZERO } else { watch.patience() };
+        interest.paths.extend([store.liveness_path(&name)].into_iter().chain(environment));
+        let is_new = !watch.set(&interest.paths).is_empty();
+        let has_news = std::mem::replace(&mut seat.polls, watch.obstacle()) != seat.polls;
+        let patience =
+            if (is_new || has_news) && !has_failed { Duration::ZERO } else { watch.patience() };
         let until = interest.deadline.into_iter().fold(Instant::now() + patience, Instant::min);
-        if wake.sleep(until, driver.doorbell()).is_break() {
-            return;
+        // A bell that a failed step has left unanswered would ring on and on.
+        if let ControlFlow::Break(end) =
+            wake.sleep(until, driver.doorbell().filter(|_| !has_failed))
+        {
+            return end;
         }
     }
+}
+
+fn leave_seat(seat: &mut Seat, driver: &mut dyn Driver, end: End) -> Result<()> {
+    let last = seat.worker.status().clone();
+    let (state, reason) = match end {
+        _ if last.state == State::Failed => (last.state, last.reason),
+        End::Terminated if last.state != State::Exited => {
+            (State::Crashed, Some("its runner was told to end".into()))
+        }
+        End::HungUp | End::Terminated => (State::Exited, Some("its pane is closed".into())),
+        End::Stopped => (State::Exited, Some("it is being stopped".into())),
+    };
+    // At once, since its processes may take seconds to end.
+    let ending = Status { program: last.program, ..seat.status(state, reason.clone()) };
+    let _published_below = seat.worker.update(ending, None);
+    seat.worker.end_processes();
+    seat.terminal.reap();
+    let status = driver.wind_up(seat, seat.worker.status_in(state, reason))?;
+    match end {
+        // It is left as a killed runner is, to be brought back.
+        End::Terminated => seat.worker.update(status, None),
+        End::HungUp => seat.worker.update(status, None).and(seat.worker.sign_off()),
+        End::Stopped => {
+            seat.worker.leave(Status { state: State::Stopped, reason: None, ..status }, "")?;
+            seat.worker.sign_off()?;
+            seat.worker.display(&seat.outfit)?.close_pane(&seat.worker.spec().name)
+        }
+    }
+}
+
+fn instant(time: Timestamp) -> Option<Instant> {
+    let wait = time.duration_since(Timestamp::now()).try_into().unwrap_or_default();
+    Instant::now().checked_add(wait)
 }

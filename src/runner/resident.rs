@@ -14,8 +14,11 @@ use super::restarts::{Restarts, Verdict, describe};
 use super::run::Run;
 use super::{Driver, Interest, Seat};
 use crate::agent;
-use crate::model::{State, text};
-use crate::os::terminal;
+use crate::model::{State, Status, text};
+use crate::os::{files, terminal};
+
+/// How many lines that have scrolled off a failed member's pane are kept.
+const KEPT_HISTORY: usize = 50;
 
 pub struct Resident {
     phase: Phase,
@@ -27,8 +30,21 @@ enum Phase {
     /// To be started at this time, or as soon after it as its folder's dialog has been answered.
     Due(Instant),
     Running(Box<Run>),
+    /// It has ended, and that is still to be recorded.
+    Ended {
+        run: Option<Box<Run>>,
+        end: End,
+    },
     /// Down until a person presses Enter.
-    Stopped,
+    Down,
+}
+
+/// How a program has ended, and what follows.
+struct End {
+    state: State,
+    reason: String,
+    restart_after: Option<Duration>,
+    output: String,
 }
 
 impl Resident {
@@ -40,61 +56,78 @@ impl Resident {
         if let Some(interest) = await_opener(seat)? {
             return Ok(Some(interest));
         }
-        let launched = agent::start(&seat.worker.setup(&seat.env, &seat.paneteam));
-        match launched
-            .and_then(|(mut command, agent)| Ok((seat.terminal.spawn(&mut command)?, agent)))
-        {
-            Ok((program, agent)) => {
-                self.phase = Phase::Running(Box::new(Run::new(program, agent)));
-                if seat.worker.status().mid_turn {
-                    seat.worker.tell_cut_off()?;
-                }
-            }
-            Err(error) => self.stop(seat, State::Failed, format!("{error:#}"))?,
-        }
+        seat.worker.welcome_back()?;
+        let launched =
+            agent::start(&seat.worker.setup(&seat.outfit)).and_then(|(mut command, agent)| {
+                Ok(Run::new(seat.terminal.spawn(&mut command)?, agent))
+            });
+        self.phase = match launched {
+            Ok(run) => Phase::Running(Box::new(run)),
+            // A full disk passes, and is no reason to give up.
+            Err(error) if files::is_full(&error) => return Err(error),
+            Err(error) => Phase::Ended {
+                run: None,
+                end: End::new(seat, State::Failed, format!("{error:#}"), None),
+            },
+        };
         Ok(None)
     }
 
-    fn ended(
-        &mut self,
-        seat: &mut Seat,
-        exit: ExitStatus,
-        ran: Duration,
-        at_dialog: bool,
-    ) -> Result<()> {
+    fn judge(&mut self, seat: &Seat, run: &Run, exit: ExitStatus) -> End {
         let reason = format!("its program {}", describe(exit));
-        seat.terminal.reset_screen();
-        match self.restarts.judge(exit, ran) {
-            Verdict::Exited => self.stop(seat, State::Exited, reason),
+        let (state, reason, delay) = match self.restarts.judge(exit, run.started.elapsed()) {
+            Verdict::Exited => (State::Exited, reason, None),
             // That is how the agent takes "no" for an answer.
-            _ if at_dialog && exit.code() == Some(1) => {
-                self.stop(seat, State::Exited, "its opening dialog was declined".to_owned())
+            _ if run.at_dialog && exit.code() == Some(1) => {
+                (State::Exited, "its opening dialog was declined".to_owned(), None)
             }
-            _ if !seat.worker.spec().restart => self.stop(seat, State::Crashed, reason),
-            Verdict::GiveUp => {
-                self.stop(seat, State::Failed, format!("{reason}, and it keeps crashing"))
-            }
-            Verdict::RestartAfter(delay) => {
-                terminal::show(format!("\npaneteam: {reason}; starting it again\n"));
-                self.phase = Phase::Due(Instant::now() + delay);
-                seat.worker.update(seat.status(State::Crashed, Some(reason)), None)?;
-                seat.worker.end_processes();
-                Ok(())
-            }
-        }
+            _ if !seat.worker.spec().restart => (State::Crashed, reason, None),
+            Verdict::GiveUp => (State::Failed, format!("{reason}, and it keeps crashing"), None),
+            Verdict::RestartAfter(delay) => (State::Crashed, reason, Some(delay)),
+        };
+        End::new(seat, state, reason, delay)
+    }
+}
+
+impl End {
+    /// Also says so in the pane.
+    fn new(seat: &Seat, state: State, reason: String, restart_after: Option<Duration>) -> Self {
+        let name = &seat.worker.spec().name;
+        let screen = || seat.worker.display(&seat.outfit)?.screen(name, KEPT_HISTORY);
+        let screen =
+            if state == State::Failed { screen().unwrap_or_default() } else { String::new() };
+        let lines = screen.lines().map(str::trim_end).filter(|line| !line.is_empty());
+        let output = lines.collect::<Vec<_>>().join("\n");
+        seat.terminal.reset_screen();
+        let shown = text::printable(&reason);
+        terminal::show(match restart_after {
+            Some(_) => format!("\npaneteam: {shown}; starting it again\n"),
+            None => format!(
+                "\npaneteam: {name} has stopped: {shown}.\nPress Enter to start it again.\n"
+            ),
+        });
+        Self { state, reason, restart_after, output }
     }
 
-    fn stop(&mut self, seat: &mut Seat, state: State, reason: String) -> Result<()> {
-        let name = &seat.worker.spec().name;
-        terminal::show(format!(
-            "\npaneteam: {name} has stopped: {}.\nPress Enter to start it again.\n",
-            text::printable(&reason)
-        ));
-        self.phase = Phase::Stopped;
-        if state != State::Exited || seat.worker.board().task_of(name).is_some() {
-            seat.worker.tell_stopped(&reason)?;
+    fn record(&self, seat: &mut Seat, run: Option<&mut Run>) -> Result<Phase> {
+        // Only `leave` may say that it has failed, since that goes with giving up its task.
+        let state = if self.state == State::Failed { State::Crashed } else { self.state };
+        let mut status = seat.status(state, Some(self.reason.clone()));
+        if let Some(run) = run {
+            status = run.wind_up(seat, status)?;
+            if state == State::Crashed {
+                // At once, since what it has left running may take seconds to end.
+                seat.worker.update(status.clone(), None)?;
+                seat.worker.end_processes();
+            }
         }
-        seat.worker.update(seat.status(state, Some(reason)), None)
+        match self.restart_after {
+            Some(delay) => Ok(Phase::Due(Instant::now() + delay)),
+            None => seat
+                .worker
+                .leave(Status { state: self.state, ..status }, &self.output)
+                .map(|()| Phase::Down),
+        }
     }
 }
 
@@ -103,42 +136,41 @@ impl Driver for Resident {
         loop {
             let exit = seat.terminal.reap();
             match &mut self.phase {
-                Phase::Due(time) if *time > Instant::now() => {
-                    return Ok(Interest { paths: Vec::new(), deadline: Some(*time) });
-                }
+                Phase::Due(time) if *time > Instant::now() => return Ok(Interest::until(*time)),
                 Phase::Due(_) => {
                     if let Some(interest) = self.start(seat)? {
                         return Ok(interest);
                     }
                 }
                 Phase::Running(run) => {
-                    run.exit = run.exit.or(exit);
-                    let Some(exit) = run.exit else { return run.step(seat) };
-                    run.record(seat)?;
-                    let (ran, at_dialog) = (run.started.elapsed(), run.at_dialog);
-                    self.ended(seat, exit, ran, at_dialog)?;
+                    let Some(exit) = exit else { return run.step(seat) };
+                    if let Phase::Running(run) = std::mem::replace(&mut self.phase, Phase::Down) {
+                        self.phase =
+                            Phase::Ended { end: self.judge(seat, &run, exit), run: Some(run) };
+                    }
                 }
-                Phase::Stopped if terminal::take_line() => {
+                Phase::Ended { run, end } => self.phase = end.record(seat, run.as_deref_mut())?,
+                Phase::Down if terminal::take_line() => {
                     (self.phase, self.restarts) = (Phase::Due(Instant::now()), Restarts::default());
                     seat.worker.end_processes();
                 }
-                Phase::Stopped => return Ok(Interest::default()),
+                Phase::Down => return Ok(Interest::default()),
             }
         }
     }
 
     fn doorbell(&self) -> Option<BorrowedFd<'_>> {
         match &self.phase {
-            Phase::Due(_) => None,
+            Phase::Due(_) | Phase::Ended { .. } => None,
             Phase::Running(run) => run.agent.doorbell(),
-            Phase::Stopped => Some(self.keyboard.as_fd()),
+            Phase::Down => Some(self.keyboard.as_fd()),
         }
     }
 
-    fn finish(&mut self, seat: &mut Seat) -> Result<()> {
+    fn wind_up(&mut self, seat: &mut Seat, status: Status) -> Result<Status> {
         match &mut self.phase {
-            Phase::Running(run) => run.record(seat).map(drop),
-            _ => Ok(()),
+            Phase::Running(run) | Phase::Ended { run: Some(run), .. } => run.wind_up(seat, status),
+            _ => Ok(status),
         }
     }
 }
@@ -146,7 +178,7 @@ impl Driver for Resident {
 /// Holds the member back while another is showing the dialog that it would show too.
 fn await_opener(seat: &mut Seat) -> Result<Option<Interest>> {
     let Some((opener, dir)) = seat.worker.opener() else { return Ok(None) };
-    let Some(question) = agent::opening_question(seat.worker.spec(), &seat.env) else {
+    let Some(question) = agent::opening_question(seat.worker.spec(), &seat.outfit.env) else {
         return Ok(None);
     };
     let reason = format!("{question}; answer in {opener}'s pane");

@@ -1,4 +1,4 @@
-//! What follows the end of a long-lived program.
+//! What follows the end of a program: growing delays, and a cap.
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -33,12 +33,23 @@ impl Restarts {
         {
             return Verdict::Exited;
         }
+        self.after_crash(ran)
+    }
+
+    pub fn after_crash(&mut self, ran: Duration) -> Verdict {
         self.in_a_row = if ran >= HEALTHY { 1 } else { self.in_a_row + 1 };
         match self.in_a_row {
             crashes @ ..=MOST_IN_A_ROW => Verdict::RestartAfter(FIRST_DELAY * (1 << (crashes - 1))),
             _ => Verdict::GiveUp,
         }
     }
+}
+
+/// Whether something outside has ended the program, such as a lack of memory or a shutdown.
+pub fn was_killed(exit: ExitStatus) -> bool {
+    [Signal::SIGKILL, Signal::SIGTERM, Signal::SIGHUP]
+        .iter()
+        .any(|&it| exit.signal() == Some(it as i32))
 }
 
 /// "exited with status 1", "was ended by SIGKILL".

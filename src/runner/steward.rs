@@ -1,4 +1,5 @@
-//! The team-wide duty of taking in what other programs do to the task directory.
+//! The team-wide duties: taking in what other programs do to the task directory, and bringing back
+//! a runner that has been killed.
 //!
 //! Every runner volunteers; one holds the steward lock, and the rest block on it at no cost.
 
@@ -6,16 +7,19 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
+use super::roll_call::RollCall;
 use crate::model::MemberName;
-use crate::store::{Intake, Store, Watch};
+use crate::store::{Store, Watch};
+use crate::team::Reviver;
 
 /// Lets a burst of writes end, so that it is looked at once.
 const SETTLE: Duration = Duration::from_millis(100);
 
-pub fn volunteer(store: Store, member: MemberName) {
+pub fn volunteer(store: Store, member: MemberName, reviver: Reviver) {
     std::thread::spawn(move || {
+        let mut roll = RollCall::new(reviver);
         loop {
-            if let Err(error) = serve(&store) {
+            if let Err(error) = serve(&store, &member, &mut roll) {
                 store.note_error(&member, &error);
                 std::thread::sleep(super::RETRY);
             }
@@ -23,29 +27,33 @@ pub fn volunteer(store: Store, member: MemberName) {
     });
 }
 
-fn serve(store: &Store) -> Result<()> {
+fn serve(store: &Store, me: &MemberName, roll: &mut RollCall) -> Result<()> {
     let mut lock = store.steward_lock()?;
     let _held = lock.write()?;
-    let mut intake = Intake::new(store)?;
-    let mut watch = Watch::for_this_thread();
-    let modified = || store.tasks_dir().metadata().and_then(|dir| dir.modified()).ok();
+    let mut watch = Watch::for_this_thread(store);
     let mut seen: Option<SystemTime> = None;
     loop {
-        if seen != modified() || watch.has_changes() {
+        if seen != store.tasks_dir_time() || watch.has_changes() {
             std::thread::sleep(SETTLE);
         }
-        let is_new = watch.set(&[store.tasks_dir().to_owned()]);
-        let (changed, before) = (watch.changed(), std::mem::replace(&mut seen, modified()));
+        let store = store.reopen()?;
+        let others =
+            || store.spec().members.iter().map(|member| &member.name).filter(|name| *name != me);
+        let mut paths = vec![store.tasks_dir().to_owned(), store.record_path()];
+        paths.extend(others().map(|member| store.liveness_path(member)));
+        let is_new = watch.set(&paths).contains(&paths[0]);
+        let (changed, before) =
+            (watch.changed(), std::mem::replace(&mut seen, store.tasks_dir_time()));
+
+        let waits = others().map(|member| roll.call(&store, member)).collect::<Result<Vec<_>>>()?;
         // A change that no event told of means that events cannot be relied on.
-        if is_new
-            || changed.anything
-            || seen.is_none()
-            || (changed.paths.is_empty() && seen != before)
-        {
-            intake.look_at_all()?;
+        let is_untold =
+            seen != before && !changed.paths.iter().any(|path| path.starts_with(&paths[0]));
+        if is_new || changed.anything || seen.is_none() || is_untold {
+            store.each_task(drop)?;
         } else {
-            intake.look_at(changed.paths.iter().filter_map(|path| store.task_at(path)))?;
+            store.take_in(changed.paths)?;
         }
-        watch.sleep(Duration::MAX);
+        watch.sleep(waits.into_iter().min().unwrap_or(Duration::MAX));
     }
 }

@@ -13,6 +13,8 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{self, SignalKind};
 use tokio::sync::Notify;
 
+use super::End;
+
 pub struct Wake {
     runtime: Runtime,
     notified: Arc<Notify>,
@@ -43,7 +45,7 @@ impl Wake {
     }
 
     /// Breaks when the runner has been told to end.
-    pub fn sleep(&mut self, until: Instant, doorbell: Option<BorrowedFd<'_>>) -> ControlFlow<()> {
+    pub fn sleep(&mut self, until: Instant, doorbell: Option<BorrowedFd<'_>>) -> ControlFlow<End> {
         let rung = async {
             // Only its readiness is asked for, which works for any kind of descriptor.
             let follow =
@@ -56,8 +58,8 @@ impl Wake {
         self.runtime.block_on(async {
             tokio::select! {
                 biased;
-                _ = self.hangup.recv() => return ControlFlow::Break(()),
-                _ = self.terminate.recv() => return ControlFlow::Break(()),
+                _ = self.hangup.recv() => return ControlFlow::Break(End::HungUp),
+                _ = self.terminate.recv() => return ControlFlow::Break(End::Terminated),
                 _ = self.child.recv() => {}
                 () = self.notified.notified() => {}
                 () = rung => {}

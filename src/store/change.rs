@@ -4,22 +4,27 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::dirlock::{self, Busy, DirLock};
 use super::journal::Journal;
 use super::replay;
+use super::revisions::Revisions;
 use super::stamp::Stamp;
 use super::writes::Writes;
 use super::{Cursor, Lock, Store};
-use crate::model::{Event, MemberName, Refusal, Task, TaskId, refuse};
+use crate::model::{Event, MemberName, Task, TaskId, refuse};
 use crate::os::files::{self, At};
+
+/// The summary is saved each time that the journal has grown by this many bytes.
+const SUMMARY_EVERY: u64 = 256 << 10;
 
 pub struct Change<'a> {
     pub(super) store: &'a Store,
     pub(super) journal: Journal<'a>,
     /// The stamp as it will be: it counts this change's events too.
     pub(super) stamp: Stamp,
+    stored_stamp: Stamp,
     pub(super) events: Vec<Event>,
     pub(super) writes: Writes,
     /// Each task that was looked at: what its file held, and what it is in this change.
@@ -80,17 +85,28 @@ impl Store {
 
 impl<'a> Change<'a> {
     fn begin(store: &'a Store, journal: Journal<'a>, rebuild: bool) -> Result<Self> {
-        let mut broken = Vec::new();
-        let stamp = replay::catch_up(store, journal, rebuild, &mut broken)?;
-        let (events, writes, seen) = Default::default();
-        let mut change =
-            Self { store, journal, stamp, events, writes, seen, newest: None, rebuilt: rebuild };
-        if broken.is_empty() {
+        let mut damage = Vec::new();
+        let stamp = replay::catch_up(store, journal, rebuild, &mut damage)?;
+        damage.extend(store.mend_record()?);
+        let (events, writes, seen, newest) = Default::default();
+        let stored_stamp = stamp.clone();
+        let mut change = Self {
+            store,
+            journal,
+            stamp,
+            stored_stamp,
+            events,
+            writes,
+            seen,
+            newest,
+            rebuilt: rebuild,
+        };
+        if damage.is_empty() {
             return Ok(change);
         }
         // In a change of their own, so that they are reported even if the caller's is refused.
-        broken.into_iter().for_each(|event| change.report_broken(event));
-        change.commit()?;
+        damage.into_iter().for_each(|event| change.report_broken(event));
+        Self { rebuilt: true, ..change }.commit()?;
         Ok(Self { rebuilt: rebuild, ..Self::begin(store, journal, false)? })
     }
 
@@ -99,19 +115,13 @@ impl<'a> Change<'a> {
         self.stamp.applied
     }
 
-    /// Passes each event after `cursor` to `each`, and moves `cursor` to the end.
-    pub fn follow(&self, cursor: &mut Cursor, mut each: impl FnMut(&Event)) -> Result<()> {
-        if *cursor == self.cursor() {
-            return Ok(());
-        }
-        self.journal.read(cursor, |entry| {
-            entry.events.iter().for_each(&mut each);
-            Ok(())
-        })
+    /// Whether no other program has added, replaced or removed a task file since we last looked.
+    pub(super) fn is_as_left(&self) -> bool {
+        self.stamp.left_at.is_some() && self.stamp.left_at == self.store.tasks_dir_time()
     }
 
     pub fn record(&mut self, event: Event) {
-        self.stamp.count(&event);
+        self.stamp.totals.count(&event);
         self.events.push(event);
     }
 
@@ -131,6 +141,9 @@ impl<'a> Change<'a> {
 
     fn commit(mut self) -> Result<()> {
         if self.events.is_empty() {
+            if self.stamp != self.stored_stamp {
+                let _found_out_again = self.stamp.write(self.store);
+            }
             return self.writes.finish();
         }
         // A mailbox that is merely made anew would hide the mail that was in it.
@@ -138,7 +151,9 @@ impl<'a> Change<'a> {
         if !self.rebuilt && self.events.iter().any(has_no_mailbox) {
             return Err(Missing.into());
         }
-        let _locks = self.lock_tasks()?;
+        let revisions: Vec<_> = self.events.iter().filter_map(Revisions::slot).collect();
+        let was_as_left = !revisions.is_empty() && self.is_as_left();
+        let locks = self.lock_tasks()?;
         for event in &self.events {
             self.writes.event(self.store, event)?;
         }
@@ -146,11 +161,25 @@ impl<'a> Change<'a> {
             // Before the journal, so that after a crash Claude Code cannot give out the same id.
             self.store.raise_high_water_mark(newest)?;
         }
-        self.stamp.applied = self.journal.append(self.stamp.applied, self.events)?;
-        self.writes.finish().and_then(|()| self.stamp.write(self.store)).context(Refusal::new(
-            "the change is recorded, but the files do not show it yet",
-            "do not repeat it: the next command finishes it, once the cause is mended",
-        ))
+        let start = self.cursor();
+        self.stamp.applied = self.journal.append(start, std::mem::take(&mut self.events))?;
+
+        // The change holds from here on. If the rest fails, the next holder of the lock does it.
+        let finish = || {
+            if !revisions.is_empty() {
+                Revisions::open(self.store)?.set(revisions)?;
+            }
+            std::mem::take(&mut self.writes).finish()?;
+            drop(locks);
+            if was_as_left {
+                self.stamp.left_at = self.store.tasks_dir_time();
+            }
+            self.stamp.write(self.store)
+        };
+        if finish().is_ok() && start.0 / SUMMARY_EVERY != self.cursor().0 / SUMMARY_EVERY {
+            let _saved_in_passing = self.summary();
+        }
+        Ok(())
     }
 
     /// Takes Claude Code's locks on the tasks to be written, and checks that none has changed.

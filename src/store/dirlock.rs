@@ -2,15 +2,15 @@
 //!
 //! We take them only under the team lock, and never wait for one there.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::os::files::At;
+use crate::os::files::{self, At};
 
 /// Claude Code takes over a lock that is this old, and so do we.
 pub(super) const STALE: Duration = Duration::from_secs(10);
@@ -29,11 +29,11 @@ pub(super) struct DirLock(PathBuf);
 impl DirLock {
     pub fn take(file: &Path) -> Result<Self> {
         let path = file.with_added_extension("lock");
-        let create = || DirBuilder::new().mode(OURS).create(&path);
-        let mut created = create();
-        if created.is_err() && is_abandoned(&path) {
-            created = fs::remove_dir(&path).and_then(|()| create());
-        }
+        let create = || files::create_new_dir(&path, OURS);
+        let created = create().or_else(|_| {
+            clear_if_abandoned(&path);
+            create()
+        });
         match created {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 Err(Busy(file.to_owned()).into())
@@ -49,9 +49,17 @@ impl Drop for DirLock {
     }
 }
 
-fn is_abandoned(lock: &Path) -> bool {
-    lock.metadata().is_ok_and(|found| {
+pub(super) fn is_lock(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "lock")
+}
+
+/// Only for the holder of the team lock.
+pub(super) fn clear_if_abandoned(lock: &Path) {
+    let is_abandoned = lock.metadata().is_ok_and(|found| {
         let age = found.modified().ok().and_then(|time| time.elapsed().ok());
         found.permissions().mode() & 0o777 == OURS || age.is_some_and(|age| age > STALE)
-    })
+    });
+    if is_abandoned {
+        let _cleared_by_another = fs::remove_dir(lock);
+    }
 }

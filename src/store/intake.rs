@@ -1,72 +1,89 @@
-//! Taking in what other programs do to the task directory while a team runs.
+//! Checking the files against the journal: other programs' edits are journalled, broken files are
+//! set aside, and those that are gone or stale are restored.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::change::Missing;
+use super::revisions::{Known, Revisions};
 use super::task_file::{Found, is_foreign};
-use super::{Cursor, Store};
-use crate::model::{Event, TaskId};
+use super::{Store, dirlock};
+use crate::model::{MemberName, MessageId, Task, TaskId};
 
-pub struct Intake<'a> {
-    store: &'a Store,
-    /// Each task's latest revision, which tells a deleted or stale file from a current one.
-    revisions: HashMap<TaskId, u64>,
-    cursor: Cursor,
-}
+/// How many completed tasks [`Store::audit`] checks. Older ones are checked when they are read.
+const AUDITED_HISTORY: usize = 1000;
 
-impl<'a> Intake<'a> {
-    pub fn new(store: &'a Store) -> Result<Self> {
-        let mut revisions = HashMap::new();
-        let cursor = store.each_task(|task| revisions.extend([(task.id, task.marks().rev)]))?;
-        Ok(Self { store, revisions, cursor })
+impl Store {
+    /// Checks every task and passes it to `each`, with no lock held meanwhile.
+    pub fn each_task(&self, each: impl FnMut(Task)) -> Result<()> {
+        let summary = self.change(|change| {
+            change.stamp.left_at = self.tasks_dir_time();
+            change.summary()
+        })?;
+        let mut listing = self.list_tasks()?;
+        listing.ids.extend(summary.board.all());
+        self.check(listing.ids, &listing.locks, each)
     }
 
-    /// [`Self::look_at`] every task that has a file, or should have.
-    pub fn look_at_all(&mut self) -> Result<()> {
-        let mut ids = self.store.task_ids()?;
-        ids.extend(self.revisions.keys());
-        self.look_at(ids)
+    /// Checks whatever is at these paths of the task directory.
+    pub fn take_in(&self, paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+        let (locks, others): (Vec<_>, Vec<_>) = paths
+            .into_iter()
+            .partition(|it| dirlock::is_lock(it) && it.starts_with(self.tasks_dir()));
+        // Finishes any change whose maker was killed.
+        self.change(|_| Ok(()))?;
+        self.check(others.iter().filter_map(|path| self.task_at(path)).collect(), &locks, drop)
     }
 
-    /// Journals outside edits of these tasks, sets broken files aside, and restores those that are
-    /// gone or stale.
-    pub fn look_at(&mut self, ids: impl IntoIterator<Item = TaskId>) -> Result<()> {
-        self.follow()?;
-        let mut lost = Vec::new();
+    /// Checks all that work goes on from: unread mail, open tasks, and the latest completed ones.
+    pub fn audit(&self) -> Result<()> {
+        let board = self.summary()?.board;
+        let counts = board.counts();
+        let ids = board.all().take(counts.total - counts.completed + AUDITED_HISTORY);
+        self.check(ids.collect(), &[], drop)?;
+        let members = self.spec().members.iter().map(|member| member.name.clone());
+        members
+            .chain([MemberName::user()])
+            .try_for_each(|reader| self.unread(&reader, MessageId::default(), 1 << 20).map(drop))
+    }
+
+    /// Checks all that is stored, to the journal's first line.
+    pub fn audit_all(&self) -> Result<()> {
+        self.change(|change| if change.rebuilt { Ok(()) } else { Err(Missing.into()) })?;
+        self.each_task(drop).and_then(|()| self.audit())
+    }
+
+    fn check(
+        &self,
+        ids: BTreeSet<TaskId>,
+        locks: &[PathBuf],
+        mut each: impl FnMut(Task),
+    ) -> Result<()> {
+        let (revisions, mut suspects) = (Revisions::open(self)?, Vec::new());
         for id in ids {
-            let known = self.revisions.get(&id).copied().unwrap_or(0);
-            match self.store.read_task(id)? {
-                Found::Task(task) if is_foreign(&task) => {
-                    self.store.change(|change| change.task(id).map(drop))?
+            let known = revisions.get(id);
+            match self.read_task(id)? {
+                Found::Task(task)
+                    if known == Known::Revision(task.marks().rev) && !is_foreign(&task) =>
+                {
+                    each(*task)
                 }
-                Found::Task(task) if task.marks().rev >= known => {}
-                Found::Broken { .. } => {
-                    self.store.change(|change| change.set_aside_if_broken(id))?;
-                    lost.push(id);
-                }
-                _ => lost.push(id),
+                _ => suspects.push(id),
             }
         }
-        // A task that has been removed meanwhile is not lost.
-        self.follow()?;
-        if lost.iter().any(|id| self.revisions.contains_key(id)) {
-            self.store.rebuild()
-        } else {
-            Ok(())
-        }
-    }
-
-    fn follow(&mut self) -> Result<()> {
-        if !self.store.has_grown(self.cursor) && self.store.tasks_dir().exists() {
+        if suspects.is_empty() && !locks.iter().any(|lock| lock.exists()) {
             return Ok(());
         }
-        self.store.change(|change| {
-            change.follow(&mut self.cursor, |event| match event {
-                Event::Task { task, .. } => self.revisions.extend([(task.id, task.marks().rev)]),
-                Event::TaskRemoved { id, .. } => drop(self.revisions.remove(id)),
-                _ => {}
-            })
-        })
+        let tasks = self.change(|change| {
+            locks.iter().for_each(|lock| dirlock::clear_if_abandoned(lock));
+            suspects
+                .iter()
+                .filter_map(|&id| change.task(id).transpose())
+                .collect::<Result<Vec<_>>>()
+        })?;
+        tasks.into_iter().for_each(each);
+        Ok(())
     }
 }

@@ -7,12 +7,13 @@ use std::path::Path;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::record::check_format;
+use super::record::{check_format, format_of};
 use super::{FORMAT, Store};
 use crate::model::{Event, refuse};
-use crate::os::files::At;
+use crate::os::files::{self, At};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -25,7 +26,13 @@ pub struct Entry {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cursor(pub(super) u64);
 
-/// The open journal. Its holder has the team lock.
+pub(super) enum Line<'a> {
+    Entry(Entry),
+    /// Not JSON, as when a power cut has left a hole in it.
+    Damaged(&'a [u8]),
+}
+
+/// The open journal. Only the holder of the team lock writes to it.
 #[derive(Clone, Copy)]
 pub(super) struct Journal<'a> {
     pub file: &'a File,
@@ -37,51 +44,86 @@ impl Journal<'_> {
         Ok(self.file.metadata().at("read", self.path)?.len())
     }
 
+    /// Whether a line starts or the journal ends at `cursor`.
+    pub fn has_place(self, cursor: Cursor) -> bool {
+        let mut before = [0];
+        cursor.0 == 0
+            || (self.file.read_exact_at(&mut before, cursor.0 - 1).is_ok() && before == *b"\n")
+    }
+
     /// Writes a line at `end`, and returns the new end. On an error the journal is as it was.
     pub fn append(self, end: Cursor, events: Vec<Event>) -> Result<Cursor> {
         let sync = events.iter().any(Event::needs_sync);
         let mut line = serde_json::to_vec(&Entry { format: FORMAT, at: Timestamp::now(), events })?;
         line.push(b'\n');
-        let written = self.file.write_all_at(&line, end.0);
-        let synced = written.and_then(|()| if sync { self.file.sync_data() } else { Ok(()) });
-        synced.inspect_err(|_| drop(self.file.set_len(end.0))).at("write", self.path)?;
+        let written = files::write_at(self.file, &line, end.0);
+        let synced = written.and_then(|()| if sync { files::sync(self.file) } else { Ok(()) });
+        synced.inspect_err(|_| drop(files::set_len(self.file, end.0))).at("write", self.path)?;
         Ok(Cursor(end.0 + line.len() as u64))
     }
 
-    /// Drops a last line that a crash cut short. Nobody was told that it had been written.
-    pub fn truncate(self, end: Cursor) -> Result<()> {
-        if self.len()? > end.0 {
-            self.file.set_len(end.0).at("repair", self.path)?;
+    /// Drops a last line that a crash cut short, and says whether there was one. Nobody was told
+    /// that it had been written.
+    pub fn truncate(self, end: Cursor) -> Result<bool> {
+        let is_torn = self.len()? > end.0;
+        if is_torn {
+            files::set_len(self.file, end.0).at("repair", self.path)?;
         }
-        Ok(())
+        Ok(is_torn)
     }
 
-    /// Passes each whole line after `cursor` to `each`, and moves `cursor` past it.
+    /// Turns a damaged line into an empty one of the same length, so that no other line moves.
+    pub fn blank(self, start: Cursor, line: &[u8]) -> Result<()> {
+        files::write_at(self.file, &vec![b' '; line.len() - 1], start.0).at("repair", self.path)
+    }
+
+    /// Passes each whole line after `cursor` to `each`, with its start, and moves `cursor` past it.
     pub fn read(
         self,
         cursor: &mut Cursor,
-        mut each: impl FnMut(Entry) -> Result<()>,
+        mut each: impl FnMut(Cursor, Line<'_>) -> Result<()>,
     ) -> Result<()> {
-        let mut reader = BufReader::new(self.file);
-        reader.seek(SeekFrom::Start(cursor.0)).at("read", self.path)?;
-        let mut line = Vec::new();
+        let (mut reader, mut line) = (self.reader(*cursor)?, Vec::new());
         while reader.read_until(b'\n', &mut line).at("read", self.path)? > 0
             && line.ends_with(b"\n")
         {
-            match serde_json::from_slice::<Entry>(&line) {
-                Ok(entry) => {
-                    check_format(entry.format, self.path)?;
-                    each(entry)?;
-                }
-                Err(error) => refuse!(
-                    "{} is damaged in the line at byte {}: {error}", self.path.display(), cursor.0;
-                    "mend or delete that line"
-                ),
+            if !line.trim_ascii().is_empty() {
+                each(*cursor, self.parse(*cursor, &line)?)?;
             }
             cursor.0 += line.len() as u64;
             line.clear();
         }
         Ok(())
+    }
+
+    /// The events of the line that begins at `start`.
+    pub fn events_at(self, start: Cursor) -> Result<Vec<Event>> {
+        let mut line = Vec::new();
+        self.reader(start)?.read_until(b'\n', &mut line).at("read", self.path)?;
+        Ok(match self.parse(start, &line)? {
+            Line::Entry(entry) => entry.events,
+            Line::Damaged(_) => Vec::new(),
+        })
+    }
+
+    fn reader(self, start: Cursor) -> Result<impl BufRead> {
+        let mut reader = BufReader::new(self.file);
+        reader.seek(SeekFrom::Start(start.0)).at("read", self.path)?;
+        Ok(reader)
+    }
+
+    fn parse(self, start: Cursor, line: &[u8]) -> Result<Line<'_>> {
+        match files::parse_json::<Entry>(line) {
+            Ok(entry) => check_format(entry.format, self.path).map(|()| Line::Entry(entry)),
+            Err(_) if files::parse_json::<IgnoredAny>(line).is_err() => Ok(Line::Damaged(line)),
+            Err(error) => {
+                check_format(format_of(line), self.path)?;
+                refuse!(
+                    "cannot understand the line at byte {} of {}: {error}", start.0, self.path.display();
+                    "upgrade paneteam if a newer one wrote it; otherwise mend or delete that line"
+                )
+            }
+        }
     }
 }
 
@@ -90,10 +132,20 @@ impl Store {
     pub fn history(
         &self,
         cursor: &mut Cursor,
-        each: impl FnMut(Entry) -> Result<()>,
+        mut each: impl FnMut(Entry) -> Result<()>,
     ) -> Result<()> {
+        self.with_journal(|journal| {
+            journal.read(cursor, |_, line| match line {
+                Line::Entry(entry) => each(entry),
+                Line::Damaged(_) => Ok(()),
+            })
+        })
+    }
+
+    /// For reading with no lock held.
+    pub(super) fn with_journal<T>(&self, read: impl FnOnce(Journal<'_>) -> Result<T>) -> Result<T> {
         let path = self.journal_path();
-        Journal { file: &crate::os::files::open(&path)?, path: &path }.read(cursor, each)
+        read(Journal { file: &files::open(&path)?, path: &path })
     }
 
     /// Whether anything has happened since `cursor`.

@@ -1,19 +1,18 @@
 //! Each reader's maildir: unread mail in `new/`, delivered mail in `cur/`, one file a message.
 //!
-//! Any other file that appears in `new/` is another program's message, and is taken in once.
+//! Any other file that appears in `new/` is another program's message.
 
-use std::fs::{self, File};
-use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::fs;
+use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use jiff::Timestamp;
-use serde::Deserialize;
 
 use super::change::Missing;
-use super::tasks::WRITING_TIME;
-use super::{Change, Lock, Store};
-use crate::model::{Event, MemberName, Message, MessageId, limits};
+use super::totals::Tally;
+use super::{Change, Lock, Store, Summary};
+use crate::model::{Event, MemberName, Message, MessageId};
 use crate::os::files::{self, At, if_present};
 
 const SUFFIX: &str = ".paneteam.json";
@@ -46,18 +45,14 @@ impl Change<'_> {
         }
     }
 
-    pub fn unread_count(&self, reader: &MemberName) -> Result<usize> {
-        self.list(reader).map(|listing| listing.ours.len() + listing.others.len())
-    }
-
-    fn queue(
+    pub(super) fn queue(
         &mut self,
         from: MemberName,
         to: &MemberName,
         text: String,
         file: Option<String>,
     ) -> MessageId {
-        let id = MessageId(self.stamp.last_message + 1);
+        let id = MessageId(self.stamp.totals.last_message + 1);
         let (sent, unverified) = (Timestamp::now(), file.is_some());
         let message = Message { id, from, to: to.clone(), text, sent, unverified, repeat: false };
         self.record(Event::Mail { message, file });
@@ -65,7 +60,7 @@ impl Change<'_> {
     }
 
     /// Only under the team lock: a listing that races a sender can miss a message and show its successor.
-    fn list(&self, reader: &MemberName) -> Result<Listing> {
+    fn list(&mut self, reader: &MemberName) -> Result<Listing> {
         let dir = self.store.tray(reader, Tray::New);
         let entries = match if_present(fs::read_dir(&dir)).at("read", &dir)? {
             Some(entries) => entries,
@@ -78,35 +73,23 @@ impl Change<'_> {
                 .to_str()
                 .and_then(|name| name.strip_suffix(SUFFIX)?.parse().ok())
                 .map(MessageId);
-            match id.filter(|&id| id.0 <= self.stamp.last_message && name == *file_name(id)) {
+            match id.filter(|&id| id.0 <= self.stamp.totals.last_message && name == *file_name(id))
+            {
                 Some(id) => listing.ours.push(id),
-                None if name.as_encoded_bytes().starts_with(b".") => {}
+                None if is_hidden(&name) => {}
                 None => listing.others.push(dir.join(name)),
             }
         }
         listing.ours.sort();
-        Ok(listing)
-    }
-
-    /// Turns other programs' files into messages, in the order in which they were written.
-    fn take_in_mail(&mut self, reader: &MemberName, mut paths: Vec<PathBuf>) {
-        paths.sort_by_cached_key(|path| {
-            (path.metadata().and_then(|found| found.modified()).ok(), path.clone())
-        });
-        for path in paths {
-            match read_foreign(&path) {
-                Ok((name, mail)) => drop(self.queue(
-                    MemberName::from_any(&mail.from, "unknown"),
-                    reader,
-                    mail.text,
-                    Some(name),
-                )),
-                Err(error) if is_unfinished(&error, &path) => {}
-                Err(error) => {
-                    self.set_aside(&path, &self.store.mailbox(reader), &error.to_string())
-                }
+        let found = Tally::of(&listing.ours);
+        if found != self.stamp.totals.unread(reader) {
+            if !self.rebuilt {
+                return Err(Missing.into());
             }
+            // What a replay has left is mail whose line the journal has lost.
+            self.stamp.totals.unread.insert(reader.clone(), found);
         }
+        Ok(listing)
     }
 
     /// `None` if there was something to put right first.
@@ -152,6 +135,16 @@ impl Store {
         !fs::read_dir(self.inbox_dir(reader)).is_ok_and(|mut entries| entries.next().is_none())
     }
 
+    /// With files that other programs have dropped in, unless there is too much mail to look through.
+    pub fn unread_count(&self, summary: &Summary, reader: &MemberName) -> Result<usize> {
+        let (queued, dir) = (summary.totals.unread(reader).0, self.inbox_dir(reader));
+        if queued > 64 {
+            return Ok(queued);
+        }
+        let entries = if_present(fs::read_dir(&dir)).at("read", &dir)?.into_iter().flatten();
+        Ok(entries.flatten().filter(|entry| !is_hidden(&entry.file_name())).count().max(queued))
+    }
+
     pub fn is_unread(&self, reader: &MemberName, id: MessageId) -> bool {
         self.message_path(reader, Tray::New, id).exists()
     }
@@ -183,8 +176,7 @@ impl Store {
     pub fn hand_out(&self, reader: &MemberName, messages: &[Message]) -> Result<()> {
         let Some(last) = messages.last().filter(|last| !last.repeat) else { return Ok(()) };
         let path = self.handed_path(reader);
-        files::open(&path)?
-            .write_all_at(format!("{:020}", last.id.0).as_bytes(), 0)
+        files::write_at(&files::open(&path)?, format!("{:020}", last.id.0).as_bytes(), 0)
             .at("write", &path)
     }
 
@@ -207,7 +199,7 @@ impl Store {
         self.tray(reader, tray).join(file_name(id))
     }
 
-    pub(super) fn create_mailboxes(&self) -> Result<()> {
+    pub fn create_mailboxes(&self) -> Result<()> {
         let user = MemberName::user();
         for reader in self.spec().members.iter().map(|member| &member.name).chain([&user]) {
             [Tray::Tmp, Tray::New, Tray::Cur]
@@ -217,7 +209,7 @@ impl Store {
         Ok(())
     }
 
-    fn mailbox(&self, reader: &MemberName) -> PathBuf {
+    pub(super) fn mailbox(&self, reader: &MemberName) -> PathBuf {
         self.tasks_dir().join("mail").join(reader.as_str())
     }
 
@@ -231,35 +223,10 @@ impl Store {
     }
 }
 
+fn is_hidden(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
+}
+
 fn file_name(id: MessageId) -> String {
     format!("{:08}{SUFFIX}", id.0)
-}
-
-#[derive(Deserialize)]
-struct ForeignMail {
-    from: String,
-    text: String,
-}
-
-fn read_foreign(path: &Path) -> Result<(String, ForeignMail)> {
-    let name = path.file_name().and_then(|name| name.to_str());
-    // Opening a pipe would block.
-    let Some(name) = name.filter(|_| path.is_file()) else {
-        bail!("it is not a file with a UTF-8 name")
-    };
-    let bytes = files::read_capped(File::open(path)?, limits::TEXT)?;
-    limits::check_size("it", bytes.len())?;
-    Ok((name.to_owned(), files::parse_json(&bytes)?))
-}
-
-/// Whether it is being written in place, and not renamed in as it should be.
-fn is_unfinished(error: &anyhow::Error, path: &Path) -> bool {
-    error.downcast_ref().is_some_and(serde_json::Error::is_eof)
-        && files::is_younger(path, WRITING_TIME)
-}
-
-/// Whether the file at `path` was already there at `time`.
-pub(super) fn predates(path: &Path, time: Timestamp) -> bool {
-    let arrived = path.metadata().map(|found| (found.ctime(), found.ctime_nsec()));
-    arrived.is_ok_and(|arrived| arrived <= (time.as_second(), time.subsec_nanosecond().into()))
 }

@@ -1,45 +1,46 @@
-//! What is kept for each member: its status, its conversation, and the lock that shows it alive.
+//! What a member's runner publishes. It is a view of the present, which no recovery depends on.
 
-use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use super::{Change, Store};
-use crate::model::{Conversation, Event, MemberName, Status};
-use crate::os::files;
+use crate::model::{MemberName, Status};
+use crate::os::{self, files};
 
-/// A lock on a file, which the system releases when its holder dies.
-pub type Lock = fd_lock::RwLock<File>;
+#[derive(Serialize, Deserialize)]
+struct Published<T> {
+    #[serde(default)]
+    boot: String,
+    #[serde(flatten)]
+    status: T,
+}
 
 impl Change<'_> {
-    /// Replaces a member's status, and journals a change of state.
-    pub fn publish(&mut self, member: &MemberName, old: &Status, new: &Status) -> Result<()> {
-        if (old.state, &old.reason) != (new.state, &new.reason) {
-            let (state, reason) = (new.state, new.reason.clone());
-            self.record(Event::State { member: member.clone(), state, reason });
-        }
-        if old != new {
-            self.writes.file(self.store.status_path(member), &serde_json::to_vec(new)?)?;
-        }
-        Ok(())
+    pub fn publish(&mut self, member: &MemberName, status: &Status) -> Result<()> {
+        let published = serde_json::to_vec(&Published { boot: os::boot_id(), status })?;
+        self.writes.file(self.store.status_path(member), &published)
     }
 }
 
 impl Store {
     /// What the member's runner last published, whether or not it still lives.
-    pub fn last_status(&self, member: &MemberName) -> Status {
-        files::peek_json(&self.status_path(member)).unwrap_or_default()
+    pub fn last_status(&self, member: &MemberName) -> Option<Status> {
+        let Published::<Status> { boot, status } = files::peek_json(&self.status_path(member))?;
+        // A pid and a start time can both recur after a restart of the machine.
+        Some(if boot == os::boot_id() {
+            status
+        } else {
+            Status { runner: None, program: None, ..status }
+        })
     }
 
-    pub fn conversation(&self, member: &MemberName) -> Option<Conversation> {
-        files::peek_json(&self.conversation_path(member))
-    }
-
-    /// What the member said at the end of its last turn.
-    pub fn answer(&self, member: &MemberName) -> Option<String> {
-        std::fs::read_to_string(self.answer_path(member)).ok()
+    /// Whether the machine has been restarted since the member last ran.
+    pub fn ran_in_another_boot(&self, member: &MemberName) -> bool {
+        files::peek_json::<Published<Status>>(&self.status_path(member))
+            .is_some_and(|published| published.boot != os::boot_id())
     }
 
     /// Keeps an error that a runner has met. It cannot print it: the pane is the program's.
@@ -60,27 +61,9 @@ impl Store {
         })
     }
 
-    /// The lock that a member's runner holds for as long as it lives.
-    pub fn liveness_lock(&self, member: &MemberName) -> Result<Lock> {
-        files::create_dir(&self.member_dir(member))?;
-        files::open(&self.liveness_path(member)).map(Lock::new)
-    }
-
-    pub fn is_alive(&self, member: &MemberName) -> bool {
-        File::open(self.liveness_path(member)).is_ok_and(|file| Lock::new(file).try_read().is_err())
-    }
-
-    /// The lock whose holder does the team-wide duties.
-    pub fn steward_lock(&self) -> Result<Lock> {
-        files::open(&self.state_dir.join("steward.lock")).map(Lock::new)
-    }
-
-    pub(super) fn conversation_path(&self, member: &MemberName) -> PathBuf {
-        self.member_dir(member).join("conversation.json")
-    }
-
-    pub(super) fn answer_path(&self, member: &MemberName) -> PathBuf {
-        self.member_dir(member).join("answer.txt")
+    /// What the pane showed when the member last failed.
+    pub fn last_output_path(&self, member: &MemberName) -> PathBuf {
+        self.member_dir(member).join("last-output.txt")
     }
 
     fn error_path(&self, member: &MemberName) -> PathBuf {
@@ -89,9 +72,5 @@ impl Store {
 
     fn status_path(&self, member: &MemberName) -> PathBuf {
         self.member_dir(member).join("status.json")
-    }
-
-    fn liveness_path(&self, member: &MemberName) -> PathBuf {
-        self.member_dir(member).join("alive.lock")
     }
 }

@@ -5,16 +5,22 @@
 
 mod change;
 mod dirlock;
+mod foreign_mail;
 mod intake;
 mod journal;
+mod liveness;
 mod mailbox;
 mod members;
 mod record;
 mod registry;
 mod replay;
+mod restore;
+mod revisions;
 mod stamp;
+mod summary;
 mod task_file;
 mod tasks;
+mod totals;
 mod watch;
 mod writes;
 
@@ -23,11 +29,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 pub use change::Change;
-pub use intake::Intake;
 pub use journal::{Cursor, Entry};
-pub use members::Lock;
+pub use liveness::Lock;
 pub use record::Record;
 pub use registry::Registry;
+pub use summary::{Summary, Trace};
 pub use watch::Watch;
 
 use crate::model::{MemberName, TeamName, TeamSpec, refuse};
@@ -35,28 +41,36 @@ use crate::model::{MemberName, TeamName, TeamSpec, refuse};
 /// The version of everything that is stored. A team with a newer one is refused untouched.
 pub const FORMAT: u32 = 1;
 
+const JOURNAL: &str = "journal.jsonl";
+
 #[derive(Debug, Clone)]
 pub struct Store {
     name: TeamName,
     state_dir: PathBuf,
     record: Record,
+    /// `team.json` could not be read, so `record` is from its copy.
+    is_from_copy: bool,
 }
 
 impl Store {
     /// Opens the team whose state is in `state_dir`, which is named after it.
     pub fn open(state_dir: &Path) -> Result<Self> {
         let name = state_dir.file_name().unwrap_or_default().to_string_lossy().parse()?;
-        Ok(Self { name, state_dir: state_dir.to_owned(), record: Record::read(state_dir)? })
+        let (record, is_from_copy) = Record::read(state_dir)?;
+        Ok(Self { name, state_dir: state_dir.to_owned(), record, is_from_copy })
     }
 
-    /// Refuses if the team has been removed or archived since it was opened.
-    pub fn check_current(&self) -> Result<()> {
-        let is_ours =
-            |now: Record| now.run == self.record.run && now.tasks_dir == self.record.tasks_dir;
-        if !Record::read(&self.state_dir).is_ok_and(is_ours) {
-            refuse!("this run of {} has been removed or archived", self.name; "see `paneteam ls`");
+    /// This run as it is recorded now. Refuses if it has been removed or archived.
+    pub fn reopen(&self) -> Result<Self> {
+        let is_ours = |now: &Self| {
+            now.record.run == self.record.run && now.record.tasks_dir == self.record.tasks_dir
+        };
+        match Self::open(&self.state_dir).ok().filter(is_ours) {
+            Some(now) => Ok(now),
+            None => {
+                refuse!("this run of {} has been removed or archived", self.name; "see `paneteam ls`")
+            }
         }
-        Ok(())
     }
 
     pub fn name(&self) -> &TeamName {
@@ -93,7 +107,11 @@ impl Store {
     }
 
     pub fn journal_path(&self) -> PathBuf {
-        self.state_dir.join("journal.jsonl")
+        self.state_dir.join(JOURNAL)
+    }
+
+    pub fn record_path(&self) -> PathBuf {
+        Record::path(&self.state_dir)
     }
 
     pub fn member_dir(&self, member: &MemberName) -> PathBuf {

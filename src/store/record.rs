@@ -1,12 +1,13 @@
-//! `team.json`: the team as it was started. Only `up` writes it.
+//! `team.json`: the team as it was started. The journal cannot rebuild it, so it has a copy.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::FORMAT;
-use crate::model::{TeamSpec, refuse};
+use super::{FORMAT, Store};
+use crate::model::{Event, Layout, Refusal, TeamSpec, refuse};
 use crate::os::files::{self, At};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -24,6 +25,9 @@ pub struct Record {
     pub spec: TeamSpec,
     /// The team file's own goal, which `--goal` may have overridden.
     pub file_goal: Option<String>,
+    /// The team file's own layout, which `--layout` may have overridden.
+    #[serde(default)]
+    pub file_layout: Layout,
     /// A digest of the team file's tasks, to tell whether they have changed.
     pub seeds: String,
     /// The names, never the values, of the set variables that choose an agent's account.
@@ -37,20 +41,64 @@ impl Record {
         state_dir.join("team.json")
     }
 
-    pub(super) fn read(state_dir: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
+    /// The record's file, and then its copy.
+    pub(super) fn paths(state_dir: &Path) -> [PathBuf; 2] {
+        [Self::path(state_dir), state_dir.join("team.copy.json")]
+    }
+
+    /// Also says whether it had to be taken from the copy.
+    pub(super) fn read(state_dir: &Path) -> Result<(Self, bool)> {
+        let [path, copy] = Self::paths(state_dir);
+        match Self::read_file(&path) {
+            Ok(record) => Ok((record, false)),
+            Err(newer) if newer.is::<Refusal>() => Err(newer),
+            Err(damage) => Self::read_file(&copy).map(|record| (record, true)).map_err(|_| damage),
         }
-        let path = Self::path(state_dir);
-        let bytes = std::fs::read(&path).at("read", &path)?;
-        check_format(files::parse_json::<Version>(&bytes).at("read", &path)?.format, &path)?;
-        files::parse_json(&bytes).at("read", &path)
+    }
+
+    /// The folder of a current team whose record cannot be read as a whole.
+    pub(super) fn folder_of(state_dir: &Path) -> Option<PathBuf> {
+        let record: Value =
+            Self::paths(state_dir).iter().find_map(|path| files::peek_json(path))?;
+        record["folder"].as_str().filter(|_| record["archived"] != true).map(PathBuf::from)
     }
 
     pub(super) fn write(&self, state_dir: &Path) -> Result<()> {
-        files::replace_durably(&Self::path(state_dir), &serde_json::to_vec_pretty(self)?)
+        let ([path, copy], bytes) = (Self::paths(state_dir), serde_json::to_vec_pretty(self)?);
+        files::replace_durably(&path, &bytes)?;
+        let _only_a_spare = files::write(&copy, &bytes);
+        Ok(())
     }
+
+    fn read_file(path: &Path) -> Result<Self> {
+        let bytes = std::fs::read(path).at("read", path)?;
+        let record = files::parse_json::<Self>(&bytes);
+        let format = record.as_ref().map_or_else(|_| format_of(&bytes), |record| record.format);
+        check_format(format, path)?;
+        record.at("read", path)
+    }
+}
+
+impl Store {
+    /// Puts a damaged record back from its copy, and returns the event that says so.
+    pub(super) fn mend_record(&self) -> Result<Option<Event>> {
+        if !self.is_from_copy {
+            return Ok(None);
+        }
+        let (record, true) = Record::read(&self.state_dir)? else { return Ok(None) };
+        record.write(&self.state_dir)?;
+        let what = format!("{} was damaged, and is restored", self.record_path().display());
+        Ok(Some(Event::Repaired { what }))
+    }
+}
+
+/// The format that JSON of any shape claims to have, or 0.
+pub(super) fn format_of(json: &[u8]) -> u32 {
+    #[derive(Deserialize)]
+    struct Version {
+        format: u32,
+    }
+    files::parse_json::<Version>(json).map_or(0, |version| version.format)
 }
 
 pub(super) fn check_format(format: u32, path: &Path) -> Result<()> {

@@ -19,7 +19,12 @@ impl Registry {
         Ok(Self { root: paths::state_root(env)? })
     }
 
-    /// Runs `work` while no other process starts, stops or removes a team.
+    /// The registry that holds `store`.
+    pub fn of(store: &Store) -> Self {
+        Self { root: store.state_dir.with_file_name("") }
+    }
+
+    /// Runs `work` while no other process starts, stops or removes a team or a member.
     pub fn exclusively<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         files::create_dir(&self.root)?;
         let mut lock = Lock::new(File::open(&self.root).at("open", &self.root)?);
@@ -38,17 +43,20 @@ impl Registry {
     }
 
     pub fn has(&self, name: &TeamName) -> bool {
-        Record::path(&self.dir(name)).exists()
+        Record::paths(&self.dir(name)).iter().any(|path| path.exists())
     }
 
     pub fn open(&self, name: &TeamName) -> Result<Option<Store>> {
         self.has(name).then(|| Store::open(&self.dir(name).canonicalize()?)).transpose()
     }
 
-    /// The teams that are not archived. One that cannot be read is left for `-t` to report.
-    pub fn current(&self) -> Result<Vec<Store>> {
-        let stores = self.names()?.into_iter().filter_map(|name| self.open(&name).ok().flatten());
-        Ok(stores.filter(|store| !store.record.archived).collect())
+    /// The folder of each team that is not archived, with the team or why it cannot be opened.
+    pub fn current(&self) -> Result<Vec<(PathBuf, Result<Store>)>> {
+        let listed = |name: TeamName| match self.open(&name).transpose()? {
+            Ok(store) => (!store.record.archived).then(|| (store.record.folder.clone(), Ok(store))),
+            Err(error) => Some((Record::folder_of(&self.dir(&name))?, Err(error))),
+        };
+        Ok(self.names()?.into_iter().filter_map(listed).collect())
     }
 
     /// Whether nothing has this name: no team, even a damaged one, and no task list in `lists`.
@@ -59,9 +67,14 @@ impl Registry {
     }
 
     pub fn create(&self, name: &TeamName, record: &Record) -> Result<Store> {
-        let dir = self.dir(name);
-        files::create_dir(&dir)?;
-        record.write(&dir)?;
+        // Made aside, so that a crash leaves no half of a team to keep its name taken.
+        let (draft, dir) = (self.root.join(".new"), self.dir(name));
+        files::remove_dir(&draft)?;
+        files::create_dir(&draft)?;
+        files::open(&draft.join(super::JOURNAL))?;
+        record.write(&draft)?;
+        files::rename(&draft, &dir).at("create", &dir)?;
+        files::sync_name(&dir)?;
         Store::open(&dir.canonicalize()?)
     }
 
@@ -69,10 +82,21 @@ impl Registry {
     pub fn archive(&self, store: &Store, to: &TeamName) -> Result<()> {
         let (from, tasks_dir) = (store.tasks_dir(), store.tasks_dir().with_file_name(to.as_str()));
         self.retire(store, &self.dir(to), || {
+            if_present(files::rename(from, &tasks_dir)).at("move", from)?;
             Record { archived: true, tasks_dir: tasks_dir.clone(), ..store.record.clone() }
-                .write(&store.state_dir)?;
-            if_present(fs::rename(from, &tasks_dir)).map(drop).at("move", from)
+                .write(&store.state_dir)
         })
+    }
+
+    /// Frees the name of any run whose archiving a crash has cut short.
+    pub fn finish_archiving(&self) -> Result<()> {
+        for store in self.names()?.iter().filter_map(|name| self.open(name).ok().flatten()) {
+            let to = self.root.join(store.tasks_dir().file_name().unwrap_or_default());
+            if store.record.archived && !to.exists() {
+                self.retire(&store, &to, || Ok(()))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn remove(&self, store: &Store) -> Result<()> {
@@ -96,7 +120,7 @@ impl Registry {
         let mut lock = Lock::new(files::open(&store.journal_path())?);
         let _held = lock.write()?;
         clear_tasks()?;
-        fs::rename(&store.state_dir, to).at("move", &store.state_dir)
+        files::rename(&store.state_dir, to).at("move", &store.state_dir)
     }
 
     fn dir(&self, name: &TeamName) -> PathBuf {

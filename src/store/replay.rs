@@ -1,72 +1,107 @@
-//! Bringing the files up to date with the journal: its last lines after a crash, or all of it
-//! when the files cannot be trusted.
+//! Bringing the files up to date with the journal: its last lines after a crash, those since the
+//! saved summary after a restart of the machine, or all of it when a file is found wanting.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::Store;
-use super::dirlock::DirLock;
-use super::journal::Journal;
+use super::foreign_mail::predates;
+use super::journal::{Journal, Line};
 use super::mailbox::Tray;
+use super::revisions::Revisions;
 use super::stamp::Stamp;
-use super::task_file::Found;
 use super::writes::Writes;
-use crate::model::{Event, MemberName, Message, MessageId, Task, TaskId};
+use super::{Cursor, Store, Summary};
+use crate::model::{Event, Message, MessageId, Task, TaskId, text};
 use crate::os::files;
 
 /// Returns a stamp that covers the whole journal. Usually the stored one already does.
-/// Each broken file that has to make way is added to `broken`.
+/// Events that tell of any damage are added to `damage`.
 pub(super) fn catch_up(
     store: &Store,
     journal: Journal<'_>,
     rebuild: bool,
-    broken: &mut Vec<Event>,
+    damage: &mut Vec<Event>,
 ) -> Result<Stamp> {
-    let length = journal.len()?;
-    let trusted = Stamp::read(store)?.filter(|stamp| !rebuild && stamp.applied.0 <= length);
-    let (mut stamp, whole) = match trusted {
-        Some(stamp) if stamp.applied.0 == length => return Ok(stamp),
-        Some(stamp) => (stamp, false),
-        None => (Stamp::new(store), true),
+    let (old, length) = (Stamp::read(store)?, journal.len()?);
+    let start = match old.clone().filter(|_| !rebuild) {
+        Some(stamp) if stamp.is_of_this_boot() && stamp.applied.0 == length => return Ok(stamp),
+        Some(stamp) if stamp.is_of_this_boot() => Some(stamp),
+        Some(Stamp { left_at, .. }) => Summary::saved(store, journal).map(|(summary, _)| {
+            let mut stamp = Stamp::new(store);
+            (stamp.left_at, stamp.applied, stamp.totals) =
+                (left_at, summary.cursor, summary.totals);
+            stamp
+        }),
+        None => None,
     };
+    let start = start.filter(|stamp| journal.has_place(stamp.applied));
+    let mut stamp = start.unwrap_or_else(|| Stamp::new(store));
+    let (tasks, unread) = Default::default();
+    let whole = stamp.applied == Cursor::default();
+    let mut replay = Replay { store, journal, whole, tasks, unread, damage };
+    let was_lost = whole && !store.scratch_dir().exists();
     if whole {
-        store.check_current()?;
-        store.create_folders()?;
+        store.reopen()?;
     }
-    let mut replay = Replay {
-        store,
-        whole,
-        tasks: BTreeMap::new(),
-        unread: BTreeMap::new(),
-        latest: BTreeMap::new(),
-    };
-    let mut cursor = stamp.applied;
-    journal.read(&mut cursor, |entry| {
-        entry.events.into_iter().try_for_each(|event| {
-            stamp.count(&event);
-            replay.take(event)
-        })
-    })?;
-    journal.truncate(cursor)?;
-    replay.finish(broken)?;
-    stamp.applied = cursor;
+    stamp.applied = replay.read(stamp.applied, |event| stamp.totals.count(event))?;
+    if let Some(Stamp { totals, .. }) = old {
+        // Ids are not given out again even if the journal has lost their lines.
+        stamp.totals.last_task = stamp.totals.last_task.max(totals.last_task);
+        stamp.totals.last_message = stamp.totals.last_message.max(totals.last_message);
+    }
+    if was_lost {
+        store.renumber_newcomers(|id| replay.tasks.contains_key(&id), stamp.totals.last_task)?;
+    }
+    replay.finish(TaskId(stamp.totals.last_task))?;
+    if length == 0 && store.list_tasks()?.ids.is_empty() {
+        stamp.left_at = store.tasks_dir_time();
+    }
     stamp.write(store)?;
     Ok(stamp)
 }
 
-/// The latest of each thing that the replayed lines speak of.
 struct Replay<'a> {
     store: &'a Store,
+    journal: Journal<'a>,
     whole: bool,
-    /// `None` for a removed task.
+    /// The latest of each task that the replayed lines speak of. `None` for a removed one.
     tasks: BTreeMap<TaskId, Option<Box<Task>>>,
     unread: BTreeMap<MessageId, Message>,
-    /// Each member's last conversation and last answer.
-    latest: BTreeMap<(MemberName, &'static str), Event>,
+    damage: &'a mut Vec<Event>,
 }
 
 impl Replay<'_> {
+    /// Reads to the end of the journal, mends the journal itself, and returns that end.
+    fn read(&mut self, mut cursor: Cursor, mut count: impl FnMut(&Event)) -> Result<Cursor> {
+        let (store, journal, mut damaged) = (self.store, self.journal, Vec::new());
+        journal.read(&mut cursor, |start, line| match line {
+            Line::Entry(entry) => {
+                entry.events.into_iter().inspect(&mut count).try_for_each(|event| self.take(event))
+            }
+            Line::Damaged(line) => {
+                damaged.push((start, line.to_vec()));
+                Ok(())
+            }
+        })?;
+        // One that is ahead of the journal would look sound again once the journal has grown.
+        if !damaged.is_empty() || (self.whole && Summary::saved(store, journal).is_none()) {
+            files::remove_file(&store.summary_path())?;
+        }
+        for (start, line) in damaged {
+            let path = store.state_dir.join(format!("journal-{}.broken", start.0));
+            files::write(&path, &line)?;
+            journal.blank(start, &line)?;
+            let reason = format!("it is a damaged line of {}", journal.path.display());
+            self.damage.push(Event::SetAside { path, reason });
+        }
+        if journal.truncate(cursor)? {
+            let what = format!("the last line of {} was cut short", journal.path.display());
+            self.damage.push(Event::Repaired { what });
+        }
+        Ok(cursor)
+    }
+
     fn take(&mut self, event: Event) -> Result<()> {
         let mut writes = Writes::default();
         match event {
@@ -75,76 +110,55 @@ impl Replay<'_> {
             Event::Mail { message, file } => {
                 let source = file.map(|name| self.store.tray(&message.to, Tray::New).join(name));
                 // Long afterwards, a file of that name may be a new message.
-                if let Some(source) =
-                    source.filter(|path| super::mailbox::predates(path, message.sent))
-                {
+                if let Some(source) = source.filter(|path| predates(path, message.sent)) {
                     writes.remove(source);
                 }
                 self.unread.insert(message.id, message);
             }
-            Event::Delivered { ref ids, .. } => {
-                writes.event(self.store, &event)?;
-                std::mem::take(&mut writes).finish()?;
-                for message in ids.iter().filter_map(|id| self.unread.remove(id)) {
-                    if !self.store.message_path(&message.to, Tray::Cur, message.id).exists() {
-                        writes.message(self.store, &message, Tray::Cur)?;
+            Event::Delivered { member, ids } => {
+                for id in ids {
+                    let [new, cur] = [Tray::New, Tray::Cur]
+                        .map(|tray| self.store.message_path(&member, tray, id));
+                    let is_there = cur.metadata().is_ok_and(|file| file.len() > 0);
+                    match self.unread.remove(&id).filter(|_| !is_there) {
+                        Some(message) => writes.message(self.store, &message, Tray::Cur)?,
+                        None if !is_there => writes.deliver(self.store, &member, id),
+                        None => {}
                     }
+                    writes.remove(new);
                 }
-            }
-            Event::Conversation { ref member, .. } => {
-                drop(self.latest.insert((member.clone(), "conversation"), event))
-            }
-            Event::Answer { ref member, .. } => {
-                drop(self.latest.insert((member.clone(), "answer"), event))
             }
             _ => {}
         }
         writes.finish()
     }
 
-    fn finish(self, broken: &mut Vec<Event>) -> Result<()> {
-        for (&id, task) in &self.tasks {
-            self.restore(id, task.as_deref(), broken)?;
+    fn finish(self, last_task: TaskId) -> Result<()> {
+        let store = self.store;
+        if self.whole {
+            store.create_folders()?;
         }
+        // First, so that Claude Code cannot give out an id whose file is missing.
+        store.restore_high_water_mark(last_task)?;
+        let (mut tasks, mut messages) = (0, 0);
+        for (&id, task) in &self.tasks {
+            tasks += usize::from(store.restore_task(id, task.as_deref(), self.damage)?);
+        }
+        let slots = self.tasks.iter().map(|(&id, task)| (id, Revisions::of(task.as_deref())));
+        let revisions = Revisions::open(store)?;
+        if self.whole { revisions.replace(slots.collect()) } else { revisions.set(slots) }?;
         let mut writes = Writes::default();
         for message in self.unread.values() {
-            let path = self.store.message_path(&message.to, Tray::New, message.id);
+            let path = store.message_path(&message.to, Tray::New, message.id);
             if files::peek_json::<Message>(&path).as_ref() != Some(message) {
-                writes.message(self.store, message, Tray::New)?;
+                writes.message(store, message, Tray::New)?;
+                messages += 1;
             }
         }
-        self.latest.values().try_for_each(|event| writes.event(self.store, event))?;
-        writes.finish()
-    }
-
-    /// A file with the journal's revision is left alone: it is right, or holds an outside edit.
-    fn restore(&self, id: TaskId, task: Option<&Task>, broken: &mut Vec<Event>) -> Result<()> {
-        let found = self.store.read_task(id)?;
-        let is_current = match (&found, task) {
-            (Found::Task(file), Some(task)) => {
-                file.marks().rev >= task.marks().rev || (self.whole && file.marks().rev == 0)
-            }
-            // Another program may have given a removed task's id to a new one.
-            (Found::Task(file), None) => file.marks().rev == 0,
-            (Found::Nothing, None) => true,
-            _ => false,
-        };
-        if is_current {
-            return Ok(());
-        }
-        let _lock = DirLock::take(&self.store.task_path(id))?;
-        let mut writes = Writes::default();
-        // An empty file is only what a power cut leaves.
-        if let Found::Broken { path, reason } = found
-            && path.metadata().is_ok_and(|file| file.len() > 0)
-        {
-            broken.push(writes.set_aside(path, self.store.tasks_dir(), reason));
-        }
-        match task {
-            Some(task) => writes.task(self.store, task, true)?,
-            None => {
-                writes.event(self.store, &Event::TaskRemoved { id, by: MemberName::system() })?
-            }
+        if tasks + messages > 0 {
+            let (tasks, messages) = (text::count(tasks, "task"), text::count(messages, "message"));
+            let what = format!("restored the files of {tasks} and {messages} from the journal");
+            self.damage.push(Event::Repaired { what });
         }
         writes.finish()
     }

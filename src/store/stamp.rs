@@ -3,30 +3,28 @@
 //! It lives in the task directory, so it vanishes with it, and it names the boot, because the
 //! files are not synced and a power cut may leave them behind the stamp.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::record::{check_format, format_of};
+use super::totals::Totals;
 use super::{Cursor, FORMAT, Store};
-use crate::model::{Event, refuse};
+use crate::model::refuse;
 use crate::os::files::{self, At};
-
-/// Every stamp is padded to this length, so one write in place replaces it.
-const LENGTH: usize = 256;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Stamp {
     format: u32,
     run: String,
     boot: String,
+    /// The task directory's own time as we left it. Any other means that a stranger has been there.
+    pub left_at: Option<SystemTime>,
+    pub totals: Totals,
+    /// Last, so that a stamp that is only partly written claims too little.
     pub applied: Cursor,
-    /// How many tasks there should be files for.
-    pub tasks: u64,
-    pub last_task: u64,
-    pub last_message: u64,
 }
 
 impl Stamp {
@@ -35,48 +33,49 @@ impl Stamp {
             format: FORMAT,
             run: store.record.run.clone(),
             boot: crate::os::boot_id(),
+            left_at: None,
+            totals: Totals::default(),
             applied: Cursor::default(),
-            tasks: 0,
-            last_task: 0,
-            last_message: 0,
         }
     }
 
-    /// `None` if the files cannot be trusted.
+    /// `None` if it is missing or damaged.
     pub fn read(store: &Store) -> Result<Option<Self>> {
-        let stamp = files::peek_json::<Self>(&store.stamp_path());
+        let path = store.stamp_path();
+        let bytes = std::fs::read(&path).unwrap_or_default();
+        // It is written in place, so the end of a longer one may follow its line.
+        let line = bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let stamp = files::parse_json::<Self>(line).ok();
+        check_format(stamp.as_ref().map_or_else(|| format_of(line), |it| it.format), &path)?;
         if stamp.as_ref().is_some_and(|stamp| stamp.run != store.record.run) {
-            store.check_current()?;
+            store.reopen()?;
             refuse!(
                 "{} belongs to another team", store.tasks_dir().display();
                 "move that folder away; this team's tasks and mail will be rebuilt"
             );
         }
-        Ok(stamp.filter(|stamp| stamp.boot == crate::os::boot_id()))
+        Ok(stamp)
     }
 
-    pub fn count(&mut self, event: &Event) {
-        match event {
-            Event::Task { task, .. } => {
-                self.tasks += u64::from(task.marks().rev == 1);
-                self.last_task = self.last_task.max(task.id.0);
-            }
-            Event::TaskRemoved { .. } => self.tasks = self.tasks.saturating_sub(1),
-            Event::Mail { message, .. } => self.last_message = self.last_message.max(message.id.0),
-            _ => {}
-        }
+    pub fn is_of_this_boot(&self) -> bool {
+        self.boot == crate::os::boot_id()
     }
 
     pub fn write(&self, store: &Store) -> Result<()> {
-        let path = store.stamp_path();
-        let text = format!("{:1$}\n", serde_json::to_string(self)?, LENGTH - 1);
-        File::write_all_at(&files::open(&path)?, text.as_bytes(), 0).at("write", &path)
+        let (path, line) = (store.stamp_path(), serde_json::to_string(self)?);
+        let padded = format!("{line:0$}\n", (line.len() + 1).next_multiple_of(512) - 1);
+        files::write_at(&files::open(&path)?, padded.as_bytes(), 0).at("write", &path)
     }
 }
 
 impl Store {
     fn stamp_path(&self) -> PathBuf {
         self.scratch_dir().join("stamp")
+    }
+
+    /// When a name in the task directory last came or went.
+    pub fn tasks_dir_time(&self) -> Option<SystemTime> {
+        self.tasks_dir().metadata().and_then(|dir| dir.modified()).ok()
     }
 
     /// False if another team has since been given the same directory.

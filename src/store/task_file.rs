@@ -3,13 +3,12 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Store;
+use super::{Store, dirlock};
 use crate::model::{Task, TaskId, limits};
 use crate::os::files::{self, At, if_present};
 
@@ -20,6 +19,13 @@ pub(super) enum Found {
     Nothing,
     Task(Box<Task>),
     Broken { path: PathBuf, reason: String },
+}
+
+#[derive(Default)]
+pub(super) struct Listing {
+    /// The id of every task file.
+    pub ids: BTreeSet<TaskId>,
+    pub locks: Vec<PathBuf>,
 }
 
 impl Found {
@@ -46,19 +52,20 @@ pub(super) fn is_foreign(task: &Task) -> bool {
 
 impl Store {
     /// The task that the file at `path` would hold.
-    pub fn task_at(&self, path: &Path) -> Option<TaskId> {
+    pub(super) fn task_at(&self, path: &Path) -> Option<TaskId> {
         (path.parent() == Some(self.tasks_dir())).then(|| id_of(path.file_name()?.to_str()?))?
     }
 
-    /// The id of every task file.
-    pub(super) fn task_ids(&self) -> Result<BTreeSet<TaskId>> {
-        let mut ids = BTreeSet::new();
+    pub(super) fn list_tasks(&self) -> Result<Listing> {
+        let mut listing = Listing::default();
         for dir in [self.tasks_dir().to_owned(), self.tasks_dir().join("done")] {
             for entry in if_present(fs::read_dir(&dir)).at("read", &dir)?.into_iter().flatten() {
-                ids.extend(entry.at("read", &dir)?.file_name().to_str().and_then(id_of));
+                let name = entry.at("read", &dir)?.file_name();
+                listing.ids.extend(name.to_str().and_then(id_of));
+                listing.locks.extend(dirlock::is_lock(name.as_ref()).then(|| dir.join(name)));
             }
         }
-        Ok(ids)
+        Ok(listing)
     }
 
     pub(super) fn task_path(&self, id: TaskId) -> PathBuf {
@@ -101,8 +108,8 @@ impl Store {
     pub(super) fn raise_high_water_mark(&self, id: TaskId) -> Result<()> {
         let (path, mark) = (self.high_water_path(), self.high_water_mark().max(id.0).to_string());
         let file = files::open(&path)?;
-        file.write_all_at(mark.as_bytes(), 0)
-            .and_then(|()| file.set_len(mark.len() as u64))
+        files::write_at(&file, mark.as_bytes(), 0)
+            .and_then(|()| files::set_len(&file, mark.len() as u64))
             .at("write", &path)
     }
 

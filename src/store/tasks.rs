@@ -7,10 +7,11 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
+use super::Change;
 use super::change::{Missing, Seen};
 use super::dirlock::Busy;
+use super::revisions::{Known, Revisions};
 use super::task_file::{Found, digest, is_foreign};
-use super::{Change, Cursor, Store};
 use crate::model::{Event, Hold, MemberName, Task, TaskAction, TaskId, limits, refuse};
 use crate::os::files;
 
@@ -46,10 +47,10 @@ impl Change<'_> {
 
     /// Ids for `count` new tasks, above any that this list has ever had.
     pub fn new_task_ids(&mut self, count: usize) -> Result<Vec<TaskId>> {
-        if self.stamp.tasks + count as u64 > limits::TASKS {
+        if self.stamp.totals.tasks + count as u64 > limits::TASKS {
             refuse!("a team holds at most 100,000 tasks"; "start a new run with `paneteam up --fresh`");
         }
-        let last = self.stamp.last_task.max(self.store.high_water_mark());
+        let last = self.stamp.totals.last_task.max(self.store.high_water_mark());
         // Claude Code's new tasks follow on from the mark without raising it.
         let free = (last.saturating_add(1)..u64::MAX)
             .map(TaskId)
@@ -63,26 +64,40 @@ impl Change<'_> {
     }
 
     fn load(&mut self, id: TaskId) -> Result<()> {
-        let on_disk = match self.read_settled(id)? {
+        let revisions = Revisions::open(self.store)?;
+        let (found, known) = (self.read_settled(id)?, revisions.get(id));
+        let is_behind = match (&found, known) {
+            (Found::Task(task), Known::Revision(latest)) => (1..latest).contains(&task.marks().rev),
+            (Found::Task(task), Known::Removed) => task.marks().rev > 0,
+            (_, Known::Revision(latest)) => latest > 0,
+            (Found::Task(_), Known::Nothing) | (_, Known::Removed) => false,
+            (_, Known::Nothing) => id.0 <= self.stamp.totals.last_task,
+        };
+        if !self.rebuilt && (is_behind || !revisions.is_whole()) {
+            return Err(Missing.into());
+        }
+        let on_disk = match found {
             Found::Task(task) => Some(*task),
-            _ if !self.rebuilt && id.0 <= self.stamp.last_task => return Err(Missing.into()),
-            _ => None,
+            Found::Broken { path, reason } => {
+                self.set_aside(&path, self.store.tasks_dir(), &reason);
+                None
+            }
+            Found::Nothing => None,
         };
         self.seen.insert(id, Seen { now: on_disk.clone(), on_disk: on_disk.clone() });
-        if let Some(mut task) = on_disk.filter(is_foreign) {
-            if task.marks().rev == 0 && id.0 <= self.stamp.last_task {
-                // The other program may have dropped our marks from a task that we know.
-                task.marks_mut().rev = self.last_revision(id)?;
-            }
+        let Some(mut task) = on_disk else { return Ok(()) };
+        let latest = match known {
+            Known::Revision(latest) => latest,
+            Known::Removed => 0,
+            Known::Nothing => task.marks().rev,
+        };
+        if is_foreign(&task) || task.marks().rev != latest {
+            // Claude Code does not raise the mark for a task of its own, whose file may go.
+            self.newest =
+                self.newest.max(Some(id).filter(|id| id.0 > self.store.high_water_mark()));
+            task.marks_mut().rev = latest;
             task.marks_mut().hold = Some(Hold::Until(Timestamp::now() + QUIET_MOMENT));
             self.put(TaskAction::Imported, &MemberName::system(), &mut task);
-        }
-        Ok(())
-    }
-
-    pub(super) fn set_aside_if_broken(&mut self, id: TaskId) -> Result<()> {
-        if let Found::Broken { path, reason } = self.read_settled(id)? {
-            self.set_aside(&path, self.store.tasks_dir(), &reason);
         }
         Ok(())
     }
@@ -94,43 +109,5 @@ impl Change<'_> {
             }
             found => Ok(found),
         }
-    }
-
-    fn last_revision(&self, id: TaskId) -> Result<u64> {
-        let mut revision = 0;
-        self.follow(&mut Cursor::default(), |event| match event {
-            Event::Task { task, .. } if task.id == id => revision = task.marks().rev,
-            Event::TaskRemoved { id: removed, .. } if *removed == id => revision = 0,
-            _ => {}
-        })?;
-        Ok(revision)
-    }
-}
-
-impl Store {
-    /// Passes every task to `each`, with no lock held meanwhile, and returns a place in the journal
-    /// from which following it misses nothing. If files were missing they are restored, and then
-    /// `each` sees every task a second time.
-    pub fn each_task(&self, mut each: impl FnMut(Task)) -> Result<Cursor> {
-        let mut read_all = || -> Result<_> {
-            let (cursor, expected) =
-                self.change(|change| Ok((change.cursor(), change.stamp.tasks)))?;
-            let mut known = 0;
-            for id in self.task_ids()? {
-                if let Found::Task(task) = self.read_task(id)? {
-                    known += u64::from(task.marks().rev > 0);
-                    each(*task);
-                }
-            }
-            Ok((cursor, known >= expected))
-        };
-        match read_all()? {
-            (cursor, true) => Ok(cursor),
-            _ => self.rebuild().and_then(|()| Ok(read_all()?.0)),
-        }
-    }
-
-    pub(super) fn rebuild(&self) -> Result<()> {
-        self.change(|change| if change.rebuilt { Ok(()) } else { Err(Missing.into()) })
     }
 }

@@ -1,14 +1,22 @@
 //! Being woken when files change. An event is only a hint to look again.
 //!
 //! A watcher must also look after [`Watch::patience`], since events can be lost or unavailable.
+//! Until it has heard a first event, which it provokes itself, a watch takes it that none will come.
 
 use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
-use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::event::ModifyKind;
+use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::Store;
+use super::mailbox::Tray;
+use crate::model::MemberName;
+use crate::os;
+use crate::os::fault::{self, Fault};
 
 /// The slow look that backs up the events.
 const RESCAN: Duration = Duration::from_secs(60);
@@ -16,6 +24,8 @@ const RESCAN: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(200);
 /// Past this many paths it is cheaper to look at everything than to remember them.
 const MOST_PATHS: usize = 4096;
+/// An event that takes longer than this is not coming.
+const ECHO_TIME: Duration = Duration::from_secs(1);
 
 /// What has changed since it was last asked.
 #[derive(Debug, Default)]
@@ -25,93 +35,165 @@ pub struct Changed {
     pub anything: bool,
 }
 
-/// One for each process: each takes one of the user's few inotify instances.
+#[derive(Default)]
+struct Heard {
+    changed: Changed,
+    /// Paths that were deleted or renamed, and may have been made anew.
+    reported: HashSet<PathBuf>,
+    ever: bool,
+}
+
+/// Each takes one of the user's few inotify instances.
 pub struct Watch {
     watcher: Option<RecommendedWatcher>,
     /// Each watched path, with its inode: a replaced file or folder has to be watched anew.
     watched: HashMap<PathBuf, u64>,
-    blind: bool,
-    changed: Arc<Mutex<Changed>>,
+    /// Some path is not there yet.
+    is_incomplete: bool,
+    obstacle: Option<&'static str>,
+    heard: Arc<Mutex<Heard>>,
+    since: Instant,
 }
 
 impl Watch {
     /// `wake` is called from another thread.
-    pub fn new(wake: impl Fn() + Send + 'static) -> Self {
-        let changed = Arc::<Mutex<Changed>>::default();
-        let shared = Arc::clone(&changed);
+    pub fn new(store: &Store, wake: impl Fn() + Send + 'static) -> Self {
+        Self::probing(store.tray(&MemberName::user(), Tray::Tmp), wake)
+    }
+
+    /// Why events cannot be relied on where `place` is or would be, if they cannot.
+    pub fn try_out(place: &Path) -> Option<&'static str> {
+        let probe = place.ancestors().find_map(|dir| tempfile::tempdir_in(dir).ok())?;
+        let watch = Self::probing(probe.path().to_owned(), || {});
+        os::poll(ECHO_TIME, || (watch.has_heard() || watch.obstacle.is_some()).then_some(()));
+        watch.obstacle()
+    }
+
+    /// `probe` is a folder of ours in which nothing else of interest happens.
+    fn probing(probe: PathBuf, wake: impl Fn() + Send + 'static) -> Self {
+        let heard = Arc::<Mutex<Heard>>::default();
+        let (shared, echo) = (Arc::clone(&heard), probe.clone());
         let on_event = move |event: notify::Result<notify::Event>| {
-            let mut changed = shared.lock().unwrap_or_else(PoisonError::into_inner);
-            match event {
-                Ok(event) if !event.need_rescan() && changed.paths.len() < MOST_PATHS => {
-                    changed.paths.extend(event.paths);
-                }
-                _ => changed.anything = true,
+            if fault::injected() != Some(Fault::Deaf) && lock(&shared).take(event, &echo) {
+                wake();
             }
-            drop(changed);
-            wake();
         };
         // The default mask reports opens, so a reader would wake itself.
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        let watcher = RecommendedWatcher::new(on_event, config).ok();
-        Self { watcher, watched: HashMap::new(), blind: false, changed }
+        let mut watcher = RecommendedWatcher::new(on_event, config).ok();
+        let obstacle = match &mut watcher {
+            None => Some("no inotify instance is left"),
+            Some(_) if os::is_shared_mount(&probe) => {
+                Some("the mount is shared with other machines")
+            }
+            Some(watcher) => {
+                // Setting a mode to what it is raises an event, and changes nothing.
+                let watched = watcher.watch(&probe, RecursiveMode::NonRecursive);
+                let mode = watched.ok().and_then(|()| probe.metadata().ok());
+                let _silent =
+                    mode.map(|found| std::fs::set_permissions(&probe, found.permissions()));
+                None
+            }
+        };
+        let (watched, since) = (HashMap::new(), Instant::now());
+        Self { watcher, watched, is_incomplete: false, obstacle, heard, since }
     }
 
     /// A watch for a thread that waits with [`Self::sleep`].
-    pub fn for_this_thread() -> Self {
+    pub fn for_this_thread(store: &Store) -> Self {
         let thread = std::thread::current();
-        Self::new(move || thread.unpark())
+        Self::new(store, move || thread.unpark())
     }
 
     pub fn sleep(&self, at_most: Duration) {
         std::thread::park_timeout(at_most.min(self.patience()));
     }
 
-    /// Watches these paths and no others. Returns whether any is newly watched, in which case the
+    /// Watches these paths and no others. Returns those that are newly watched, at which the
     /// caller has to look once more: what happened before now raised no event.
-    pub fn set(&mut self, paths: &[PathBuf]) -> bool {
-        let Some(watcher) = &mut self.watcher else {
-            self.blind = true;
-            return false;
-        };
+    pub fn set(&mut self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        let Some(watcher) = &mut self.watcher else { return Vec::new() };
         let inode = |path: &PathBuf| path.metadata().ok().map(|found| found.ino());
         // A folder made anew can get the inode of the one that was deleted, so ask the watcher too.
-        let is_reported = |path: &PathBuf| {
-            self.changed.lock().is_ok_and(|changed| changed.paths.contains(path) && path.is_dir())
-        };
+        let reported = std::mem::take(&mut lock(&self.heard).reported);
         self.watched.retain(|path, known| {
-            let keep = paths.contains(path) && inode(path) == Some(*known) && !is_reported(path);
+            let keep =
+                paths.contains(path) && inode(path) == Some(*known) && !reported.contains(path);
             if !keep {
                 let _already_gone = watcher.unwatch(path);
             }
             keep
         });
-        let before = self.watched.len();
+        let mut new = Vec::new();
         for path in paths {
-            if !self.watched.contains_key(path)
-                && let Some(inode) = inode(path)
-                && watcher.watch(path, RecursiveMode::NonRecursive).is_ok()
-            {
-                self.changed.lock().unwrap_or_else(PoisonError::into_inner).paths.remove(path);
-                self.watched.insert(path.clone(), inode);
+            let Some(inode) = inode(path).filter(|_| !self.watched.contains_key(path)) else {
+                continue;
+            };
+            match watcher.watch(path, RecursiveMode::NonRecursive).map_err(|error| error.kind) {
+                Ok(()) => new.extend(
+                    self.watched.insert(path.clone(), inode).is_none().then(|| path.clone()),
+                ),
+                Err(notify::ErrorKind::MaxFilesWatch) => {
+                    self.obstacle = Some("no inotify watch is left")
+                }
+                Err(_) => {}
             }
         }
-        self.blind = paths.iter().any(|path| !self.watched.contains_key(path));
-        self.watched.len() > before
+        self.is_incomplete = paths.iter().any(|path| !self.watched.contains_key(path));
+        new
     }
 
     /// How long it is safe to wait for an event.
     pub fn patience(&self) -> Duration {
-        if self.blind { POLL } else { RESCAN }
+        if self.is_incomplete || self.obstacle.is_some() || !self.has_heard() {
+            POLL
+        } else {
+            RESCAN
+        }
+    }
+
+    /// Why events cannot be relied on, once that is clear.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        let is_deaf = !self.has_heard() && self.since.elapsed() >= ECHO_TIME;
+        self.obstacle.or(is_deaf.then_some("the mount raises no file events"))
+    }
+
+    fn has_heard(&self) -> bool {
+        lock(&self.heard).ever
     }
 
     pub fn has_changes(&self) -> bool {
-        self.changed.lock().is_ok_and(|changed| changed.anything || !changed.paths.is_empty())
+        let changed = &lock(&self.heard).changed;
+        changed.anything || !changed.paths.is_empty()
     }
 
-    /// Takes the changes inside the watched folders.
     pub fn changed(&self) -> Changed {
-        let mut changed = self.changed.lock().unwrap_or_else(PoisonError::into_inner);
-        let paths = changed.paths.extract_if(|path| !self.watched.contains_key(path)).collect();
-        Changed { paths, anything: std::mem::take(&mut changed.anything) }
+        std::mem::take(&mut lock(&self.heard).changed)
     }
+}
+
+impl Heard {
+    /// Returns whether the event is news, and not only the echo of a probe.
+    fn take(&mut self, event: notify::Result<notify::Event>, probe: &Path) -> bool {
+        self.ever = true;
+        if let Ok(event) = &event
+            && matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)))
+        {
+            self.reported.extend(event.paths.iter().cloned());
+        }
+        match event {
+            Ok(event) if !event.need_rescan() && self.changed.paths.len() < MOST_PATHS => {
+                if event.paths.iter().all(|path| path.starts_with(probe)) {
+                    return false;
+                }
+                self.changed.paths.extend(event.paths);
+            }
+            _ => self.changed.anything = true,
+        }
+        true
+    }
+}
+
+fn lock(heard: &Mutex<Heard>) -> MutexGuard<'_, Heard> {
+    heard.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 
 use super::Store;
 use super::mailbox::Tray;
-use crate::model::{Event, Message, Task, text};
+use crate::model::{Event, MemberName, Message, MessageId, Task, text};
 use crate::os::files::{self, At, if_present};
 
 #[derive(Default)]
@@ -37,18 +37,10 @@ impl Writes {
                     file.as_ref().map(|name| store.tray(&message.to, Tray::New).join(name));
                 self.0.extend(source.map(Step::Remove));
             }
-            Event::Delivered { member, ids } => self.0.extend(ids.iter().map(|&id| Step::Move {
-                from: store.message_path(member, Tray::New, id),
-                to: store.message_path(member, Tray::Cur, id),
-            })),
-            Event::Conversation { member, conversation } => {
-                self.file(store.conversation_path(member), &serde_json::to_vec(conversation)?)?;
+            Event::Delivered { member, ids } => {
+                ids.iter().for_each(|&id| self.deliver(store, member, id))
             }
-            Event::Answer { member, text } => {
-                self.file(store.answer_path(member), text.as_bytes())?
-            }
-            Event::Up { .. } | Event::Down | Event::Seeded { .. } => {}
-            Event::State { .. } | Event::SetAside { .. } => {}
+            _ => {}
         }
         Ok(())
     }
@@ -71,6 +63,11 @@ impl Writes {
         self.place(draft, to, &serde_json::to_vec(message)?)
     }
 
+    pub fn deliver(&mut self, store: &Store, reader: &MemberName, id: MessageId) {
+        let [from, to] = [Tray::New, Tray::Cur].map(|tray| store.message_path(reader, tray, id));
+        self.0.push(Step::Move { from, to });
+    }
+
     pub fn file(&mut self, to: PathBuf, bytes: &[u8]) -> Result<()> {
         self.place(to.with_extension(format!("{}.tmp", self.0.len())), to, bytes)
     }
@@ -91,7 +88,7 @@ impl Writes {
         for step in std::mem::take(&mut self.0) {
             match step {
                 Step::Place { draft: from, to } | Step::Move { from, to } => rename(&from, &to)?,
-                Step::Remove(path) => drop(if_present(fs::remove_file(&path)).at("remove", &path)?),
+                Step::Remove(path) => files::remove_file(&path)?,
             }
         }
         Ok(())
@@ -119,10 +116,10 @@ impl Drop for Writes {
 
 /// A source that is gone has been moved already.
 fn rename(from: &Path, to: &Path) -> Result<()> {
-    match fs::rename(from, to) {
+    match files::rename(from, to) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             files::create_dir(to.parent().unwrap_or(to))?;
-            if_present(fs::rename(from, to)).map(drop).at("write", to)
+            if_present(files::rename(from, to)).map(drop).at("write", to)
         }
         renamed => renamed.at("write", to),
     }

@@ -61,7 +61,7 @@ impl Team {
                 text::opening(goal, limit / 5, "team_status has all of it")
             )
         }));
-        if let Some(id) = self.board()?.0.task_of(name) {
+        if let Some(id) = self.store.summary()?.board.task_of(name) {
             let task = self.task(id)?.task;
             let description =
                 text::opening(&task.description, limit / 8, "list_tasks with its id has all of it");

@@ -10,7 +10,8 @@ use anyhow::Result;
 use super::environment::{MEMBER, RUN, TEAM};
 use super::{Role, Team};
 use crate::model::{MemberName, ProcessId, refuse};
-use crate::os::{Environment, paths, process};
+use crate::os::process::{self, Process};
+use crate::os::{Environment, paths};
 use crate::store::Store;
 
 const RUNNER_COMMAND: &str = "runner";
@@ -46,30 +47,28 @@ impl Team {
         Ok(vec![paneteam.to_owned(), RUNNER_COMMAND.to_owned(), state_dir, member.to_string()])
     }
 
-    /// A test for the processes that are provably a member's, or with `None` any member's: its
-    /// recorded program, and whatever has inherited its environment.
-    pub(super) fn owns(&self, member: Option<&MemberName>) -> impl Fn(&process::Process) -> bool {
-        let members = self
-            .spec()
-            .members
-            .iter()
-            .map(|spec| &spec.name)
-            .filter(|name| member.is_none_or(|it| it == *name));
+    /// A test for the processes that are provably these members': their recorded programs, and
+    /// whatever has inherited their environments.
+    pub(super) fn owns(&self, members: &[MemberName]) -> impl Fn(&Process) -> bool + use<> {
         let programs: Vec<ProcessId> =
-            members.filter_map(|name| self.store.last_status(name).program).collect();
-        let mut marks = vec![OsString::from(format!("{RUN}={}", self.record().run))];
-        marks.extend(member.map(|member| format!("{MEMBER}={member}").into()));
+            members.iter().filter_map(|name| self.store.last_status(name)?.program).collect();
+        let run = OsString::from(format!("{RUN}={}", self.record().run));
+        let names: Vec<OsString> =
+            members.iter().map(|member| format!("{MEMBER}={member}").into()).collect();
+        let is_everyone = self.names().all(|name| members.contains(name));
         move |found| {
             let is_marked = || {
                 let variables = process::variables(found.id.pid);
-                marks.iter().all(|mark| variables.contains(mark))
+                variables.contains(&run)
+                    && (is_everyone || names.iter().any(|name| variables.contains(name)))
             };
             programs.contains(&found.id) || is_marked()
         }
     }
 
-    pub(super) fn is_runner(&self, pid: u32) -> bool {
-        runner_of(&self.store, pid).is_some()
+    /// The member whose runner this process is.
+    pub(super) fn runner_of(&self, pid: u32) -> Option<MemberName> {
+        runner_of(&self.store, pid)
     }
 }
 

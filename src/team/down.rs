@@ -5,20 +5,21 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Team;
-use crate::model::{Event, refuse, text};
-use crate::os::{self, Environment, files, process};
+use crate::model::{Event, MemberName, State, refuse, text};
+use crate::os::process::{self, Process};
+use crate::os::{self, files};
 use crate::store::Registry;
 
 impl Team {
     /// Returns once no process of the team is left, with whether there was any.
     pub fn down(&self) -> Result<bool> {
-        Registry::new(&Environment::current())?.exclusively(|| self.shut_down())
+        Registry::of(&self.store).exclusively(|| self.shut_down())
     }
 
     /// Deletes the team's tasks, mail and history. A running team is stopped only with `force`.
     pub fn remove(self, force: bool) -> Result<()> {
         self.require_person("rm")?;
-        let registry = Registry::new(&Environment::current())?;
+        let registry = Registry::of(&self.store);
         registry.exclusively(|| {
             if self.is_up() && !force {
                 refuse!("{} is running", self.name(); "stop it first with `paneteam down`, or pass --force");
@@ -30,30 +31,45 @@ impl Team {
 
     pub(super) fn shut_down(&self) -> Result<bool> {
         let was_up = self.is_up();
-        let is_members = self.owns(None);
-        files::if_present(std::fs::remove_file(self.environment_file()))?;
-        if was_up {
-            // A full disk is no reason to leave agents running.
+        // Neither a full disk nor a damaged journal is a reason to leave agents running.
+        if was_up || self.store.peek_summary().is_ok_and(|summary| summary.should_run) {
             let _unrecorded = self.store.append(&Event::Down);
         }
+        let members: Vec<_> = self.names().cloned().collect();
         // Closing a pane tells its runner to end its member's processes. That goes on even if this
-        // process is one of them. Without tmux, the signals below do the same.
-        let tmux = self.display().ok().filter(|_| self.socket_file().exists());
-        if let Some(tmux) = &tmux {
+        // process is one of them. Without tmux, signals do the same.
+        if let Ok(tmux) = self.display() {
             let _no_client = tmux.detach();
-            if tmux.close().is_ok_and(|closed| closed > 0) {
-                os::poll(process::GRACE + Duration::from_secs(1), || (!self.is_up()).then_some(()));
-            }
+            let _no_server = tmux.close();
         }
-        let is_ours = |found: &process::Process| self.is_runner(found.id.pid) || is_members(found);
-        let had_strays = !process::trees(is_ours).is_empty();
-        let left =
-            if had_strays { process::end_trees(process::GRACE, is_ours) } else { Vec::new() };
-        if !left.is_empty() {
-            let pids = text::list(left.iter().map(|process| process.pid));
-            refuse!("these processes of the team would not end: {pids}"; "look at them with `ps`, and run `paneteam down` again");
+        let had_strays = self.end(&members)?;
+        for member in self.names().filter(|member| self.store.last_runner(member).is_some()) {
+            let _unrecorded = self.lay_to_rest(member, State::Exited, "the team is down");
         }
         files::remove_dir(&self.record().runtime_dir)?;
         Ok(was_up || had_strays)
+    }
+
+    /// Ends these members' runners, and then all that is provably theirs. Returns once all are gone,
+    /// with whether the runners had left anything.
+    pub(super) fn end(&self, members: &[MemberName]) -> Result<bool> {
+        let is_theirs = self.owns(members);
+        let is_runner = |pid| self.runner_of(pid).is_some_and(|member| members.contains(&member));
+        let runners = members.iter().filter_map(|member| self.store.last_runner(member));
+        runners.filter(|&pid| is_runner(pid)).for_each(process::hang_up);
+        let have_ended =
+            || (!members.iter().any(|member| self.store.is_alive(member))).then_some(());
+        let grace = match os::poll(process::GRACE + Duration::from_secs(1), have_ended) {
+            Some(()) => process::GRACE,
+            None => Duration::ZERO,
+        };
+        let is_ours = |found: &Process| is_runner(found.id.pid) || is_theirs(found);
+        let had_strays = !process::trees(is_ours).is_empty();
+        let left = if had_strays { process::end_trees(grace, is_ours) } else { Vec::new() };
+        if !left.is_empty() {
+            let pids = text::list(left.iter().map(|process| process.pid));
+            refuse!("these processes of the team would not end: {pids}"; "look at them with `ps`, and try again");
+        }
+        Ok(had_strays)
     }
 }

@@ -1,6 +1,6 @@
 //! What members find in their environment: that of the `up` that started them, not tmux's.
 //!
-//! It holds secrets, so it travels in a private runtime file, which `down` removes.
+//! It holds secrets, so it travels in a private runtime file, which lasts as long as the member runs.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::Team;
 use crate::agent;
 use crate::display::PANE_VARIABLES;
-use crate::model::{MemberSpec, refuse, text};
+use crate::model::{MemberName, MemberSpec, refuse, text};
 use crate::os::files::{self, At};
 use crate::os::{Environment, paths};
 
@@ -17,6 +17,29 @@ pub const TEAM: &str = "PANETEAM_TEAM";
 pub const MEMBER: &str = "PANETEAM_MEMBER";
 /// Marks a process as one of this team's, wherever it has strayed.
 pub const RUN: &str = "PANETEAM_RUN";
+
+/// What a person's shell gives a team.
+#[derive(Clone)]
+pub struct Context {
+    pub env: Environment,
+    /// This program.
+    pub paneteam: String,
+}
+
+impl Context {
+    pub fn of_caller() -> Result<Self> {
+        Ok(Self { env: for_team(Environment::current()), paneteam: paths::executable()? })
+    }
+
+    pub fn for_member(&self, member: &MemberSpec) -> Environment {
+        for_member(&self.env, member, &self.paneteam)
+    }
+
+    /// Refuses a member that could not start.
+    pub fn check<'a>(&self, members: impl IntoIterator<Item = &'a MemberSpec>) -> Result<()> {
+        members.into_iter().try_for_each(|member| agent::check(member, &self.for_member(member)))
+    }
+}
 
 /// `env` without the marks of any team or agent that the caller is itself inside.
 pub fn for_team(mut env: Environment) -> Environment {
@@ -26,7 +49,7 @@ pub fn for_team(mut env: Environment) -> Environment {
 }
 
 /// Adds the member's own variables, and makes sure that it can run `paneteam`.
-pub fn for_member(team_env: &Environment, member: &MemberSpec, paneteam: &str) -> Environment {
+fn for_member(team_env: &Environment, member: &MemberSpec, paneteam: &str) -> Environment {
     let mut env = team_env.clone();
     member.env.iter().for_each(|(name, value)| env.set(name, value));
     env.set("PWD", &member.folder);
@@ -58,32 +81,37 @@ pub fn check_account(before: &[String], now: &[String]) -> Result<()> {
 }
 
 impl Team {
-    pub(super) fn hand_over_environment(&self, env: &Environment) -> Result<()> {
-        files::create_dir(&self.record().runtime_dir)?;
-        files::write(&self.environment_file(), &env.to_bytes()).map(drop)
+    pub(super) fn hand_over_environment(
+        &self,
+        member: &MemberName,
+        env: &Environment,
+    ) -> Result<()> {
+        paths::create_runtime_dir(&self.record().runtime_dir)?;
+        files::write(&self.environment_file(member), &env.to_bytes()).map(drop)
+    }
+
+    /// The environment of the command that last started `member`.
+    pub(super) fn handed_environment(&self, member: &MemberName) -> Result<Environment> {
+        let path = self.environment_file(member);
+        Ok(Environment::from_bytes(&std::fs::read(&path).at("read", &path)?))
     }
 
     /// The whole environment of the calling runner's member.
-    pub(super) fn member_environment(
-        &self,
-        member: &MemberSpec,
-        paneteam: &str,
-    ) -> Result<Environment> {
-        let path = self.environment_file();
-        let mut env = Environment::from_bytes(&std::fs::read(&path).at("read", &path)?);
+    pub(super) fn member_environment(&self, member: &MemberSpec, context: &Context) -> Environment {
+        let mut env = context.env.clone();
         env.remove_if(|name| PANE_VARIABLES.contains(&name));
         for name in PANE_VARIABLES {
             std::env::var_os(name).into_iter().for_each(|value| env.set(name, value));
         }
-        let mut env = for_member(&env, member, paneteam);
+        let mut env = for_member(&env, member, &context.paneteam);
         env.set(TEAM, self.name().as_str());
         env.set(MEMBER, member.name.as_str());
         env.set(RUN, &self.record().run);
         env.set(paths::STATE_VARIABLE, self.store.state_dir().parent().unwrap_or(Path::new("/")));
-        Ok(env)
+        env
     }
 
-    pub(super) fn environment_file(&self) -> PathBuf {
-        self.record().runtime_dir.join("environment")
+    pub(super) fn environment_file(&self, member: &MemberName) -> PathBuf {
+        self.record().runtime_dir.join(format!("{member}.env"))
     }
 }

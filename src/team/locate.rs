@@ -1,6 +1,6 @@
 //! Which team a command means.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -20,16 +20,24 @@ pub struct Selector {
 impl Selector {
     /// The team that is named, else `PANETEAM_TEAM`, else that of this folder or a parent.
     pub fn open(&self) -> Result<Team> {
+        match self.find()? {
+            Some(team) => team,
+            None => {
+                refuse!("there is no team in {}", current_folder()?.display(); "start one with `paneteam up`, or name one from `paneteam ls` with -t")
+            }
+        }
+    }
+
+    /// `None` if no team is named and this folder has none. The inner error is the team's own.
+    pub(super) fn find(&self) -> Result<Option<Result<Team>>> {
         let env = Environment::current();
         let registry = Registry::new(&env)?;
         let store = match self.team_name(&env)? {
-            Some(name) => match registry.open(&name)? {
-                Some(store) => store,
-                None => return Err(unknown(&registry, &name)?.into()),
-            },
-            None => nearest(&registry)?,
+            Some(name) if !registry.has(&name) => return Err(unknown(&registry, &name)?.into()),
+            Some(name) => registry.open(&name),
+            None => nearest(&registry),
         };
-        Team::enter(store, self.acting.as_deref(), &env)
+        Ok(store.transpose().map(|store| Team::enter(store?, self.acting.as_deref(), &env)))
     }
 
     pub(super) fn team_name(&self, env: &Environment) -> Result<Option<TeamName>> {
@@ -48,9 +56,17 @@ pub fn all() -> Result<Vec<(TeamName, Result<Team>)>> {
     Ok(registry.names()?.into_iter().map(|name| (name.clone(), open(&name))).collect())
 }
 
-pub(super) fn current_folder() -> Result<std::path::PathBuf> {
+pub(super) fn current_folder() -> Result<PathBuf> {
     std::env::current_dir()
         .context(Refusal::new("the current folder is gone", "change to the project's folder"))
+}
+
+/// Takes the teams of `folder` out of `teams`. One that cannot be opened is an error, not an absence.
+pub(super) fn teams_in(
+    folder: &Path,
+    teams: &mut Vec<(PathBuf, Result<Store>)>,
+) -> Result<Vec<Store>> {
+    teams.extract_if(.., |(its, _)| its == folder).map(|(_, store)| store).collect()
 }
 
 /// The one team among `stores`, which are all of `folder`.
@@ -62,15 +78,14 @@ pub(super) fn only(mut stores: Vec<Store>, folder: &Path) -> Result<Option<Store
     Ok(stores.pop())
 }
 
-fn nearest(registry: &Registry) -> Result<Store> {
+fn nearest(registry: &Registry) -> Result<Option<Store>> {
     let (here, mut stores) = (current_folder()?, registry.current()?);
     for folder in here.ancestors() {
-        let found = stores.extract_if(.., |store| store.record().folder == folder).collect();
-        if let Some(store) = only(found, folder)? {
-            return Ok(store);
+        if let Some(store) = only(teams_in(folder, &mut stores)?, folder)? {
+            return Ok(Some(store));
         }
     }
-    refuse!("there is no team in {}", here.display(); "start one with `paneteam up`, or name one from `paneteam ls` with -t")
+    Ok(None)
 }
 
 fn unknown(registry: &Registry, name: &TeamName) -> Result<Refusal> {

@@ -33,7 +33,8 @@ impl Team {
                 .collect())
         })?;
         let waits = |reader: &MemberName| {
-            !reader.is_user() && self.current_status(reader).0.state.is_down()
+            !reader.is_user()
+                && self.live_status(reader).is_none_or(|status| status.state.is_down())
         };
         Ok(ids
             .into_iter()
@@ -76,15 +77,15 @@ impl Team {
 
     /// Blocks until `look` says that it is done, calling it whenever the caller may have new mail.
     pub fn watch_mail(&self, mut look: impl FnMut() -> Result<bool>) -> Result<()> {
-        let mut watch = Watch::for_this_thread();
+        let mut watch = Watch::for_this_thread(&self.store);
         loop {
             // The mailbox raises no event when the whole task directory is moved away.
             let lists = self.store.lists_dir();
-            let is_new = watch.set(&[self.store.inbox_dir(&self.caller), lists]);
-            if look().or_else(|error| self.store.check_current().and(Err(error)))? {
+            watch.set(&[self.store.inbox_dir(&self.caller), lists]);
+            if look().or_else(|error| self.store.reopen().and(Err(error)))? {
                 return Ok(());
             }
-            watch.sleep(if is_new { Duration::ZERO } else { Duration::MAX });
+            watch.sleep(Duration::MAX);
         }
     }
 

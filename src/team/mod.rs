@@ -3,16 +3,20 @@
 
 mod briefing;
 mod caller;
+mod doctor;
 mod down;
 mod environment;
+mod findings;
 mod launch;
 mod locate;
 mod mail;
 mod notices;
 mod planning;
 mod resume;
+mod revive;
 mod seeds;
 mod status;
+mod stop;
 mod target;
 mod tasks;
 mod up;
@@ -21,12 +25,16 @@ mod worker;
 
 use anyhow::Result;
 
+pub use doctor::{Check, Verdict, doctor};
+pub use findings::{Comeback, Finding};
 pub use locate::{Selector, all};
 pub use notices::{handover, is_call_off};
 pub use planning::Edit;
+pub use revive::Reviver;
 pub use status::{MemberView, Overview, TaskList};
-pub use up::{Request, Started, up};
-pub use worker::Worker;
+pub use stop::TURN_TIME;
+pub use up::{Request, Started, up, up_all};
+pub use worker::{Outfit, Worker};
 
 use crate::display::Tmux;
 use crate::model::{AgentKind, MemberName, State, Status, TeamName, TeamSpec};
@@ -73,19 +81,19 @@ impl Team {
 
     /// Whether any member's runner lives.
     pub fn is_up(&self) -> bool {
-        self.spec().members.iter().any(|member| self.store.is_alive(&member.name))
+        self.names().any(|member| self.store.is_alive(member))
     }
 
     /// Passes each change in the team's history to `each`. With `follow`, it then waits for more.
     pub fn log(&self, follow: bool, mut each: impl FnMut(Entry) -> Result<()>) -> Result<()> {
         let mut cursor = Cursor::default();
-        let mut watch = follow.then(Watch::for_this_thread);
+        let mut watch = follow.then(|| Watch::for_this_thread(&self.store));
         loop {
             if let Some(watch) = &mut watch {
                 watch.set(&[self.store.journal_path()]);
             }
             self.store.history(&mut cursor, &mut each)?;
-            match watch.as_ref().filter(|_| self.store.check_current().is_ok()) {
+            match watch.as_ref().filter(|_| self.store.reopen().is_ok()) {
                 Some(watch) => watch.sleep(std::time::Duration::MAX),
                 None => return Ok(()),
             }
@@ -94,8 +102,15 @@ impl Team {
 
     /// The tmux server that the team was last started on.
     pub fn display(&self) -> Result<Tmux> {
-        let socket = files::peek_json(&self.socket_file());
-        Tmux::new(environment::for_team(Environment::current()), &self.record().run, socket)
+        self.display_from(environment::for_team(Environment::current()))
+    }
+
+    fn display_from(&self, env: Environment) -> Result<Tmux> {
+        Tmux::new(env, &self.record().run, files::peek_json(&self.socket_file()))
+    }
+
+    fn names(&self) -> impl Iterator<Item = &MemberName> {
+        self.spec().members.iter().map(|member| &member.name)
     }
 
     fn socket_file(&self) -> std::path::PathBuf {
@@ -113,7 +128,9 @@ impl Team {
             !status.state.is_down()
                 && (status.mid_turn || matches!(status.state, State::Idle | State::Starting))
         };
-        self.role != Role::Runner && has_turns && is_at_work(self.current_status(&self.caller).0)
+        self.role != Role::Runner
+            && has_turns
+            && self.live_status(&self.caller).is_some_and(is_at_work)
     }
 
     /// Whether the caller may change other members' tasks.

@@ -1,7 +1,7 @@
 //! The words that paneteam itself sends to members. Models do as these say, so each names the next
 //! step, and none invites a reply.
 
-use crate::model::{AgentKind, Assignment, MemberName, Message, Task, text};
+use crate::model::{AgentKind, Assignment, MemberName, Message, Task, TaskId, text};
 
 /// How much of one task's result is quoted, and of all the results in one notice.
 const ONE_RESULT: usize = 8_000;
@@ -9,6 +9,12 @@ const ALL_RESULTS: usize = 48_000;
 
 pub const CUT_OFF: &str = "Your program was stopped in the middle of a turn, and has been started again. \
     Any command that you were running has been ended. Check how far you got, and carry on.";
+
+pub const LOST_CONVERSATION: &str = "You have been started again in a new conversation, in the middle of your work. \
+    Look at the folder and at list_tasks to see how far it got, and carry on.";
+
+pub const NUDGE: &str =
+    "Your last turn broke off at an API error or a usage limit. Carry on from where you were.";
 
 const CALL_OFF: &str = "Stop work on it.";
 
@@ -19,6 +25,11 @@ pub fn call_off(task: &Task, news: &str) -> String {
 
 pub fn is_call_off(message: &Message) -> bool {
     message.from == MemberName::system() && !message.unverified && message.text.ends_with(CALL_OFF)
+}
+
+pub fn is_handover(message: &Message, task: TaskId) -> bool {
+    message.from == MemberName::system()
+        && message.text.starts_with(&format!("Task {task} is yours"))
 }
 
 /// Gives a member a task, with the results of those that it waited for.

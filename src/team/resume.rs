@@ -1,80 +1,160 @@
-//! `up` on a team that exists: the team file is applied, and whoever is down is started.
+//! `up` on a team that exists: its files are checked, its team file is applied, and whoever is down
+//! is started. `restart` is the same, for one member.
 
 use anyhow::Result;
 
-use super::target::Target;
-use super::up::{Context, record};
-use super::{Request, Started, Team, environment};
-use crate::model::{MemberName, MemberSpec, TeamSpec, text};
-use crate::os::files;
-use crate::store::Record;
+use super::environment::{Context, check_account};
+use super::findings::Comeback;
+use super::{Request, Started, Team};
+use crate::agent;
+use crate::model::{Draft, Event, MemberName, MemberSpec, State, TeamSpec, text};
+use crate::os::{files, paths};
+use crate::store::{Record, Store, Summary};
+
+/// What the team is to be.
+pub enum Wish<'a> {
+    /// As its file describes it: the record that a new run would have, and its tasks.
+    File(Box<Record>, &'a [Draft]),
+    AsItWas,
+    /// As it was, with this member started anew.
+    Restart(Box<MemberSpec>),
+}
 
 pub fn resume(
     mut team: Team,
+    wish: Wish<'_>,
     request: &Request,
-    target: &Target,
     context: &Context,
 ) -> Result<Started> {
-    let (old, mut new) = (team.record().clone(), record(request, target, context)?);
-    let is_running = |name: &MemberName| !team.current_status(name).0.state.is_down();
-    let mut notes = Vec::new();
-    if team.is_up() {
-        new.runtime_dir.clone_from(&old.runtime_dir);
-        new.spec = keep_running(&old.spec, new.spec, is_running, &mut notes);
+    let (old, mut notes) = (team.record().clone(), Vec::new());
+    let summary = if request.dry_run {
+        team.summary_for(request)?
+    } else {
+        team.mend(Store::audit, &mut notes)?
+    };
+    let mut running = team.running(context)?;
+    let mut new = Record { account: agent::account_variables(&context.env), ..old.clone() };
+    if !team.is_up() {
+        new.runtime_dir = paths::runtime_root(&context.env).join(&old.run[..12]);
     }
-    let starting: Vec<_> =
-        new.spec.members.iter().filter(|member| !is_running(&member.name)).collect();
-    context.check(starting.iter().copied())?;
-    if !starting.iter().any(|member| member.agent.is_ai()) {
+    let (mut seeds, mut restarted) = (None, None);
+    match wish {
+        Wish::AsItWas => {}
+        Wish::Restart(spec) => {
+            running.retain(|name| *name != spec.name);
+            restarted = Some(spec.name.clone());
+            let place = new.spec.members.iter_mut().find(|member| member.name == spec.name);
+            place.into_iter().for_each(|member| member.clone_from(&spec));
+        }
+        Wish::File(planned, drafts) => {
+            let Record { file, template, mut spec, file_goal, mut file_layout, .. } = *planned;
+            if request.layout.is_none() && file_layout == old.file_layout {
+                spec.layout = old.spec.layout;
+            }
+            if !running.is_empty() {
+                spec = keep_running(&old.spec, spec, &running, &summary, &mut notes);
+                // A change of layout is still to be applied.
+                file_layout = old.file_layout;
+            }
+            spec.goal.clone_from(&old.spec.goal);
+            new = Record { file, template, spec, file_goal, file_layout, ..new };
+            seeds = Some((planned.seeds, drafts))
+                .filter(|(digest, _)| *digest != old.seeds || summary.is_blank());
+        }
+    }
+    let is_wanted = |name| restarted.as_ref().is_none_or(|only| only == name);
+    let down =
+        new.spec.members.iter().filter(|it| !running.contains(&it.name) && is_wanted(&it.name));
+    let restart = restarted.as_ref().map(|_| request.fresh);
+    let members =
+        down.map(|spec| team.finding(spec, &summary, restart)).collect::<Result<Vec<_>>>()?;
+    let starts = members.iter().filter(|finding| finding.action != Comeback::StaysStopped);
+    let starting: Vec<_> = starts.map(|finding| finding.name.clone()).collect();
+
+    let specs = || starting.iter().filter_map(|name| new.spec.find(name));
+    context.check(specs())?;
+    let changed = specs().filter(|spec| old.spec.find(&spec.name).is_some_and(|old| old != *spec));
+    let changed = text::list(changed.map(|member| &member.name));
+    notes.extend((!changed.is_empty()).then(|| format!("starting with new settings: {changed}")));
+    if !specs().any(|member| member.agent.is_ai()) {
         new.account.clone_from(&old.account);
     } else if !request.new_account {
-        environment::check_account(&old.account, &new.account)?;
+        check_account(&old.account, &new.account)?;
     }
-    let has_changed = |member: &&&MemberSpec| old.spec.find(&member.name) != Some(member);
-    let changed = text::list(starting.iter().filter(has_changed).map(|member| &member.name));
-    notes.extend((!changed.is_empty()).then(|| format!("starting with new settings: {changed}")));
-    if new.runtime_dir != old.runtime_dir {
-        files::remove_dir(&old.runtime_dir)?;
+    let dropped: Vec<_> =
+        team.names().filter(|name| new.spec.find(name).is_none()).cloned().collect();
+    notes.extend(
+        dropped
+            .iter()
+            .map(|name| format!("{name} is no longer in the team file, so it leaves the team")),
+    );
+    let seeds = seeds.map(|(digest, drafts)| team.seeding(&summary, drafts).map(|it| (digest, it)));
+    let seeds = seeds.transpose()?;
+    notes.extend(seeds.iter().flat_map(|(_, seeding)| seeding.notes.clone()));
+    let cause = team.cause(&summary);
+
+    if !request.dry_run {
+        let is_stopping = |name: &&MemberName| {
+            let trace = summary.member(name);
+            trace.stop.is_some() && trace.state != State::Stopped && !team.store.is_alive(name)
+        };
+        team.names().filter(is_stopping).chain(&dropped).try_for_each(|name| team.retire(name))?;
+        if new.runtime_dir != old.runtime_dir {
+            files::remove_dir(&old.runtime_dir)?;
+        }
+        team.store.update_record(new)?;
+        team.store.create_mailboxes()?;
+        // The digest is stored last, so that a crash before it means only that we look again.
+        if let Some((seeds, seeding)) = seeds {
+            team.seed(&seeding)?;
+            team.store.update_record(Record { seeds, ..team.record().clone() })?;
+        }
+        if let Some(member) = restarted {
+            team.end(&starting)?;
+            team.store.append(&Event::Restart { member, fresh: request.fresh })?;
+        }
+        if !starting.is_empty() {
+            notes.extend(team.launch(&starting, false, context)?);
+        }
     }
-    let members: Vec<_> = starting.into_iter().map(|member| member.name.clone()).collect();
-    new.spec.goal = old.spec.goal;
-    let seeds = std::mem::replace(&mut new.seeds, old.seeds);
-    team.store.update_record(Record { run: old.run, tasks_dir: old.tasks_dir, ..new })?;
-    // The digest is stored last, so that a crash before it means only that we look again.
-    if seeds != team.record().seeds || !team.store.has_grown(Default::default()) {
-        notes.extend(team.seed(&target.plan.tasks)?);
-        team.store.update_record(Record { seeds, ..team.record().clone() })?;
-    }
-    if !members.is_empty() {
-        notes.extend(team.launch(&members, context)?);
-    }
-    Ok(Started { team, is_new: false, members, notes })
+    Ok(Started {
+        name: team.name().clone(),
+        team: Some(team),
+        is_new: false,
+        cause,
+        members,
+        notes,
+    })
 }
 
 /// The planned team, except where that would change a member or the layout under a running team.
 fn keep_running(
     old: &TeamSpec,
     planned: TeamSpec,
-    is_running: impl Fn(&MemberName) -> bool,
+    running: &[MemberName],
+    summary: &Summary,
     notes: &mut Vec<String>,
 ) -> TeamSpec {
-    let mut later = |what: String| {
-        notes.push(format!("{what}; `paneteam down` and then `paneteam up` applies that"))
-    };
     let mut members = Vec::new();
-    for member in &old.members {
-        let wanted = planned.find(&member.name);
-        match wanted {
-            None => later(format!("{} is no longer in the team file", member.name)),
-            Some(wanted) if wanted != member && is_running(&member.name) => {
-                later(format!("{}'s settings have changed", member.name))
+    for member @ MemberSpec { name, .. } in &old.members {
+        let is_running = running.contains(name);
+        match planned.find(name) {
+            None if name != old.lead() && (!is_running && summary.member(name).stop.is_some()) => {
+                continue;
             }
+            None => notes.push(format!(
+                "{name} is no longer in the team file; `paneteam stop {name}` ends it"
+            )),
+            Some(wanted) if wanted != member && is_running => notes.push(format!(
+                "{name}'s settings have changed; `paneteam restart {name}` applies them"
+            )),
             Some(_) => {}
         }
-        members.push(wanted.filter(|_| !is_running(&member.name)).unwrap_or(member).clone());
+        members.push(planned.find(name).filter(|_| !is_running).unwrap_or(member).clone());
     }
     if (planned.lead(), planned.layout) != (old.lead(), old.layout) {
-        later("the lead or the layout differs from the running team's".to_owned());
+        let what = "the lead or the layout differs from the running team's";
+        notes.push(format!("{what}; `paneteam down` and then `paneteam up` applies that"));
     }
     members.extend(planned.members.into_iter().filter(|member| old.find(&member.name).is_none()));
     TeamSpec { goal: planned.goal, layout: old.layout, members }

@@ -1,54 +1,69 @@
 //! What a team starts with: the tasks of its file, each added once, and its goal.
 
 use std::collections::{BTreeMap, HashMap};
+use std::slice;
 
 use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Team;
-use crate::model::{Draft, Event, MemberName, Seed, link};
-use crate::store::{Change, Cursor};
+use crate::model::{Draft, Event, MemberName, Seed, link, text};
+use crate::store::{Change, Summary};
 
 /// Changes with any change of these tasks.
 pub fn digest(drafts: &[Draft]) -> String {
     format!("{:016x}", xxh3_64(&serde_json::to_vec(drafts).unwrap_or_default()))
 }
 
+/// How the tasks of the team file stand to those that the team has had.
+pub(super) struct Seeding<'a> {
+    known: BTreeMap<String, Seed>,
+    /// Each draft that has never been a task, and what it is known by.
+    new: Vec<(String, &'a Draft)>,
+    /// The team has never had a task or a message, so its lead is to get the goal.
+    is_first: bool,
+    pub notes: Vec<String>,
+}
+
 impl Team {
-    /// Adds the drafts that this team has never had. A new team's lead also gets the goal.
-    /// Returns a note for each draft that has been edited since it became a task.
-    pub(super) fn seed(&self, drafts: &[Draft]) -> Result<Vec<String>> {
-        self.store.change(|change| {
-            let mut known = BTreeMap::new();
-            change.follow(&mut Cursor::default(), |event| {
-                if let Event::Seeded { tasks } = event {
-                    known.extend(tasks.clone());
-                }
-            })?;
-            let (mut entries, mut new, mut notes) = (Vec::new(), Vec::new(), Vec::new());
-            for (identity, draft) in identities(drafts).into_iter().zip(drafts) {
-                let digest = digest(std::slice::from_ref(draft));
-                match known.get(&identity) {
-                    Some(seed) if seed.digest == digest => {}
-                    Some(Seed { id, .. }) => notes.push(format!(
-                        "task {id} was added before its entry changed; `paneteam task edit` changes it"
-                    )),
-                    None => {
-                        entries.push((identity, digest));
-                        new.push(with_ids(change, draft, &known)?);
-                    }
-                }
+    pub(super) fn seeding<'a>(
+        &self,
+        summary: &Summary,
+        drafts: &'a [Draft],
+    ) -> Result<Seeding<'a>> {
+        let (known, mut new, mut notes) = (self.store.seeds(summary)?, Vec::new(), Vec::new());
+        for (identity, draft) in identities(drafts).into_iter().zip(drafts) {
+            match known.get(&identity) {
+                Some(seed) if seed.digest == digest(slice::from_ref(draft)) => {}
+                Some(Seed { id, .. }) => notes.push(format!(
+                    "task {id} was added before its entry changed; `paneteam task edit` changes it"
+                )),
+                None => new.push((identity, draft)),
             }
-            let blockers = link(&new).map_err(|(_, refusal)| refusal)?;
-let added = self.add_within(change, &new, &blockers, &HashMap::new())?;
+        }
+        let is_first = summary.is_blank();
+        if !new.is_empty() && !is_first {
+            notes.push(format!("the team file has {}", text::count(new.len(), "new task")));
+        }
+        Ok(Seeding { known, new, is_first, notes })
+    }
+
+    pub(super) fn seed(&self, Seeding { known, new, is_first, .. }: &Seeding<'_>) -> Result<()> {
+        self.store.change(|change| {
+            let drafts = new.iter().map(|(_, draft)| with_ids(change, draft, known));
+            let drafts = drafts.collect::<Result<Vec<_>>>()?;
+            let blockers = link(&drafts).map_err(|(_, refusal)| refusal)?;
+            let added = self.add_within(change, &drafts, &blockers, &HashMap::new())?;
             if !added.is_empty() {
-                let seeds = entries.into_iter().zip(added).map(|((identity, digest), task)| (identity, Seed { id: task.id, digest }));
+                let seeds = new.iter().zip(added).map(|((identity, draft), task)| {
+                    (identity.clone(), Seed { id: task.id, digest: digest(slice::from_ref(draft)) })
+                });
                 change.record(Event::Seeded { tasks: seeds.collect() });
             }
-            if let Some(goal) = self.spec().goal.as_ref().filter(|_| change.cursor() == Cursor::default()) {
+            if let Some(goal) = self.spec().goal.as_ref().filter(|_| *is_first) {
                 change.post(&MemberName::user(), self.spec().lead(), goal.clone());
             }
-            Ok(notes)
+            Ok(())
         })
     }
 }

@@ -8,17 +8,20 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Team;
+use super::revive::KILLED;
 use crate::model::{
-    AgentKind, Board, Counts, MemberName, Standing, State, Status, Task, TaskId, TaskStatus,
-    TeamName, text,
+    AgentKind, Counts, MemberName, Standing, State, Status, Task, TaskId, TaskStatus, TeamName,
+    text,
 };
-use crate::store::Change;
+use crate::store::Summary;
 
 #[derive(Debug, Serialize)]
 pub struct Overview {
     pub team: TeamName,
     pub folder: PathBuf,
     pub goal: Option<String>,
+    /// It was not brought down, and has a member that only `up` will start again.
+    pub needs_recovery: bool,
     pub members: Vec<MemberView>,
     pub tasks: Counts,
     /// Messages that wait for the user.
@@ -40,6 +43,9 @@ pub struct MemberView {
     pub task: Option<TaskId>,
     pub unread: usize,
     pub tokens: u64,
+    /// What the pane of a failed member showed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_output: Option<String>,
 }
 
 /// Every task, by id.
@@ -65,18 +71,23 @@ impl TaskList {
 
 impl Team {
     pub fn overview(&self) -> Result<Overview> {
-        let (mut board, mut cursor) = self.board()?;
-        let (standings, unread) = self.store.change(|change| {
-            change.follow(&mut cursor, |event| board.apply(event))?;
-            Ok((self.standings(change)?, change.unread_count(&MemberName::user())?))
+        let mut summary = self.store.summary()?;
+        let standings = self.store.change(|change| {
+            change.follow(&mut summary, |_| {})?;
+            self.standings(&summary)
         })?;
+        let is_missed = |member: &Standing<'_>| match member.status.state {
+            State::Stopped => false,
+            state => state == State::Failed || !member.alive,
+        };
         Ok(Overview {
             team: self.name().clone(),
             folder: self.record().folder.clone(),
             goal: self.spec().goal.clone(),
-            members: standings.into_iter().map(|standing| self.view(standing, &board)).collect(),
-            tasks: board.counts(),
-            unread,
+            needs_recovery: summary.should_run && standings.iter().any(is_missed),
+            members: standings.into_iter().map(|standing| self.view(standing, &summary)).collect(),
+            tasks: summary.board.counts(),
+            unread: self.store.unread_count(&summary, &MemberName::user())?,
         })
     }
 
@@ -86,41 +97,71 @@ impl Team {
         Ok(TaskList { tasks })
     }
 
-    /// Every member at one instant: runners publish under the same lock.
-    pub(super) fn standings(&self, change: &Change<'_>) -> Result<Vec<Standing<'_>>> {
+    /// Under the team lock this is every member at one instant, since runners publish under it.
+    pub(super) fn standings(&self, summary: &Summary) -> Result<Vec<Standing<'_>>> {
         let standings = self.spec().members.iter().map(|spec| {
-            let (status, alive) = self.current_status(&spec.name);
-            Ok(Standing { spec, alive, status, unread: change.unread_count(&spec.name)? })
+            let (status, alive) = self.status_of(&spec.name, summary);
+            let alive = alive || (self.is_due_back(spec, summary) && self.is_up());
+            Ok(Standing {
+                spec,
+                alive,
+                status,
+                unread: self.store.unread_count(summary, &spec.name)?,
+            })
         });
         standings.collect()
     }
 
+    /// `None` if the member has no runner.
+    pub(super) fn live_status(&self, member: &MemberName) -> Option<Status> {
+        let runner = self.store.is_alive(member).then(|| self.store.last_runner(member))?;
+        let last = self.store.last_status(member).unwrap_or_default();
+        // A runner that is on its way out has given up its claim already.
+        Some(
+            if runner.is_none() && last.state.is_down() || runner.is_some() && last.runner == runner
+            {
+                last
+            } else {
+                Status { state: State::Starting, tokens: last.tokens, ..Status::default() }
+            },
+        )
+    }
+
     /// A member's status, and whether its runner lives.
-    pub(super) fn current_status(&self, member: &MemberName) -> (Status, bool) {
-        let (alive, last) = (self.store.is_alive(member), self.store.last_status(member));
-        let gone = |state, reason| Status {
-            state,
-            reason,
-            tokens: last.tokens,
-            mid_turn: last.mid_turn,
-            ..Status::default()
-        };
-        let status = match last.state {
-            _ if alive && last.runner.is_some() => last,
-            _ if alive => gone(State::Starting, None),
-            State::Exited | State::Failed => {
-                Status { since: last.since, ..gone(last.state, last.reason.clone()) }
+    pub(super) fn status_of(&self, member: &MemberName, summary: &Summary) -> (Status, bool) {
+        if let Some(status) = self.live_status(member) {
+            return (status, true);
+        }
+        let (trace, last) =
+            (summary.member(member), self.store.last_status(member).unwrap_or_default());
+        let (state, reason) = match trace.state {
+            _ if trace.stop.is_some() => (State::Stopped, None),
+            state if state.is_down() => (state, trace.reason),
+            _ if self.store.ran_in_another_boot(member) => {
+                (State::Crashed, Some("the machine was restarted".to_owned()))
             }
-            _ => gone(State::Crashed, Some("its runner was killed".to_owned())),
+            _ => (State::Crashed, Some(KILLED.to_owned())),
         };
-        (status, alive)
+        let (since, tokens) = (last.since.filter(|_| last.state == state), last.tokens);
+        (
+            Status {
+                state,
+                reason,
+                since,
+                tokens,
+                unfinished: trace.unfinished,
+                ..Status::default()
+            },
+            false,
+        )
     }
 
     fn view(
         &self,
         Standing { spec, status, unread, .. }: Standing<'_>,
-        board: &Board,
+        summary: &Summary,
     ) -> MemberView {
+        let last_output = || std::fs::read_to_string(self.store.last_output_path(&spec.name)).ok();
         MemberView {
             name: spec.name.clone(),
             agent: spec.agent,
@@ -130,11 +171,15 @@ impl Team {
             since: status.since,
             pid: status.program.map(|program| program.pid),
             pane: status.pane,
-            conversation: self.store.conversation(&spec.name).map(|conversation| conversation.id),
+            conversation: summary
+                .member(&spec.name)
+                .conversation
+                .map(|conversation| conversation.id),
             folder: spec.folder.clone(),
-            task: board.task_of(&spec.name),
+            task: summary.board.task_of(&spec.name),
             unread,
             tokens: status.tokens,
+            last_output: (status.state == State::Failed).then(last_output).flatten(),
         }
     }
 }

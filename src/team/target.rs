@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Request;
-use super::locate::{current_folder, only};
+use super::locate::{current_folder, only, teams_in};
 use crate::config::{self, FILE_NAME, Plan, Source};
 use crate::model::{TeamName, refuse};
 use crate::os::{Environment, paths};
@@ -39,7 +39,7 @@ impl Target {
         }
         let mut teams = registry.current()?;
         let folder = folder_for(request.source.as_ref(), &teams)?;
-        teams.retain(|store| store.record().folder == folder);
+        let mut teams = teams_in(&folder, &mut teams)?;
         let source =
             request.source.clone().or_else(|| Source::in_folder(&folder).map(Source::File));
         let plan = config::load(source.as_ref().unwrap_or(&Source::LeadOnly), &folder)?;
@@ -69,7 +69,7 @@ impl Target {
     }
 
     /// A known team, described by `source` or else by what it was last started from.
-    fn of(store: Store, source: Option<Source>) -> Result<Self> {
+    pub fn of(store: Store, source: Option<Source>) -> Result<Self> {
         let Record { folder, file, template, spec, .. } = store.record().clone();
         let recorded = file.map(Source::File).or(template.map(Source::Template));
         let source = source
@@ -91,7 +91,7 @@ pub fn free_name(registry: &Registry, base: &TeamName, lists: &Path) -> TeamName
 }
 
 /// A `paneteam.toml` describes the folder that it is in. Any other description is for this one.
-fn folder_for(source: Option<&Source>, teams: &[Store]) -> Result<PathBuf> {
+fn folder_for(source: Option<&Source>, teams: &[(PathBuf, Result<Store>)]) -> Result<PathBuf> {
     let here = current_folder()?;
     Ok(match source {
         Some(Source::File(path)) if path.ends_with(FILE_NAME) => {
@@ -100,8 +100,7 @@ fn folder_for(source: Option<&Source>, teams: &[Store]) -> Result<PathBuf> {
         Some(_) => here,
         None => {
             let has_team = |dir: &&Path| {
-                Source::in_folder(dir).is_some()
-                    || teams.iter().any(|store| store.record().folder == *dir)
+                Source::in_folder(dir).is_some() || teams.iter().any(|(folder, _)| folder == dir)
             };
             paths::project_folders(&here).find(has_team).unwrap_or(&here).to_owned()
         }

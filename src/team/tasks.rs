@@ -4,10 +4,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{Team, notices};
-use crate::model::{
-    Assignment, Board, MemberName, Task, TaskAction, TaskId, TaskStatus, limits, refuse,
-};
-use crate::store::{Change, Cursor};
+use crate::model::{Assignment, MemberName, Task, TaskAction, TaskId, TaskStatus, limits, refuse};
+use crate::store::Change;
 
 impl Team {
     pub fn task(&self, id: TaskId) -> Result<Assignment> {
@@ -22,10 +20,10 @@ impl Team {
         if let Some(id) = id {
             return self.store.change(|change| self.claim_within(change, id));
         }
-        let (mut board, mut cursor) = self.board()?;
+        let mut summary = self.store.summary()?;
         self.store.change(|change| {
-            change.follow(&mut cursor, |event| board.apply(event))?;
-            match board.next_for(&self.caller, true, Timestamp::now()) {
+            change.follow(&mut summary, |_| {})?;
+            match summary.board.next_for(&self.caller, true, Timestamp::now()) {
                 Some(id) => self.claim_within(change, id),
                 None => refuse!("no task is ready for {}", self.caller; "see `paneteam task list` for what is blocked or taken"),
             }
@@ -76,13 +74,6 @@ impl Team {
             }
             Ok(task.assign(&owner)?)
         })
-    }
-
-    /// Every task, and the place in the journal from which to keep that up to date.
-    pub(super) fn board(&self) -> Result<(Board, Cursor)> {
-        let mut board = Board::default();
-        let cursor = self.store.each_task(|task| board.put(&task))?;
-        Ok((board, cursor))
     }
 
     pub(super) fn claim_within(&self, change: &mut Change<'_>, id: TaskId) -> Result<Assignment> {

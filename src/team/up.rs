@@ -5,15 +5,17 @@
 
 use anyhow::Result;
 
-use super::resume::resume;
+use super::environment::Context;
+use super::findings::Finding;
+use super::resume::{Wish, resume};
 use super::target::{Target, free_name};
-use super::{Selector, Team, environment, seeds};
+use super::{Selector, Team, seeds};
 use crate::agent;
 use crate::config::Source;
 use crate::display::Tmux;
-use crate::model::{Layout, MemberName, MemberSpec, Outcome, TeamName, TeamSpec, limits, refuse};
+use crate::model::{Layout, MemberName, Outcome, TeamName, TeamSpec, limits, refuse};
 use crate::os::{Environment, paths};
-use crate::store::{FORMAT, Record, Registry};
+use crate::store::{FORMAT, Record, Registry, Summary};
 
 #[derive(Debug, Default)]
 pub struct Request {
@@ -24,66 +26,134 @@ pub struct Request {
     pub layout: Option<Layout>,
     pub fresh: bool,
     pub new_account: bool,
+    /// Only find out what would be done.
+    pub dry_run: bool,
 }
 
 pub struct Started {
-    pub team: Team,
+    pub name: TeamName,
+    /// `None` after a dry run for a new team.
+    pub team: Option<Team>,
     pub is_new: bool,
-    /// The members that were not running before.
-    pub members: Vec<MemberName>,
+    /// What had become of a team that existed.
+    pub cause: Option<&'static str>,
+    /// The members that were not running.
+    pub members: Vec<Finding>,
     /// What the user should know.
     pub notes: Vec<String>,
 }
 
-/// What the caller's shell gives a team.
-pub(super) struct Context {
-    pub env: Environment,
-    pub paneteam: String,
-}
-
 pub fn up(request: &Request) -> Result<Started> {
-    let caller = Environment::current();
-    let registry = Registry::new(&caller)?;
-    let context =
-        Context { env: environment::for_team(caller.clone()), paneteam: paths::executable()? };
     limits::check_size("the goal", request.goal.as_ref().map_or(0, String::len))?;
-    Tmux::new(context.env.clone(), "", None)?.check_version()?;
-    registry.exclusively(|| {
-        let mut target = Target::find(request, &registry, &caller)?;
-        let mut last_run = None;
-        if let Some(store) = target.existing.take() {
-            let team = Team::enter(store, None, &caller)?;
-            team.require_person("up")?;
-            if team.record().archived {
-                refuse!("{} is an archived run", team.name(); "start a new one with `paneteam up` in {}", target.folder.display());
-            }
-            if !starts_anew(request, &target, &team)? {
-                return resume(team, request, &target, &context);
-            }
-            last_run = Some(team);
+    prepared(request, |registry, context| {
+        let caller = Environment::current();
+        let mut target = Target::find(request, registry, &caller)?;
+        let Some(store) = target.existing.take() else {
+            return start(request, &target, None, registry, context);
+        };
+        let team = Team::enter(store, None, &caller)?;
+        team.require_startable("up")?;
+        if starts_anew(request, &target, &team)? {
+            return start(request, &target, Some(team), registry, context);
         }
-        context.check(target.plan.spec.members.iter())?;
-        let mut notes = Vec::from_iter(last_run.map(|team| archive(&team, &registry)).transpose()?);
-        let store = registry.create(&target.name, &record(request, &target, &context)?)?;
-        let team = Team::enter(store, None, &Environment::default())?;
-        let members: Vec<_> = team.spec().members.iter().map(|member| member.name.clone()).collect();
-        match team.seed(&target.plan.tasks).and_then(|_| team.launch(&members, &context)) {
-            Ok(note) => notes.extend(note),
-            Err(error) => {
-                let _best_effort = team.shut_down().and_then(|_| registry.remove(&team.store));
-                return Err(error);
-            }
-        }
-        Ok(Started { team, is_new: true, members, notes })
+        let wish = Wish::File(Box::new(record(request, &target, context)?), &target.plan.tasks);
+        resume(team, wish, request, context)
     })
 }
 
-impl Context {
-    pub fn check<'a>(&self, mut members: impl Iterator<Item = &'a MemberSpec>) -> Result<()> {
-        members.try_for_each(|member| {
-            agent::check(member, &environment::for_member(&self.env, member, &self.paneteam))
+/// Recovers every team that was not brought down, as it was started: nobody may be there to see
+/// what has changed in its file.
+pub fn up_all(request: &Request) -> Result<Vec<(TeamName, Result<Started>)>> {
+    prepared(request, |registry, context| {
+        let recover = |name: &TeamName| -> Result<_> {
+            let Some(store) = registry.open(name)? else { return Ok(None) };
+            if store.record().archived || !store.peek_summary()?.should_run {
+                return Ok(None);
+            }
+            let team = Team::enter(store, None, &Environment::current())?;
+            team.require_person("up")?;
+            resume(team, Wish::AsItWas, request, context).map(Some)
+        };
+        let names = registry.names()?.into_iter();
+        Ok(names.filter_map(|name| Some((name.clone(), recover(&name).transpose()?))).collect())
+    })
+}
+
+impl Team {
+    /// Ends one member and starts it again, with its settings from the team file. It keeps its task
+    /// and its mail, and unless `request` is `fresh` its conversation.
+    pub fn restart(self, member: &str, request: &Request) -> Result<Started> {
+        self.require_startable("restart")?;
+        let member = self.spec().member(member)?.name.clone();
+        prepared(request, |_, context| {
+            let team = Self { store: self.store.reopen()?, ..self };
+            let planned = Target::of(team.store.clone(), None)?.plan.spec;
+            let spec = planned.find(&member).or(team.spec().find(&member)).cloned();
+            resume(
+                team,
+                spec.map_or(Wish::AsItWas, |spec| Wish::Restart(spec.into())),
+                request,
+                context,
+            )
         })
     }
+
+    /// A dry run repairs nothing.
+    pub(super) fn summary_for(&self, request: &Request) -> Result<Summary> {
+        if request.dry_run { self.store.peek_summary() } else { self.store.summary() }
+    }
+
+    fn require_startable(&self, command: &str) -> Result<()> {
+        if self.record().archived {
+            refuse!("{} is an archived run", self.name(); "start a new one with `paneteam up` in {}", self.record().folder.display());
+        }
+        self.require_person(command)
+    }
+}
+
+/// Runs `work` with tmux checked, and with no other start or stop under way.
+fn prepared<T>(
+    request: &Request,
+    work: impl FnOnce(&Registry, &Context) -> Result<T>,
+) -> Result<T> {
+    let (registry, context) = (Registry::new(&Environment::current())?, Context::of_caller()?);
+    Tmux::new(context.env.clone(), "", None)?.check_version()?;
+    if request.dry_run {
+        return work(&registry, &context);
+    }
+    registry.exclusively(|| registry.finish_archiving().and_then(|()| work(&registry, &context)))
+}
+
+/// Starts a new run, in place of `last_run` if there is one.
+fn start(
+    request: &Request,
+    target: &Target,
+    last_run: Option<Team>,
+    registry: &Registry,
+    context: &Context,
+) -> Result<Started> {
+    let specs = &target.plan.spec.members;
+    context.check(specs)?;
+    let members = specs.iter().map(|spec| Finding::new(&spec.name)).collect();
+    let notes = last_run.map(|team| archive(&team, registry, request.dry_run)).transpose()?;
+    let (name, notes) = (target.name.clone(), Vec::from_iter(notes));
+    let mut started = Started { name, team: None, is_new: true, cause: None, members, notes };
+    if request.dry_run {
+        return Ok(started);
+    }
+    let store = registry.create(&target.name, &record(request, target, context)?)?;
+    let team = Team::enter(store, None, &Environment::default())?;
+    let members: Vec<MemberName> = team.names().cloned().collect();
+    let seeded =
+        team.seeding(&Summary::default(), &target.plan.tasks).and_then(|it| team.seed(&it));
+    match seeded.and_then(|()| team.launch(&members, true, context)) {
+        Ok(note) => started.notes.extend(note),
+        Err(error) => {
+            let _best_effort = team.shut_down().and_then(|_| registry.remove(&team.store));
+            return Err(error);
+        }
+    }
+    Ok(Started { team: Some(team), ..started })
 }
 
 /// A new goal is a new run. It ends an unfinished one only with `--fresh`.
@@ -99,7 +169,10 @@ fn starts_anew(request: &Request, target: &Target, team: &Team) -> Result<bool> 
         .as_ref()
         .or(changed_in_file)
         .is_some_and(|goal| Some(goal) != team.spec().goal.as_ref());
-    if has_new_goal && !request.fresh && team.outcome()? != Some(Outcome::Completed) {
+    if has_new_goal
+        && !request.fresh
+        && team.outcome(&team.summary_for(request)?)? != Some(Outcome::Completed)
+    {
         refuse!(
             "{} has not finished its last goal", team.name();
             "pass --fresh to archive it and start on the new goal, or keep the old goal to carry on"
@@ -108,24 +181,27 @@ fn starts_anew(request: &Request, target: &Target, team: &Team) -> Result<bool> 
     Ok(has_new_goal || request.fresh)
 }
 
-fn archive(team: &Team, registry: &Registry) -> Result<String> {
-    team.shut_down()?;
+fn archive(team: &Team, registry: &Registry, dry_run: bool) -> Result<String> {
     let lists = team.store.lists_dir();
     let name =
         free_name(registry, &TeamName::from_any(&format!("old-{}", team.name()), "old"), &lists);
+    if dry_run {
+        return Ok(format!("the last run would be archived as {name}"));
+    }
+    team.shut_down()?;
     registry.archive(&team.store, &name)?;
     Ok(format!("the last run is archived as {name}"))
 }
 
 /// The record of a new run.
-pub(super) fn record(request: &Request, target: &Target, context: &Context) -> Result<Record> {
+fn record(request: &Request, target: &Target, context: &Context) -> Result<Record> {
     let run = uuid::Uuid::new_v4().simple().to_string();
     let planned = &target.plan.spec;
     Ok(Record {
         format: FORMAT,
         folder: target.folder.clone(),
         tasks_dir: paths::task_lists(&context.env)?.join(target.name.as_str()),
-        runtime_dir: paths::runtime_root(&context.env)?.join(&run[..12]),
+        runtime_dir: paths::runtime_root(&context.env).join(&run[..12]),
         run,
         file: if let Source::File(path) = &target.source { Some(path.clone()) } else { None },
         template: if let Source::Template(name) = &target.source {
@@ -139,6 +215,7 @@ pub(super) fn record(request: &Request, target: &Target, context: &Context) -> R
             members: planned.members.clone(),
         },
         file_goal: planned.goal.clone(),
+        file_layout: planned.layout,
         seeds: seeds::digest(&target.plan.tasks),
         account: agent::account_variables(&context.env),
         archived: false,

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{Role, Team};
-use crate::model::{Board, Outcome, outcome};
-use crate::store::{Cursor, Watch};
+use crate::model::{Outcome, outcome};
+use crate::store::{Summary, Watch};
 
 /// A runner that is killed writes nothing, so it is noticed only by looking.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -15,39 +15,34 @@ impl Team {
     /// How the team has come to rest, or `None` if it has not by `timeout`.
     pub fn wait(&self, timeout: Option<Duration>) -> Result<Option<Outcome>> {
         let start = Instant::now();
-        let (mut board, mut cursor) = self.board()?;
-        let mut watch = None;
+        let (mut summary, mut watch) = (self.store.summary()?, None);
         loop {
-            let outcome = self.look(&mut board, &mut cursor)?;
+            let outcome = self.store.change(|change| {
+                change.follow(&mut summary, |_| {})?;
+                self.outcome(&summary)
+            })?;
             let left = timeout.unwrap_or(Duration::MAX).saturating_sub(start.elapsed());
             if outcome.is_some() || left.is_zero() {
                 return Ok(outcome);
             }
-            let watch = watch.get_or_insert_with(Watch::for_this_thread);
-            if !watch.set(&[self.store.journal_path()]) {
+            let watch = watch.get_or_insert_with(|| Watch::for_this_thread(&self.store));
+            if watch.set(&[self.store.journal_path()]).is_empty() {
                 watch.sleep(left.min(LOOK_EVERY));
             }
         }
     }
 
     /// What the lead said at the end of its last turn.
-    pub fn lead_answer(&self) -> Option<String> {
-        self.store.answer(self.spec().lead())
+    pub fn lead_answer(&self) -> Result<Option<String>> {
+        self.store.answer(&self.store.summary()?, self.spec().lead())
     }
 
-    pub(super) fn outcome(&self) -> Result<Option<Outcome>> {
-        self.wait(Some(Duration::ZERO))
-    }
-
-    fn look(&self, board: &mut Board, cursor: &mut Cursor) -> Result<Option<Outcome>> {
-        self.store.change(|change| {
-            change.follow(cursor, |event| board.apply(event))?;
-            let mut members = self.standings(change)?;
-            // A member that waited for itself would wait for ever.
-            members.iter_mut().for_each(|member| {
-                member.alive &= self.role != Role::Member || member.spec.name != self.caller
-            });
-            Ok(outcome(&members, board))
-        })
+    pub(super) fn outcome(&self, summary: &Summary) -> Result<Option<Outcome>> {
+        let mut members = self.standings(summary)?;
+        // A member that waited for itself would wait for ever.
+        members.iter_mut().for_each(|member| {
+            member.alive &= self.role != Role::Member || member.spec.name != self.caller
+        });
+        Ok(outcome(&members, &summary.board))
     }
 }

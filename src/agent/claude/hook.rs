@@ -37,6 +37,8 @@ enum Input {
     },
     StopFailure {
         error: Option<String>,
+        /// What the pane shows, such as when a limit resets.
+        last_assistant_message: Option<String>,
     },
     #[serde(other)]
     Other,
@@ -89,8 +91,9 @@ pub fn answer(
             });
             None
         }
-        Input::StopFailure { error } => {
-            tell(Signal::Failed { error: text::line(&error.unwrap_or_default(), 80) });
+        Input::StopFailure { error, last_assistant_message } => {
+            let words: Vec<_> = error.into_iter().chain(last_assistant_message).collect();
+            tell(Signal::Failed { error: text::line(&words.join(": "), 160) });
             None
         }
         Input::Other => None,

@@ -1,6 +1,8 @@
 //! The flags and files that make one Claude Code process a member.
 
+use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -8,8 +10,11 @@ use serde_json::{Value, json};
 use super::settings::Settings;
 use super::transcript::has_prompt;
 use crate::agent::Setup;
-use crate::model::{MemberSpec, refuse};
-use crate::os::{Environment, files};
+use crate::model::{Conversation, MemberSpec, refuse};
+use crate::os::{Environment, files, process};
+
+/// The first version with a session socket.
+const OLDEST: [u32; 3] = [2, 1, 224];
 
 /// Our MCP server's name, and the permission rule that covers its tools.
 const SERVER: &str = "paneteam";
@@ -51,6 +56,26 @@ pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
     Ok(())
 }
 
+/// Until its first turn a conversation has no transcript, and Claude Code deletes old ones.
+pub fn can_resume(conversation: &Conversation) -> bool {
+    has_prompt(&conversation.transcript)
+}
+
+pub fn version(program: &Path, spec: &MemberSpec, env: &Environment) -> Result<String> {
+    let mut command = env.command(program);
+    command.args(&spec.command[1..]).arg("--version").current_dir(&spec.folder);
+    let printed = process::output_within(Duration::from_secs(20), &mut command).unwrap_or_default();
+    let Some(line) = printed.lines().find(|line| line.contains("Claude Code")) else {
+        refuse!("`{} --version` does not name Claude Code", program.display(); "run it yourself to see why, or reinstall Claude Code");
+    };
+    let version = line.split_whitespace().next().unwrap_or_default();
+    let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
+    if numbers.as_slice() < OLDEST.as_slice() {
+        refuse!("Claude Code {version} is too old"; "upgrade it with `claude update`");
+    }
+    Ok(format!("Claude Code {version}"))
+}
+
 /// Adds our flags. A resumed conversation needs them all again.
 pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Result<()> {
     let Setup { spec, team, member_dir, .. } = setup;
@@ -73,9 +98,7 @@ pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Resu
     if let Some(prompt) = &spec.prompt {
         command.arg("--append-system-prompt-file").arg(file("prompt.md", prompt.clone())?);
     }
-    // Until its first turn a conversation has no transcript, and cannot be resumed.
-    if let Some(conversation) = setup.conversation.as_ref().filter(|it| has_prompt(&it.transcript))
-    {
+    if let Some(conversation) = setup.conversation.as_ref().filter(|it| can_resume(it)) {
         command.args(["--resume", &conversation.id]);
         if had_prompt || spec.prompt.is_some() {
             // Or the prompt that the conversation began with would stay in force.

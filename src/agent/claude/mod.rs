@@ -13,7 +13,7 @@ mod signal;
 mod transcript;
 mod turns;
 
-pub use launch::check;
+pub use launch::{can_resume, check, version};
 pub use session::Session;
 pub use settings::opening_question;
 

@@ -44,6 +44,10 @@ impl Route {
         self.listener.is_some()
     }
 
+    pub fn name(&self) -> &'static str {
+        if self.usable_socket().is_some() { "socket" } else { "hook" }
+    }
+
     pub fn room(&self) -> Option<usize> {
         let room = if self.usable_socket().is_some() {
             SOCKET_ROOM

@@ -28,6 +28,8 @@ pub struct Session {
     turns: Turns,
     stage: Stage,
     conversation: Option<(Conversation, Transcript)>,
+    /// What the member had used when the program started.
+    tokens_at_start: u64,
     session_path: Option<PathBuf>,
     session_file: Option<SessionFile>,
 }
@@ -60,6 +62,7 @@ impl Session {
                 question: opening_question(&setup.spec.folder, setup.env),
             },
             conversation: setup.conversation.clone().map(followed),
+            tokens_at_start: setup.tokens,
             session_path: None,
             session_file: None,
         })
@@ -96,8 +99,8 @@ impl Session {
             .is_none_or(|(known, _)| (&known.id, &known.transcript) != (&id, &transcript))
         {
             self.read_transcript(reports);
-            let conversation =
-                Conversation { id, transcript, tokens_before: self.tokens().unwrap_or(0) };
+            let tokens_before = self.tokens().unwrap_or(0).max(self.tokens_at_start);
+            let conversation = Conversation { id, transcript, tokens_before };
             reports.push(Report::Began(conversation.clone()));
             self.conversation = Some(followed(conversation));
         }
@@ -131,6 +134,7 @@ impl Adapter for Session {
         for (signal, stream) in self.receiver.drain() {
             self.hear(signal, stream, &mut reports);
         }
+        self.receiver.keep_bound();
         if let Stage::Settling { since } = self.stage
             && (self.session_file.is_some() || since.elapsed() >= LONGEST_SETTLING)
         {
@@ -149,7 +153,8 @@ impl Adapter for Session {
             }
             _ => Activity { state: State::Starting, ..Activity::default() },
         };
-        (Activity { tokens: self.tokens(), ..activity }, reports)
+        let route = matches!(self.stage, Stage::Ready).then(|| self.route.name());
+        (Activity { tokens: self.tokens(), route, ..activity }, reports)
     }
 
     fn room(&self) -> Option<usize> {

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{MessageId, limits};
 use crate::os::files::{self, At};
+use crate::os::paths;
 
 const PATIENCE: Duration = Duration::from_secs(2);
 /// An answer at the limit, with every byte escaped.
@@ -68,11 +69,16 @@ impl Receiver {
     pub fn bind(dir: &Path) -> Result<Self> {
         // Named by pid, since a member's name could make the path too long for a socket.
         let path = dir.join(format!("{}.sock", std::process::id()));
-        files::create_dir(dir)?;
-        files::if_present(std::fs::remove_file(&path)).at("remove", &path)?;
-        let listener = UnixListener::bind(&path).at("listen on", &path)?;
-        listener.set_nonblocking(true)?;
-        Ok(Self { listener, path })
+        Ok(Self { listener: listen(&path)?, path })
+    }
+
+    /// Listens anew if the socket has been removed, as the runtime folder may be at a logout.
+    pub fn keep_bound(&mut self) {
+        if !self.path.exists()
+            && let Ok(listener) = listen(&self.path)
+        {
+            self.listener = listener;
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -97,6 +103,14 @@ impl Receiver {
     pub fn doorbell(&self) -> BorrowedFd<'_> {
         self.listener.as_fd()
     }
+}
+
+fn listen(path: &Path) -> Result<UnixListener> {
+    paths::create_runtime_dir(path.parent().unwrap_or(path))?;
+    files::remove_file(path)?;
+    let listener = UnixListener::bind(path).at("listen on", path)?;
+    listener.set_nonblocking(true)?;
+    Ok(listener)
 }
 
 impl Drop for Receiver {

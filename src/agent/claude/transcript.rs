@@ -95,6 +95,10 @@ impl Transcript {
                 self.count(line.message);
             }
         }
+        if !received.is_empty() {
+            // Our receipt is synced, so a power cut must not take the message out of here.
+            let _gone = File::open(&self.path).and_then(|file| file.sync_data());
+        }
         received.sort();
         received.dedup();
         received

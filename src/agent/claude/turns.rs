@@ -83,7 +83,15 @@ impl Turns {
         if !mid_turn {
             self.asks = None;
         }
-        Activity { state, reason, mid_turn, background: status == "shell", tokens: None }
+        let stalled = !mid_turn && status != "waiting" && self.error.is_some();
+        Activity {
+            state,
+            reason,
+            mid_turn,
+            background: status == "shell",
+            stalled,
+            ..Activity::default()
+        }
     }
 
     /// Whether this conversation has been prompted.

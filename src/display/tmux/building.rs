@@ -25,8 +25,7 @@ impl<'a> Building<'a> {
         let mut building = Self { seats, panes: Vec::new(), missing: Vec::new() };
         let mut respawns = Vec::new();
         for (index, seat) in seats.iter().enumerate() {
-            let pane =
-                found.iter().find(|pane| pane.member.as_deref() == Some(seat.member.as_str()));
+            let pane = found.iter().find(|pane| pane.is_of(seat.member));
             building.panes.push(pane.filter(|pane| pane.in_our_window).map(|pane| pane.id.clone()));
             building.missing.push(pane.is_none() && seat.start.is_some());
             if let Some(pane) = pane.filter(|_| seat.start.is_some()) {

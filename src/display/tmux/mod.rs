@@ -6,6 +6,7 @@
 mod building;
 mod clients;
 mod open;
+mod panes;
 mod run;
 
 use std::path::{Path, PathBuf};
@@ -48,12 +49,15 @@ pub struct Tmux {
 #[derive(Debug, Clone)]
 struct Pane {
     id: String,
+    window: String,
     session: String,
     /// Set if it is one of this team's.
     member: Option<String>,
     in_our_window: bool,
     in_our_session: bool,
+    is_dead: bool,
     server: u32,
+    socket: PathBuf,
 }
 
 impl Tmux {
@@ -83,23 +87,42 @@ impl Tmux {
     fn panes(&self) -> Result<Vec<Pane>> {
         let fields = [
             "pane_id",
+            "window_id",
             "session_id",
             RUN_OPTION,
             MEMBER_OPTION,
             WINDOW_OPTION,
             SESSION_OPTION,
+            "pane_dead",
             "pid",
+            "socket_path",
         ];
         let rows = self.query(ListPanes::new().all().format(run::row(&fields)).build())?;
         let mut panes: Vec<_> = (rows.into_iter())
-            .map(|[id, session, run, member, window_run, session_run, server]| Pane {
-                id,
-                session,
-                member: (run == self.run).then_some(member),
-                in_our_window: window_run == self.run,
-                in_our_session: session_run == self.run,
-                server: server.parse().unwrap_or_default(),
-            })
+            .map(
+                |[
+                    id,
+                    window,
+                    session,
+                    run,
+                    member,
+                    window_run,
+                    session_run,
+                    dead,
+                    server,
+                    socket,
+                ]| Pane {
+                    id,
+                    window,
+                    session,
+                    member: (run == self.run).then_some(member),
+                    in_our_window: window_run == self.run,
+                    in_our_session: session_run == self.run,
+                    is_dead: dead == "1",
+                    server: server.parse().unwrap_or_default(),
+                    socket: socket.into(),
+                },
+            )
             .collect();
         // A window that is linked into several sessions is listed once for each.
         panes.sort_by(|a, b| a.id.cmp(&b.id).then(b.in_our_session.cmp(&a.in_our_session)));

@@ -18,6 +18,8 @@ const LABEL_OPTION: &str = "@paneteam_label";
 pub struct Arrangement<'a> {
     pub team: &'a TeamName,
     pub layout: Layout,
+    /// The team has never had panes, so there are none to look for.
+    pub is_first: bool,
     /// Every member, the lead first.
     pub seats: Vec<Seat<'a>>,
 }
@@ -33,23 +35,21 @@ impl Tmux {
     /// Starts each seat's program, in its old pane if that is still there. Returns the server's
     /// socket, and anything that the user should know.
     pub fn open(mut self, arrangement: &Arrangement<'_>) -> Result<(PathBuf, Option<String>)> {
-        let found = if self.socket.is_some() { self.panes()? } else { Vec::new() };
+        let found = if arrangement.is_first { Vec::new() } else { self.panes()? };
+        let ours = found.iter().find(|pane| pane.member.is_some() || pane.in_our_session);
+        // With nothing of the team left there, it goes to the server that the user is using now.
+        self.socket = ours.map(|pane| pane.socket.clone());
         let (mut building, respawns) = Building::new(&arrangement.seats, &found);
         let new: Vec<_> = building.missing.clone();
         let mut note = None;
         let session = match found.iter().find(|pane| pane.in_our_session) {
             Some(pane) => pane.session.clone(),
-            None => {
-                if found.iter().all(|pane| pane.member.is_none()) {
-                    self.socket = None;
+            None => match new.iter().position(|&missing| missing) {
+                Some(first) => {
+                    self.new_session(arrangement.team, &mut building, first, &mut note)?
                 }
-                match new.iter().position(|&missing| missing) {
-                    Some(first) => {
-                        self.new_session(arrangement.team, &mut building, first, &mut note)?
-                    }
-                    None => String::new(),
-                }
-            }
+                None => String::new(),
+            },
         };
         self.run(respawns)?;
         let mut pages = pages(arrangement.layout, new.len());

@@ -33,7 +33,8 @@ impl Failed {
     pub fn is_no_server(&self) -> bool {
         let signs = [
             "no server running",
-            "error connecting",
+            "(No such file or directory)",
+            "(Connection refused)",
             "server exited",
             "no current target",
             "no sessions",
@@ -66,13 +67,14 @@ pub fn set<'a>(
 }
 
 impl Tmux {
-    pub fn check_version(&self) -> Result<()> {
+    /// Returns the version, such as "tmux 3.3a".
+    pub fn check_version(&self) -> Result<String> {
         let output = self.env.command(&self.program).arg("-V").output().at("run", &self.program)?;
         let version = String::from_utf8_lossy(&output.stdout);
         if is_too_old(&version) {
             refuse!("{} is too old", version.trim(); "{INSTALL}");
         }
-        Ok(())
+        Ok(version.trim().to_owned())
     }
 
     /// Runs the commands in order, in as few calls as they fit, and returns what they printed.

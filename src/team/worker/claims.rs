@@ -21,10 +21,12 @@ impl Worker {
                 .then(|| board.next_for(member, self_claim, Timestamp::now()))
                 .flatten()
         };
-        while next(&self.board, &self.spec.name).is_some() {
-            let claimed = self.change(|team, board, _, change| {
-                let has_mail = agent.is_ai() && change.unread_count(&team.caller)? > 0;
-                let Some(id) = next(board, &team.caller).filter(|_| !has_mail) else {
+        while next(self.board(), &self.spec.name).is_some() {
+            let claimed = self.change(|team, summary, _, change| {
+                let has_mail = agent.is_ai() && team.store.unread_count(summary, &team.caller)? > 0;
+                let is_free = !has_mail && summary.member(&team.caller).stop.is_none();
+                let board = &mut summary.board;
+                let Some(id) = next(board, &team.caller).filter(|_| is_free) else {
                     return Ok(Some(None));
                 };
                 if team.is_outdated(change, board, id)? {
@@ -49,11 +51,16 @@ impl Worker {
 
     /// The task that the member has in progress.
     pub fn open_task(&mut self) -> Result<Option<Assignment>> {
-        if self.board.task_of(&self.spec.name).is_none() {
+        if self.board().task_of(&self.spec.name).is_none() {
             return Ok(None);
         }
-        self.change(|team, board, _, change| {
-            let task = board.task_of(&team.caller).map(|id| change.task(id)).transpose()?.flatten();
+        self.change(|team, summary, _, change| {
+            let task = summary
+                .board
+                .task_of(&team.caller)
+                .map(|id| change.task(id))
+                .transpose()?
+                .flatten();
             task.filter(|task| is_open_for(task, &team.caller))
                 .map(|task| assignment(change, task))
                 .transpose()

@@ -1,29 +1,44 @@
 //! What a runner does to the team on its member's behalf.
 
 mod claims;
+mod comings;
 mod turns;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 
-use super::{Role, Team};
+use super::environment::Context;
+use super::{Reviver, Role, Team};
 use crate::agent::Setup;
+use crate::display::Tmux;
 use crate::model::{
     AgentKind, Board, Conversation, Event, Exchange, MemberName, MemberSpec, Message, MessageId,
     State, Status,
 };
-use crate::os::{Environment, paths, process};
-use crate::store::{Change, Cursor, Store};
+use crate::os::{Environment, files, paths, process};
+use crate::store::{Change, Store, Summary, Trace};
 
 pub struct Worker {
     team: Team,
     spec: MemberSpec,
-    board: Board,
-    cursor: Cursor,
+    summary: Summary,
     exchange: Exchange,
     arrivals: Vec<Message>,
     published: Status,
+}
+
+/// What a runner was started with.
+pub struct Outfit {
+    /// For the member's program.
+    pub env: Environment,
+    context: Context,
+}
+
+impl Outfit {
+    pub fn reviver(&self) -> Reviver {
+        Reviver { context: self.context.clone() }
+    }
 }
 
 impl Worker {
@@ -33,16 +48,18 @@ impl Worker {
             .find(member)
             .with_context(|| format!("the team has no member {member}"))?
             .clone();
+        let summary = store.summary()?;
+        let Trace { state, reason, unfinished, .. } = summary.member(member);
+        let published =
+            Status { state, reason, unfinished, ..store.last_status(member).unwrap_or_default() };
         let team = Team { store, caller: member.clone(), role: Role::Runner };
-        let (board, cursor) = team.board()?;
         Ok(Self {
-            published: team.store.last_status(member),
             team,
             spec,
-            board,
-            cursor,
+            summary,
             exchange: Exchange::default(),
             arrivals: Vec::new(),
+            published,
         })
     }
 
@@ -58,30 +75,62 @@ impl Worker {
         &self.published
     }
 
+    /// The member's status with no program running, in `state`.
+    pub fn status_in(&self, state: State, reason: Option<String>) -> Status {
+        let Status { tokens, unfinished, .. } = self.published;
+        Status { state, reason, tokens, unfinished, ..Status::default() }
+    }
+
     pub fn board(&self) -> &Board {
-        &self.board
+        &self.summary.board
     }
 
-    pub fn environment(&self, paneteam: &str) -> Result<Environment> {
-        self.team.member_environment(&self.spec, paneteam)
+    pub fn trace(&self) -> Trace {
+        self.summary.member(&self.spec.name)
     }
 
-    pub fn setup<'a>(&'a self, env: &'a Environment, paneteam: &'a str) -> Setup<'a> {
-        let (store, name) = (self.store(), &self.spec.name);
+    pub fn outfit(&self) -> Result<Outfit> {
+        let env = self.team.handed_environment(&self.spec.name)?;
+        let context = Context { env, paneteam: paths::executable()? };
+        Ok(Outfit { env: self.team.member_environment(&self.spec, &context), context })
+    }
+
+    /// Keeps the environment ready for this runner's successor, even if a logout clears the runtime
+    /// folder. Returns the file, if it could be kept.
+    pub fn keep_outfit(&self, outfit: &Outfit) -> Option<PathBuf> {
+        let (name, file) = (&self.spec.name, self.team.environment_file(&self.spec.name));
+        (file.exists() || self.team.hand_over_environment(name, &outfit.context.env).is_ok())
+            .then_some(file)
+    }
+
+    /// For a runner that will have no successor but by a person's command.
+    pub fn sign_off(&self) -> Result<()> {
+        files::remove_file(&self.team.environment_file(&self.spec.name))?;
+        self.store().set_runner(&self.spec.name, None)
+    }
+
+    pub fn display(&self, outfit: &Outfit) -> Result<Tmux> {
+        self.team.display_from(outfit.context.env.clone())
+    }
+
+    pub fn setup<'a>(&'a self, outfit: &'a Outfit) -> Setup<'a> {
+        let store = self.store();
         Setup {
             team: store.name(),
             spec: &self.spec,
-            env,
-            paneteam,
-            member_dir: store.member_dir(name),
+            env: &outfit.env,
+            paneteam: &outfit.context.paneteam,
+            member_dir: store.member_dir(&self.spec.name),
             runtime_dir: &store.record().runtime_dir,
-            conversation: store.conversation(name),
+            conversation: self.trace().conversation,
+            tokens: self.published.tokens,
         }
     }
 
     /// Ends all that the member's programs have left running, under this runner or an earlier one.
     pub fn end_processes(&self) {
-        let (me, is_members) = (std::process::id(), self.team.owns(Some(&self.spec.name)));
+        let (me, is_members) =
+            (std::process::id(), self.team.owns(std::slice::from_ref(&self.spec.name)));
         process::end_trees(process::GRACE, |found| found.parent == me || is_members(found));
     }
 
@@ -92,18 +141,23 @@ impl Worker {
         let first = &members
             .find(|other| {
                 other.agent == self.spec.agent
+                    && self.summary.member(&other.name).stop.is_none()
                     && paths::project_folders(&self.spec.folder).any(|dir| dir == other.folder)
             })?
             .name;
-        let is_past_it =
-            matches!(self.team.current_status(first).0.state, State::Idle | State::Working);
+        let is_past_it = (self.team.live_status(first))
+            .is_some_and(|status| matches!(status.state, State::Idle | State::Working));
         let is_pending = *first != self.spec.name && !is_past_it;
         is_pending.then(|| (first.clone(), self.store().member_dir(first)))
     }
 
     /// Reads what has happened in the team since the last look.
     pub fn catch_up(&mut self) -> Result<()> {
-        if self.store().has_grown(self.cursor) { self.change(|_, _, _, _| Ok(())) } else { Ok(()) }
+        if self.store().has_grown(self.summary.cursor) {
+            self.change(|_, _, _, _| Ok(()))
+        } else {
+            Ok(())
+        }
     }
 
     /// Takes the mail that has come for an `exec` member since the last call. It stays unread.
@@ -128,15 +182,14 @@ impl Worker {
         self.team.confirm(ids)
     }
 
-    /// A change that sees the board as it is under the lock.
+    /// A change that sees the summary as it is under the lock.
     fn change<T>(
         &mut self,
-        mut decide: impl FnMut(&Team, &mut Board, &Exchange, &mut Change<'_>) -> Result<T>,
+        mut decide: impl FnMut(&Team, &mut Summary, &Exchange, &mut Change<'_>) -> Result<T>,
     ) -> Result<T> {
-        let Self { team, spec, board, cursor, exchange, arrivals, .. } = self;
+        let Self { team, spec, summary, exchange, arrivals, .. } = self;
         team.store.change(|change| {
-            change.follow(cursor, |event| {
-                board.apply(event);
+            change.follow(summary, |event| {
                 let Event::Mail { message, .. } = event else { return };
                 if message.from == spec.name {
                     exchange.note_sent(message, team.spec().lead());
@@ -145,7 +198,7 @@ impl Worker {
                     arrivals.push(message.clone());
                 }
             })?;
-            decide(team, board, exchange, change)
+            decide(team, summary, exchange, change)
         })
     }
 }

@@ -7,24 +7,33 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Worker;
-use crate::model::{Board, Ending, Event, MemberName, MessageId, Status};
-use crate::store::Change;
+use crate::model::{Board, Ending, Event, MessageId, Status};
+use crate::store::{Change, Summary};
 use crate::team::{Team, notices};
 
 impl Worker {
     /// Publishes the member's status, and does what the end of a turn calls for.
-    pub fn update(&mut self, mut status: Status, ending: Option<&Ending>) -> Result<()> {
+    pub fn update(&mut self, status: Status, ending: Option<&Ending>) -> Result<()> {
+        let (name, board) = (&self.spec.name, self.board());
+        let owes = || !board.held_by(name).is_empty() || !board.reports_due(name).is_empty();
+        let is_same = Status { since: self.published.since, ..status.clone() } == self.published;
+        if is_same && ending.is_none() && (status.mid_turn || !owes()) {
+            return Ok(());
+        }
+        self.publish(status, ending, |_, _, _| Ok(()))
+    }
+
+    /// [`Self::update`], with whatever `also` does in the same change.
+    pub(super) fn publish(
+        &mut self,
+        mut status: Status,
+        ending: Option<&Ending>,
+        also: impl Fn(&Team, &Summary, &mut Change<'_>) -> Result<()>,
+    ) -> Result<()> {
         let is_same =
             (status.state, status.runner) == (self.published.state, self.published.runner);
         status.since = if is_same { self.published.since } else { Some(Timestamp::now()) };
-        let name = &self.spec.name;
-        let settles = ending.is_some() || !status.mid_turn || status.state.is_down();
-        let owes =
-            || !self.board.held_by(name).is_empty() || !self.board.reports_due(name).is_empty();
-        if status == self.published && ending.is_none() && !(settles && owes()) {
-            return Ok(());
-        }
-        let old = self.published.clone();
+        let (name, settles) = (&self.spec.name, ending.is_some() || !status.mid_turn);
         let shown = ending
             .iter()
             .flat_map(|ending| &ending.mail)
@@ -35,8 +44,14 @@ impl Worker {
                 off || notices::is_call_off(&message),
             )
         });
-        let notice = self.change(|team, board, exchange, change| {
-            change.publish(&team.caller, &old, &status)?;
+        let notice = self.change(|team, summary, exchange, change| {
+            let (board, member) = (&summary.board, team.caller.clone());
+            change.publish(&member, &status)?;
+            let (Status { state, reason, unfinished, .. }, last) =
+                (status.clone(), summary.member(&member));
+            if (state, &reason, unfinished) != (last.state, &last.reason, last.unfinished) {
+                change.record(Event::State { member, state, reason, unfinished });
+            }
             if let Some(ending) = ending {
                 change.record(Event::Answer {
                     member: team.caller.clone(),
@@ -49,36 +64,12 @@ impl Worker {
                         || !board.reports_due(&team.caller).is_empty())
             };
             let answer = ending.filter(is_wanted).map(|ending| ending.answer.as_str());
-            if settles { team.settle(change, board, answer) } else { Ok(None) }
+            let notice = if settles { team.settle(change, board, answer)? } else { None };
+            also(team, summary, change).map(|()| notice)
         })?;
         self.exchange.settled(ending.map(|ending| ending.answer.as_str()), notice);
         self.published = status;
         Ok(())
-    }
-
-    /// A resumed agent does not carry on by itself.
-    pub fn tell_cut_off(&self) -> Result<()> {
-        self.notify(&self.spec.name, notices::CUT_OFF.to_owned())
-    }
-
-    /// Tells the lead, or for the lead the user, that the member will do no more by itself.
-    pub fn tell_stopped(&self, reason: &str) -> Result<()> {
-        let (name, lead) = (&self.spec.name, self.team.spec().lead());
-        let task = self
-            .board
-            .task_of(name)
-            .map(|id| format!(" It still has task {id}."))
-            .unwrap_or_default();
-        self.notify(
-            &if name == lead { MemberName::user() } else { lead.clone() },
-            format!("{name} has stopped: {reason}.{task}"),
-        )
-    }
-
-    fn notify(&self, reader: &MemberName, text: String) -> Result<()> {
-        self.store()
-            .change(|change| Ok(change.post(&MemberName::system(), reader, text.clone())))
-            .map(drop)
     }
 }
 

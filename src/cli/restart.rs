@@ -1,0 +1,22 @@
+use anyhow::Result;
+
+use super::{Context, up};
+use crate::team::Request;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:  paneteam restart api --fresh")]
+pub struct Args {
+    member: String,
+    /// Give it a new conversation
+    #[arg(long)]
+    fresh: bool,
+    /// Carry on although this shell's variables may choose another account
+    #[arg(long)]
+    new_account: bool,
+}
+
+pub fn run(args: &Args, context: &Context) -> Result<()> {
+    let request =
+        Request { fresh: args.fresh, new_account: args.new_account, ..Request::default() };
+    up::report(&context.team()?.restart(&args.member, &request)?, &request, context)
+}

@@ -1,0 +1,63 @@
+//! One member's pane at a time.
+
+use anyhow::Result;
+use tmux_interface::{CapturePane, KillPane, RespawnPane, SelectLayout};
+
+use super::{Pane, Tmux};
+use crate::model::MemberName;
+
+impl Tmux {
+    /// The members whose panes have a program running in them.
+    pub fn seated(&self) -> Result<Vec<MemberName>> {
+        let live = self.panes()?.into_iter().filter(|pane| !pane.is_dead);
+        Ok(live.filter_map(|pane| pane.member?.parse().ok()).collect())
+    }
+
+    pub fn has_pane(&self, member: &MemberName) -> Result<bool> {
+        Ok(self.pane_of(member)?.is_some())
+    }
+
+    /// Starts `command` in the member's pane, if it has one.
+    pub fn respawn(&self, member: &MemberName, command: &[String]) -> Result<()> {
+        let respawn = self.pane_of(member)?.map(|pane| {
+            let mut respawn = RespawnPane::new().kill().target_pane(pane.id).build();
+            for word in command {
+                respawn.push_param(word);
+            }
+            respawn
+        });
+        self.run(Vec::from_iter(respawn)).map(drop)
+    }
+
+    /// What the member's pane shows, and the `history` lines that have last scrolled off it.
+    pub fn screen(&self, member: &MemberName, history: usize) -> Result<String> {
+        let capture = self.pane_of(member)?.map(|pane| {
+            let capture = CapturePane::new().stdout().join().start_line(format!("-{history}"));
+            capture.target_pane(pane.id).build()
+        });
+        self.run(Vec::from_iter(capture))
+    }
+
+    /// Closes the member's pane, and shares its room among its neighbours.
+    pub fn close_pane(&self, member: &MemberName) -> Result<()> {
+        let panes = self.panes()?;
+        let Some(pane) = panes.iter().find(|pane| pane.is_of(member)) else { return Ok(()) };
+        let neighbour = panes.iter().find(|it| it.window == pane.window && it.id != pane.id);
+        // With no layout named, tmux applies the window's last one again.
+        let retile = neighbour
+            .filter(|_| pane.in_our_window)
+            .map(|neighbour| SelectLayout::new().target_pane(&neighbour.id).build());
+        let kill = KillPane::new().target_pane(&pane.id).build();
+        self.run([kill].into_iter().chain(retile).collect()).map(drop)
+    }
+
+    fn pane_of(&self, member: &MemberName) -> Result<Option<Pane>> {
+        Ok(self.panes()?.into_iter().find(|pane| pane.is_of(member)))
+    }
+}
+
+impl Pane {
+    pub(super) fn is_of(&self, member: &MemberName) -> bool {
+        self.member.as_deref() == Some(member.as_str())
+    }
+}

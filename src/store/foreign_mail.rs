@@ -1,0 +1,66 @@
+//! Mail that another program has dropped into a mailbox. It is taken in once.
+
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::Change;
+use super::tasks::WRITING_TIME;
+use crate::model::{MemberName, limits};
+use crate::os::files;
+
+impl Change<'_> {
+    /// Turns other programs' files into messages, in the order in which they were written.
+    pub(super) fn take_in_mail(&mut self, reader: &MemberName, mut paths: Vec<PathBuf>) {
+        paths.sort_by_cached_key(|path| {
+            (path.metadata().and_then(|found| found.modified()).ok(), path.clone())
+        });
+        for path in paths {
+            match read_foreign(&path) {
+                Ok((name, mail)) => drop(self.queue(
+                    MemberName::from_any(&mail.from, "unknown"),
+                    reader,
+                    mail.text,
+                    Some(name),
+                )),
+                Err(error) if is_unfinished(&error, &path) => {}
+                Err(error) => {
+                    self.set_aside(&path, &self.store.mailbox(reader), &error.to_string())
+                }
+            }
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct ForeignMail {
+    from: String,
+    text: String,
+}
+
+fn read_foreign(path: &Path) -> Result<(String, ForeignMail)> {
+    let name = path.file_name().and_then(|name| name.to_str());
+    // Opening a pipe would block.
+    let Some(name) = name.filter(|_| path.is_file()) else {
+        bail!("it is not a file with a UTF-8 name")
+    };
+    let bytes = files::read_capped(File::open(path)?, limits::TEXT)?;
+    limits::check_size("it", bytes.len())?;
+    Ok((name.to_owned(), files::parse_json(&bytes)?))
+}
+
+/// Whether it is being written in place, and not renamed in as it should be.
+fn is_unfinished(error: &anyhow::Error, path: &Path) -> bool {
+    error.downcast_ref().is_some_and(serde_json::Error::is_eof)
+        && files::is_younger(path, WRITING_TIME)
+}
+
+/// Whether the file at `path` was already there at `time`.
+pub(super) fn predates(path: &Path, time: Timestamp) -> bool {
+    let arrived = path.metadata().map(|found| (found.ctime(), found.ctime_nsec()));
+    arrived.is_ok_and(|arrived| arrived <= (time.as_second(), time.subsec_nanosecond().into()))
+}

@@ -1,0 +1,95 @@
+//! Putting task files right in a replay, without losing what another program has written.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::Store;
+use super::dirlock::DirLock;
+use super::task_file::{Found, is_foreign};
+use super::writes::Writes;
+use crate::model::{Event, MemberName, Task, TaskId};
+
+impl Store {
+    /// Makes the file of `id` hold `task`, or removes it. Returns whether that was needed.
+    /// A file that has to make way is added to `damage`.
+    ///
+    /// One with the journal's revision, or with none, is left: it is right, or holds an outside edit.
+    pub(super) fn restore_task(
+        &self,
+        id: TaskId,
+        task: Option<&Task>,
+        damage: &mut Vec<Event>,
+    ) -> Result<bool> {
+        let is_current = |found: &Found| match (found, task) {
+            (Found::Task(file), _) if file.marks().rev == 0 => true,
+            (Found::Task(file), Some(task)) => file.marks().rev >= task.marks().rev,
+            (found, task) => matches!((found, task), (Found::Nothing, None)),
+        };
+        if is_current(&self.read_task(id)?) {
+            return Ok(false);
+        }
+        let _lock = DirLock::take(&self.task_path(id))?;
+        let in_the_way = match self.read_task(id)? {
+            found if is_current(&found) => return Ok(false),
+            // An empty file is only what a power cut leaves.
+            Found::Broken { path, reason } => {
+                path.metadata().is_ok_and(|file| file.len() > 0).then_some((path, reason))
+            }
+            Found::Task(file) if is_foreign(&file) => Some((
+                self.task_path(id),
+                "it is an edit of an older version of the task".to_owned(),
+            )),
+            _ => None,
+        };
+        let mut writes = Writes::default();
+        damage.extend(
+            in_the_way.map(|(path, reason)| writes.set_aside(path, self.tasks_dir(), reason)),
+        );
+        match task {
+            Some(task) => writes.task(self, task, true)?,
+            None => writes.event(self, &Event::TaskRemoved { id, by: MemberName::system() })?,
+        }
+        writes.finish().map(|()| true)
+    }
+
+    pub(super) fn restore_high_water_mark(&self, last: TaskId) -> Result<()> {
+        if self.high_water_mark() >= last.0 {
+            return Ok(());
+        }
+        let _lock = DirLock::take(&self.list_lock_path())?;
+        self.raise_high_water_mark(last)
+    }
+
+    /// A program that finds the task directory gone starts again at id 1. Moves those of its tasks
+    /// whose ids are `taken` to ids past `last`.
+    pub(super) fn renumber_newcomers(
+        &self,
+        taken: impl Fn(TaskId) -> bool,
+        last: u64,
+    ) -> Result<()> {
+        let (ids, mut newcomers) = (self.list_tasks()?.ids, Vec::new());
+        for &id in &ids {
+            if let Found::Task(task) = self.read_task(id)?
+                && task.marks().rev == 0
+            {
+                newcomers.push(*task);
+            }
+        }
+        let first_free = ids.last().map_or(last, |id| id.0.max(last)).saturating_add(1);
+        let clashes = newcomers.iter().map(|task| task.id).filter(|&id| taken(id));
+        let moves: BTreeMap<_, _> = clashes.zip((first_free..u64::MAX).map(TaskId)).collect();
+        if moves.is_empty() {
+            return Ok(());
+        }
+        let _lock = DirLock::take(&self.list_lock_path())?;
+        let mut writes = Writes::default();
+        for mut task in newcomers {
+            let ids = task.blocks.iter_mut().chain(&mut task.blocked_by).chain([&mut task.id]);
+            ids.for_each(|id| *id = *moves.get(id).unwrap_or(id));
+            writes.task(self, &task, false)?;
+        }
+        moves.keys().for_each(|&id| writes.remove(self.task_path(id)));
+        writes.finish()
+    }
+}

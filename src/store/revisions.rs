@@ -1,0 +1,95 @@
+//! Each task's latest revision in the journal, found in one read. It tells a stale or deleted task
+//! file from a current one.
+//!
+//! It is a sparse file of slots by id. It has its full length only once it is whole.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Store;
+use crate::model::{Event, Task, TaskId};
+use crate::os::files::{self, At};
+
+/// Well over the most tasks, so that two of them share a slot only if another program picks the ids.
+const SLOTS: u64 = 1 << 18;
+/// Each is the rest of the id in its high half, and the revision in its low half.
+const SLOT_BYTES: u64 = 8;
+const WHOLE: u64 = SLOTS * SLOT_BYTES + 1;
+const REMOVED: u32 = u32::MAX;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Known {
+    /// 0 for a task that the journal has never seen.
+    Revision(u64),
+    Removed,
+    /// Another task has the slot, so the file has to be believed.
+    Nothing,
+}
+
+pub(super) struct Revisions {
+    file: File,
+    path: PathBuf,
+}
+
+impl Revisions {
+    pub fn open(store: &Store) -> Result<Self> {
+        let path = store.state_dir.join("revisions");
+        Ok(Self { file: files::open(&path)?, path })
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.file.metadata().is_ok_and(|file| file.len() == WHOLE)
+    }
+
+    pub fn get(&self, id: TaskId) -> Known {
+        let mut slot = [0; SLOT_BYTES as usize];
+        let _beyond_the_end = self.file.read_exact_at(&mut slot, offset(id));
+        match u64::from_le_bytes(slot) {
+            0 => Known::Revision(0),
+            slot if slot >> 32 != tag(id) => Known::Nothing,
+            slot if slot as u32 == REMOVED => Known::Removed,
+            slot => Known::Revision((slot as u32).into()),
+        }
+    }
+
+    /// The slot that an event fills, for [`Self::set`].
+    pub fn slot(event: &Event) -> Option<(TaskId, u32)> {
+        let task = if let Event::Task { task, .. } = event { Some(&**task) } else { None };
+        event.task_id().map(|id| (id, Self::of(task)))
+    }
+
+    /// What to store for a task, or for one that is removed.
+    pub fn of(task: Option<&Task>) -> u32 {
+        task.map_or(REMOVED, |task| task.marks().rev as u32)
+    }
+
+    pub fn set(&self, slots: impl IntoIterator<Item = (TaskId, u32)>) -> Result<()> {
+        slots.into_iter().try_for_each(|(id, revision)| {
+            let slot = tag(id) << 32 | u64::from(revision);
+            files::write_at(&self.file, &slot.to_le_bytes(), offset(id)).at("write", &self.path)
+        })
+    }
+
+    pub fn replace(&self, slots: Vec<(TaskId, u32)>) -> Result<()> {
+        files::set_len(&self.file, 0).at("write", &self.path)?;
+        if !slots.is_empty() {
+            self.set(slots).and_then(|()| self.sync())?;
+        }
+        files::set_len(&self.file, WHOLE).at("write", &self.path)
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        files::sync(&self.file).at("write", &self.path)
+    }
+}
+
+fn offset(id: TaskId) -> u64 {
+    id.0 % SLOTS * SLOT_BYTES
+}
+
+fn tag(id: TaskId) -> u64 {
+    id.0 / SLOTS % (1 << 32)
+}
