@@ -1,10 +1,11 @@
 //! Worlds made ready for paneteam and for each peer.
 
+use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use serde_json::Value;
-use testkit::{Run, World, installed_tool, until};
+use testkit::{Model, Run, World, installed_tool, until};
 
 pub fn world() -> World {
     World::new(std::env::var_os("BENCH_PANETEAM").expect("run the benchmark by scripts/bench"))
@@ -44,6 +45,28 @@ pub fn up_claudes(world: &World, count: usize) {
     await_members(world, "idle");
 }
 
+/// [`up_claudes`], after which each member has had one turn.
+pub fn up_greeted_claudes(world: &World, model: &Model, count: usize) {
+    up_claudes(world, count);
+    for member in 0..count {
+        greet(model, member, |text| world.paneteam(&["send", &format!("m{member}"), text]));
+    }
+    await_members(world, "idle");
+}
+
+/// Has `send` give an agent a message, and waits until its model is asked about it.
+pub fn greet(model: &Model, member: usize, send: impl FnOnce(&str) -> Run) {
+    let text = format!("greeting-{member}");
+    send(&text).ok();
+    model.wait_for(&text, |request| request.text.contains(&text));
+}
+
+/// The record that each Claude Code keeps of itself. A killed one leaves its record behind.
+pub fn registrations(world: &World) -> Vec<Value> {
+    let files = fs::read_dir(world.home().join(".claude/sessions")).into_iter().flatten().flatten();
+    files.filter_map(|file| serde_json::from_slice(&fs::read(file.path()).ok()?).ok()).collect()
+}
+
 /// Starts a team of two members that do nothing, `alice` and `bob`, with `tasks` in its file.
 pub fn up_sleepers(world: &World, tasks: &str) {
     let member = |name| format!("[[member]]\nname = '{name}'\ncommand = ['sleep', '9999']\n");
@@ -59,6 +82,25 @@ pub fn await_members(world: &World, state: &str) {
         let settled = |member: &Value| member["state"] == state && member["unread"] == 0;
         status["members"].as_array()?.iter().all(settled).then_some(())
     });
+}
+
+/// Kills every process, and waits until the kernel has let go of the last one's locks.
+pub fn kill_team(world: &World) {
+    world.end_processes();
+    until("the team to be down", || {
+        (world.paneteam(&["ls", "--json"]).json()[0]["state"] != "running").then_some(())
+    });
+}
+
+/// One tmux call that makes a pane for each program. Given two words or more, tmux starts a program
+/// with no shell in between.
+pub fn bare_panes<const WORDS: usize>(world: &World, programs: &[[&str; WORDS]]) -> Command {
+    let mut tmux = world.tmux_command();
+    tmux.args(["new-session", "-d", "-x", "200", "-y", "50"]).args(programs[0]);
+    for program in &programs[1..] {
+        tmux.args([";", "split-window"]).args(program).args([";", "select-layout", "tiled"]);
+    }
+    tmux
 }
 
 pub fn hcom_launch(world: &World, count: usize) -> Command {

@@ -6,6 +6,8 @@ pub type Figure = Option<f64>;
 pub enum Target {
     /// Ours is at most this many times the peer's.
     TimesPeer(f64),
+    /// Ours is at most this much above the peer's, in the line's unit.
+    AbovePeer(f64),
     /// Ours is at most this much, in the line's unit.
     AtMost(f64),
 }
@@ -49,6 +51,10 @@ impl Line {
         Some(self.ours?? / self.peer?.1?).filter(|ratio| ratio.is_finite())
     }
 
+    fn excess(&self) -> Option<f64> {
+        Some(self.ours?? - self.peer?.1?)
+    }
+
     fn show(&self, figure: Figure) -> String {
         let amount = |value| format!("{} {}", three_digits(value), self.unit).trim_end().into();
         figure.map_or("error".into(), amount)
@@ -58,6 +64,9 @@ impl Line {
         let verdict = self.target.as_ref().map(|target| match *target {
             Target::TimesPeer(limit) => {
                 (format!("{limit}x"), self.ratio().map(|ours| ours <= limit))
+            }
+            Target::AbovePeer(limit) => {
+                (self.show(Some(limit)) + " more", self.excess().map(|ours| ours <= limit))
             }
             Target::AtMost(limit) => {
                 (self.show(Some(limit)), self.ours.flatten().map(|ours| ours <= limit))

@@ -7,7 +7,7 @@ use std::time::Duration;
 use testkit::{Model, Reply, Run, World};
 
 use crate::contenders::{
-    await_hcom_agents, await_members, hcom_launch, hcom_send, hcom_world, up_claudes, world,
+    await_hcom_agents, greet, hcom_launch, hcom_send, hcom_world, up_greeted_claudes, world,
 };
 use crate::procfs::{WakeUps, pss_megabytes};
 use crate::table::{Line, Target};
@@ -37,11 +37,7 @@ pub fn measure() -> Vec<Line> {
 fn ours() -> [f64; 3] {
     let world = world();
     let model = world.claude(|_| Reply::text("ok"));
-    up_claudes(&world, MEMBERS);
-    for member in 0..MEMBERS {
-        greet(&model, member, |text| world.paneteam(&["send", &format!("m{member}"), text]));
-    }
-    await_members(&world, "idle");
+    up_greeted_claudes(&world, &model, MEMBERS);
     watch(&world, &model, "runner")
 }
 
@@ -54,12 +50,6 @@ fn hcom() -> [f64; 3] {
     }
     await_hcom_agents(&world, MEMBERS);
     watch(&world, &model, "pty")
-}
-
-fn greet(model: &Model, member: usize, send: impl FnOnce(&str) -> Run) {
-    let text = format!("greeting-{member}");
-    send(&text).ok();
-    model.wait_for(&text, |request| request.text.contains(&text));
 }
 
 /// PSS, wake-ups a second and model requests, for the processes that run `subcommand`.

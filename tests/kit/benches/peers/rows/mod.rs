@@ -1,6 +1,8 @@
 //! The kinds of work that are measured. Each module says how, and what its floor is.
 
+mod history;
 mod idle;
+mod recover;
 mod send;
 mod start;
 mod sync;
@@ -12,11 +14,13 @@ use crate::table::Line;
 /// A name for the command line, and the measurement.
 type Row = (&'static str, fn() -> Vec<Line>);
 
-pub const ALL: [Row; 6] = [
+pub const ALL: [Row; 8] = [
     ("send", send::measure),
     ("wake", wake::measure),
     ("start", start::measure),
     ("tasks", tasks::measure),
+    ("recover", recover::measure),
+    ("history", history::measure),
     ("idle", idle::measure),
     ("sync", sync::measure),
 ];

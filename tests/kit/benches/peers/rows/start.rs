@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use testkit::{CLAUDE_VERSION, Run, World, until_true};
 
-use crate::contenders::{claude_members, command, hcom_launch, hcom_world, world, world_with};
+use crate::contenders::{
+    bare_panes, claude_members, command, hcom_launch, hcom_world, world, world_with,
+};
 use crate::sampling::{Side, medians, named_pipe, time_until};
 use crate::table::{Line, Target};
 
@@ -65,14 +67,7 @@ fn tmuxp(count: usize) -> [Duration; 1] {
 
 fn floor(count: usize) -> [Duration; 1] {
     let world = world();
-    // With two words, tmux starts the program with no shell in between.
-    let program = ["claude", "member"];
-    let mut tmux = world.tmux_command();
-    tmux.args(["new-session", "-d", "-x", "200", "-y", "50"]).args(program);
-    for _ in 1..count {
-        tmux.args([";", "split-window"]).args(program).args([";", "select-layout", "tiled"]);
-    }
-    time_start(&world, count, tmux)
+    time_start(&world, count, bare_panes(&world, &vec![["claude", "member"]; count]))
 }
 
 fn time_start(world: &World, count: usize, mut start: Command) -> [Duration; 1] {

@@ -4,7 +4,6 @@
 //! command, when the model answers with its call of `SendMessage`. The floor is one write to the
 //! session's own socket.
 
-use std::fs;
 use std::io::Write;
 use std::os::unix::net::UnixStream;
 use std::sync::{Mutex, mpsc};
@@ -15,7 +14,8 @@ use serde_json::{Value, json};
 use testkit::{DEADLINE, Model, Reply, Request, Run, World, until, until_true};
 
 use crate::contenders::{
-    await_hcom_agents, command, hcom_launch, hcom_send, hcom_world, up_claudes, world,
+    await_hcom_agents, command, hcom_launch, hcom_send, hcom_world, registrations, up_claudes,
+    world,
 };
 use crate::sampling::{Side, medians};
 use crate::table::{Line, Target};
@@ -168,9 +168,6 @@ fn await_idle(world: &World) {
 /// The record that the world's Claude Code keeps of itself. A native teammate keeps none.
 fn registration(world: &World) -> Value {
     until("Claude Code to register", || {
-        let files = fs::read_dir(world.home().join(".claude/sessions")).ok()?.flatten();
-        files
-            .filter_map(|file| serde_json::from_slice::<Value>(&fs::read(file.path()).ok()?).ok())
-            .find(|record| record["messagingSocketPath"].is_string())
+        registrations(world).into_iter().find(|record| record["messagingSocketPath"].is_string())
     })
 }

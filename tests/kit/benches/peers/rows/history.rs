@@ -1,0 +1,143 @@
+//! What a long history costs: a team with 100,000 events beside a new one, both with the same open
+//! tasks. Each figure is a whole command.
+//!
+//! The history is made through the MCP server while the team runs. For each task that is added,
+//! claimed and completed, the lead gets a report, and three more messages are sent and read.
+
+use std::fs;
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+use testkit::{McpClient, Run, World};
+use walkdir::WalkDir;
+
+use crate::contenders::{await_members, command, kill_team, up_sleepers, world};
+use crate::sampling::{Side, attempt, let_settle, medians, timed};
+use crate::table::{Figure, Line, Target};
+
+const EVENTS: usize = 100_000;
+const EVENTS_A_TASK: usize = 10;
+const BATCH: usize = 10;
+/// Enough for each round of [`everyday`] to claim one.
+const OPEN_TASKS: usize = 30;
+
+const PROSE: &str = "Refunds go through the ledger, so the handler has to check the order's state \
+    first, write both entries in one transaction, and answer 409 if it has been refunded already.";
+
+/// Larger than any file that notes a boot, and smaller than a long journal.
+const SMALL_FILE: u64 = 64 << 10;
+
+pub fn measure() -> Vec<Line> {
+    let teams = [EVENTS, 0].map(|events| attempt(|| Rc::new(team(events))));
+    let commands = compare(&teams, 25, everyday, ["`send`", "`status`", "`task claim ID`"]);
+    // Apart from those, since a team that has just started is busy for a while.
+    let starts = compare(&teams, 9, starts, ["`up -d` after `down`", "`up -d` after a reboot"]);
+    let commands = commands.map(|line| line.target(Target::TimesPeer(1.2)));
+    commands.into_iter().chain(starts.map(|line| line.target(Target::AbovePeer(500.0)))).collect()
+}
+
+/// One line for each time that `side` takes, on the old team and the new.
+fn compare<const N: usize>(
+    [old, new]: &[Option<Rc<World>>; 2],
+    rounds: usize,
+    side: fn(Rc<World>) -> Side<N>,
+    works: [&str; N],
+) -> [Line; N] {
+    let set_up = |team: &Option<_>| side(team.clone().expect("a team that was set up"));
+    let [old, new]: [[Figure; N]; 2] = medians(rounds, [&|| set_up(old), &|| set_up(new)]);
+    std::array::from_fn(|index| {
+        Line::new(format!("{}, with 100,000 events of history", works[index]), "ms")
+            .ours(old[index])
+            .peer("a new team", new[index])
+    })
+}
+
+fn everyday(world: Rc<World>) -> Side<3> {
+    let add = |_| world.paneteam(&["task", "add", "Open"]).ok();
+    let ids: Vec<_> = (0..OPEN_TASKS).map(add).collect();
+    Box::new(move |round| {
+        let id = ids[round].as_str();
+        let commands: [&[&str]; 3] =
+            [&["send", "bob", "hello"], &["status"], &["task", "claim", id, "--as", "bob"]];
+        let times = commands.map(|args| {
+            let_settle();
+            timed(&mut command(&world, "paneteam", args))
+        });
+        world.paneteam(&["task", "done", id, "--as", "bob"]).ok();
+        for reader in ["alice", "bob"] {
+            world.paneteam(&["inbox", "--as", reader]).ok();
+        }
+        times
+    })
+}
+
+fn starts(world: Rc<World>) -> Side<2> {
+    world.paneteam(&["down"]).ok();
+    Box::new(move |_| {
+        let up = || {
+            let time = timed(&mut command(&world, "paneteam", &["up", "-d"]));
+            await_members(&world, "running");
+            time
+        };
+        let after_down = up();
+        reboot(&world);
+        let after_reboot = up();
+        world.paneteam(&["down"]).ok();
+        [after_down, after_reboot]
+    })
+}
+
+/// Kills everything, and makes all that the team has noted of this boot speak of another.
+fn reboot(world: &World) {
+    kill_team(world);
+    let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").expect("read the boot id");
+    let (boot, mut changed) = (boot.trim(), 0);
+    let folders = [".local/state/paneteam/project", ".claude/tasks/project/.paneteam"];
+    for entry in folders.iter().flat_map(|it| WalkDir::new(world.home().join(it))).flatten() {
+        if entry.metadata().is_ok_and(|file| file.is_file() && file.len() <= SMALL_FILE)
+            && let Ok(text) = fs::read_to_string(entry.path())
+            && text.contains(boot)
+        {
+            world.write(entry.path(), text.replace(boot, &"0".repeat(boot.len())));
+            changed += 1;
+        }
+    }
+    assert!(changed > 0, "no file of the team's names the boot");
+}
+
+/// A running team with at least `events` in its history, and no work or mail left.
+fn team(events: usize) -> World {
+    let world = world();
+    up_sleepers(&world, "");
+    let (mut lead, mut worker) = (world.mcp("alice"), world.mcp("bob"));
+    for first in (1..=events / EVENTS_A_TASK).step_by(BATCH) {
+        work_through_batch(&mut lead, &mut worker, first);
+    }
+    drop((lead, worker));
+    let logged = world.paneteam(&["log", "--json"]).ok().lines().count();
+    assert!(logged >= events, "the history has only {logged} events");
+    // Or the disk would be catching up during the samples.
+    Run::of(world.command("sync").args(["--file-system", "."])).ok();
+    world
+}
+
+/// `first` is the id that the batch's first task will get.
+fn work_through_batch(lead: &mut McpClient, worker: &mut McpClient, first: usize) {
+    let ids = first..first + BATCH;
+    let draft = |id| json!({ "subject": format!("Task {id}"), "description": PROSE });
+    call(lead, "add_tasks", json!({ "tasks": Vec::from_iter(ids.clone().map(draft)) }));
+    for id in ids {
+        call(worker, "claim_task", json!({ "id": id }));
+        call(worker, "send_message", json!({ "to": "alice", "text": PROSE }));
+        call(lead, "read_inbox", json!({}));
+        call(lead, "send_message", json!({ "to": "bob", "text": PROSE }));
+        call(worker, "read_inbox", json!({}));
+        call(worker, "send_message", json!({ "to": "alice", "text": "Thanks, that works." }));
+        call(worker, "complete_task", json!({ "id": id, "result": PROSE }));
+        call(lead, "read_inbox", json!({}));
+    }
+}
+
+fn call(client: &mut McpClient, tool: &str, arguments: Value) {
+    client.call(tool, arguments).unwrap_or_else(|refusal| panic!("`{tool}`: {refusal}"));
+}
