@@ -5,6 +5,7 @@ mod keys;
 mod main_job;
 mod session;
 mod setup;
+mod shared_list;
 mod turns;
 
 use serde_json::Value;
