@@ -89,8 +89,11 @@ fn candidate(dir: &Path, mark: &str) -> Option<Candidate> {
         return None;
     }
     Some(Candidate {
-        process: Process { pid, command: read("cmdline")?.replace('\0', " ").trim_end().into() },
-        parent: fields.next()?.parse().ok()?,
+        process: Process {
+            pid,
+            parent: fields.next()?.parse().ok()?,
+            command: read("cmdline")?.replace('\0', " ").trim_end().into(),
+        },
         marked: read("environ")?.split('\0').any(|entry| entry == mark),
     })
 }

@@ -38,5 +38,5 @@ fn candidate(line: &str) -> Option<Candidate> {
         return None;
     }
     let command = fields.collect::<Vec<_>>().join(" ");
-    Some(Candidate { process: Process { pid, command }, parent, marked: false })
+    Some(Candidate { process: Process { pid, parent, command }, marked: false })
 }

@@ -16,6 +16,7 @@ pub(crate) use platform::Isolation;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Process {
     pub pid: i32,
+    pub parent: i32,
     /// The program and its arguments, joined by spaces.
     pub command: String,
 }
@@ -23,7 +24,6 @@ pub struct Process {
 /// A live process that may or may not be the world's.
 struct Candidate {
     process: Process,
-    parent: i32,
     marked: bool,
 }
 
@@ -34,7 +34,7 @@ pub(crate) fn processes(isolation: &Isolation, mark: &str) -> Vec<Process> {
     loop {
         let known = ours.len();
         for candidate in &candidates {
-            if candidate.marked || ours.contains(&candidate.parent) {
+            if candidate.marked || ours.contains(&candidate.process.parent) {
                 ours.insert(candidate.process.pid);
             }
         }
