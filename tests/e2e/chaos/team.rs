@@ -1,5 +1,7 @@
 //! The team of the chaos run, and what a person who looks after it would do.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 use testkit::{Process, World, until_true};
 
@@ -38,13 +40,22 @@ pub fn mend(world: &World) {
     let said = world.run("up -d").ok();
     let names = MEMBERS.map(|(name, _)| name);
     until_true(&format!("one runner a member, after `up` said: {said}"), || {
-        // A runner's child looks like a runner until it has started its program.
+        assert_no_second_pane(world);
+        // A runner that has lost its pane takes a moment to end, and a runner's child looks like a
+        // runner until it has started its program.
         let processes = world.processes();
         let mut served: Vec<_> = processes.iter().filter_map(runner_of).collect();
         served.sort();
         served == names
     });
     retry_failed_tasks(world);
+}
+
+fn assert_no_second_pane(world: &World) {
+    let panes =
+        world.tmux(&["list-panes", "-a", "-F", "#{pane_dead} #{pane_start_command}"]).stdout;
+    let live: Vec<_> = panes.lines().filter(|pane| pane.starts_with('0')).collect();
+    assert_eq!(HashSet::<&&str>::from_iter(&live).len(), live.len(), "two runners:\n{panes}");
 }
 
 /// The member that `process` is the runner of.
