@@ -48,7 +48,7 @@ impl Run {
         seat.worker.catch_up()?;
         let (is_idle, is_stopping) = (status.state == State::Idle, seat.is_stopping());
         let attended = self.attended_until.filter(|&until| until > Instant::now());
-        let may_nudge = stalled && seat.worker.spec().nudge && attended.is_none();
+        let may_nudge = stalled && seat.worker.spec().nudge;
         if self.nudges.step(may_nudge, status.tokens, Instant::now()) {
             seat.worker.nudge()?;
         }

@@ -24,7 +24,7 @@ pub(super) fn catch_up(
     damage: &mut Vec<Event>,
 ) -> Result<Stamp> {
     let (old, length) = (Stamp::read(store)?, journal.len()?);
-    let start = match old.clone().filter(|_| !rebuild) {
+    let start = match old.clone().filter(|stamp| !rebuild && stamp.applied.0 <= length) {
         Some(stamp) if stamp.is_of_this_boot() && stamp.applied.0 == length => return Ok(stamp),
         Some(stamp) if stamp.is_of_this_boot() => Some(stamp),
         Some(Stamp { left_at, .. }) => Summary::saved(store, journal).map(|(summary, _)| {
@@ -45,6 +45,10 @@ pub(super) fn catch_up(
         store.reopen()?;
     }
     stamp.applied = replay.read(stamp.applied, |event| stamp.totals.count(event))?;
+    if !whole && replay.damage.iter().any(|event| matches!(event, Event::SetAside { .. })) {
+        // The files and the revisions may hold what the damaged line did.
+        return catch_up(store, journal, true, damage);
+    }
     if let Some(Stamp { totals, .. }) = old {
         // Ids are not given out again even if the journal has lost their lines.
         stamp.totals.last_task = stamp.totals.last_task.max(totals.last_task);

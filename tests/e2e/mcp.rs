@@ -1,57 +1,13 @@
 //! The MCP server, spoken to directly.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
-
-use serde_json::{Value, json};
-use testkit::World;
+use serde_json::json;
 
 use crate::support::*;
-
-struct Client {
-    server: Child,
-    replies: BufReader<ChildStdout>,
-}
-
-impl Client {
-    fn new(world: &World, member: &str) -> Self {
-        let mut command = world.command("paneteam");
-        let mut server = command
-            .args(["mcp", "--as", member])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut client = Self { replies: BufReader::new(server.stdout.take().unwrap()), server };
-        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
-        assert_eq!(client.request("initialize", hello)["serverInfo"]["name"], "paneteam");
-        client.write(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
-        client
-    }
-
-    fn write(&mut self, message: Value) {
-        writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
-    }
-
-    fn request(&mut self, method: &str, params: Value) -> Value {
-        self.write(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
-        let mut line = String::new();
-        self.replies.read_line(&mut line).unwrap();
-        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
-    }
-
-    fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
-        let result = self.request("tools/call", json!({ "name": tool, "arguments": arguments }));
-        let text =
-            result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{result}")).to_owned();
-        if result["isError"] == true { Err(text) } else { Ok(text) }
-    }
-}
 
 #[test]
 fn it_lists_its_tools_and_ends_with_its_input() {
     let world = stopped_team();
-    let mut client = Client::new(&world, "lead");
+    let mut client = world.mcp("lead");
     let tools = client.request("tools/list", json!({}));
     assert_eq!(
         column(tools["tools"].as_array().unwrap(), "name"),
@@ -66,13 +22,13 @@ fn it_lists_its_tools_and_ends_with_its_input() {
             "update_task",
         ]
     );
-    assert!(client.server.wait().unwrap().success());
+    assert!(client.hang_up());
 }
 
 #[test]
 fn tasks_are_added_all_or_none_and_worked_through() {
     let world = stopped_team();
-    let [mut lead, mut bob] = ["lead", "bob"].map(|name| Client::new(&world, name));
+    let [mut lead, mut bob] = ["lead", "bob"].map(|name| world.mcp(name));
     for (bad, cause) in [
         (json!({ "subject": "b", "after": ["a", "b"], "key": "b" }), "cycle"),
         (json!({ "subject": "b", "owner": "bobb" }), "did you mean `bob`"),
@@ -108,7 +64,7 @@ fn tasks_are_added_all_or_none_and_worked_through() {
 #[test]
 fn mail_is_sent_and_a_long_message_is_read_in_pages() {
     let world = stopped_team();
-    let [mut lead, mut bob] = ["lead", "bob"].map(|name| Client::new(&world, name));
+    let [mut lead, mut bob] = ["lead", "bob"].map(|name| world.mcp(name));
     assert_has(
         &lead.call("send_message", json!({ "to": "bbo", "text": "x" })).unwrap_err(),
         &["lead, alice, bob"],

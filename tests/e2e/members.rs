@@ -5,10 +5,6 @@ use testkit::until_true;
 
 use crate::support::*;
 
-fn exec(name: &str, script: &str) -> String {
-    format!("[[member]]\nname = '{name}'\nagent = 'exec'\ncommand = ['sh', '-c', '''{script}''']\n")
-}
-
 #[test]
 fn an_exec_command_reads_its_task_as_json_and_its_output_is_the_result() {
     let world = running(
@@ -163,7 +159,8 @@ fn what_a_job_leaves_running_is_in_no_other_jobs_result() {
 #[test]
 fn wait_does_not_wait_for_the_turn_of_a_member_that_is_down() {
     let planner = exec("lead", "paneteam task add planned >added; exec sleep 9999");
-    let world = running(&(planner + &exec("eager", "true") + "self_claim = true\n"));
+    let world =
+        running(&(planner + "restart = false\n" + &exec("eager", "true") + "self_claim = true\n"));
     world.run("task add plan --owner lead").ok();
     world.await_file("added");
     world.kill_runner("lead");

@@ -20,6 +20,11 @@ pub fn sleepers(names: &[&str]) -> String {
         .collect()
 }
 
+/// A member that runs a shell script for each task.
+pub fn exec(name: &str, script: &str) -> String {
+    format!("[[member]]\nname = '{name}'\nagent = 'exec'\ncommand = ['sh', '-c', '''{script}''']\n")
+}
+
 /// A world in which the team of this file is up. The team is named `project`.
 pub fn running(team_file: &str) -> World {
     let world = world();
@@ -35,7 +40,11 @@ pub fn stopped_team() -> World {
 }
 
 pub fn kill_process(pid: &Value) {
-    kill(Pid::from_raw(pid.as_i64().expect("a pid") as i32), Signal::SIGKILL).expect("kill it");
+    signal(pid, Signal::SIGKILL);
+}
+
+pub fn signal(pid: &Value, signal: Signal) {
+    kill(Pid::from_raw(pid.as_i64().expect("a pid") as i32), signal).expect("signal it");
 }
 
 /// One string field of each value.
@@ -119,11 +128,33 @@ pub trait Teams {
     }
 
     #[track_caller]
+    fn runner(&self, name: &str) -> Value {
+        self.world().tmux(&["display", "-p", "-t", &self.pane(name), "#{pane_pid}"]).json()
+    }
+
+    #[track_caller]
     fn kill_runner(&self, name: &str) {
-        let pid =
-            self.world().tmux(&["display", "-p", "-t", &self.pane(name), "#{pane_pid}"]).json();
-        kill_process(&pid);
-        self.await_state(name, "crashed");
+        let runner = self.runner(name);
+        kill_process(&runner);
+        until_true("the runner to be gone", || !self.is_running(&runner));
+    }
+
+    fn is_running(&self, pid: &Value) -> bool {
+        self.world().processes().iter().any(|process| *pid == process.pid)
+    }
+
+    /// How many processes have a command line that ends like this.
+    fn count(&self, command: &str) -> usize {
+        self.world().processes().iter().filter(|it| it.command.ends_with(command)).count()
+    }
+
+    /// Waits until the member has a program other than the one in `before`, an earlier status.
+    #[track_caller]
+    fn await_comeback(&self, before: &Value) -> Value {
+        let name = before["name"].as_str().expect("a member");
+        until(&format!("{name} to have a new program"), || {
+            Some(self.member(name)).filter(|now| now["pid"].is_u64() && now["pid"] != before["pid"])
+        })
     }
 
     /// The contents of a file in the project, once it has a whole line.
@@ -174,6 +205,17 @@ pub trait Teams {
 
     fn state_dir(&self) -> PathBuf {
         self.world().home().join(".local/state/paneteam/project")
+    }
+
+    /// What the task files hold, by id, read with no help from paneteam.
+    fn task_files(&self) -> Vec<Value> {
+        let dirs = [self.tasks_dir(), self.tasks_dir().join("done")];
+        let files = dirs.iter().flat_map(std::fs::read_dir).flatten().flatten().map(|it| it.path());
+        let tasks = files.filter_map(|path| {
+            let id: u64 = path.file_name()?.to_str()?.strip_suffix(".json")?.parse().ok()?;
+            Some((id, serde_json::from_slice(&std::fs::read(&path).ok()?).unwrap_or_default()))
+        });
+        tasks.collect::<BTreeMap<_, _>>().into_values().collect()
     }
 
     /// Every file in the home folder that is not empty, with its contents.

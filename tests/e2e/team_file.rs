@@ -52,7 +52,7 @@ fn a_mistake_gets_the_file_the_line_and_the_likely_fix() {
         ("[[member]]\nmodel = 'x'".into(), 1, "has no name"),
         ("[defaults]\nname = 'x'".into(), 2, "cannot hold a name"),
         (format!("{exec}model = 'x'"), 5, "`model` does nothing"),
-        (format!("{exec}restart = true"), 5, "`restart` does nothing"),
+        (format!("{exec}nudge = true"), 5, "`nudge` does nothing"),
         (format!("[defaults]\nprompt = 'x'\n{exec}"), 2, "`prompt` does nothing"),
         (format!("{exec}[[task]]\nsubject = 's'\nowner = 'b'"), 7, "choose from: a, user"),
         (format!("{exec}[[task]]\nkey = 'k'"), 5, "subject = "),

@@ -146,7 +146,9 @@ impl Adapter for Session {
             ..Activity::default()
         };
         let activity = match self.stage {
-            Stage::Ready => self.turns.activity(self.session_file.as_ref(), &mut reports),
+            Stage::Ready => {
+                self.turns.activity(self.session_file.as_ref(), Instant::now(), &mut reports)
+            }
             Stage::Launched { question: Some(question), .. } => waiting(question),
             Stage::Launched { since, .. } if since.elapsed() >= LONGEST_START => {
                 waiting("Claude Code has not reached its prompt")
@@ -196,7 +198,9 @@ impl Adapter for Session {
                 Some(since + LONGEST_START).filter(|&time| time > Instant::now())
             }
             Stage::Settling { since } => Some(since + LONGEST_SETTLING),
-            Stage::Ready => self.route.paused_until(),
+            Stage::Ready => {
+                self.route.paused_until().into_iter().chain(self.turns.silent_until).min()
+            }
         }
     }
 }

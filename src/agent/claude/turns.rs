@@ -3,12 +3,17 @@
 //! Neither is enough alone. Esc fires no hook, and the file knows nothing of answers or of who
 //! prompted. A turn has ended when the file agrees, since a user's own Stop hook can prolong it.
 
+use std::time::{Duration, Instant};
+
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::signal::Signal;
 use crate::agent::{Activity, Report};
 use crate::model::{Ending, MessageId, State};
+
+/// Claude Code does not wait for the hook that tells of an API error, so that can come after the file.
+const HOOK_TIME: Duration = Duration::from_millis(500);
 
 /// `sessions/<pid>.json` in Claude Code's configuration folder.
 #[derive(Debug, Clone, Deserialize)]
@@ -25,6 +30,8 @@ pub struct SessionFile {
 pub struct Turns {
     /// When the turn that is under way was last prompted.
     prompted: Option<Timestamp>,
+    /// The turn is over with no hook to say why. If none has come by this time, it was Esc.
+    pub silent_until: Option<Instant>,
     /// The answer of a turn that is ending.
     answer: Option<String>,
     for_person: bool,
@@ -56,19 +63,26 @@ impl Turns {
     }
 
     /// `file` must have been read before the signals were, or it could be ahead of them.
-    pub fn activity(&mut self, file: Option<&SessionFile>, reports: &mut Vec<Report>) -> Activity {
+    pub fn activity(
+        &mut self,
+        file: Option<&SessionFile>,
+        now: Instant,
+        reports: &mut Vec<Report>,
+    ) -> Activity {
         let status = file.map_or("", |file| &file.status);
         if !matches!(status, "busy" | "waiting") {
             let went_idle = file.and_then(|file| file.status_updated_at);
-            if self
-                .prompted
-                .take_if(|prompted| went_idle > Some(prompted.as_millisecond()))
-                .is_some()
-            {
-                self.for_person = false;
+            let is_unexplained =
+                self.prompted.is_some_and(|at| went_idle > Some(at.as_millisecond()));
+            self.silent_until =
+                is_unexplained.then(|| self.silent_until.unwrap_or(now + HOOK_TIME));
+            if self.silent_until.take_if(|until| *until <= now).is_some() {
+                (self.prompted, self.for_person) = (None, false);
                 reports.push(Report::Attended);
             }
             self.end(reports);
+        } else {
+            self.silent_until = None;
         }
         let mid_turn = status == "busy" || self.prompted.is_some() || self.answer.is_some();
         let (state, reason) = match (status, &self.error) {

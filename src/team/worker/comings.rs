@@ -57,6 +57,9 @@ impl Worker {
 
     /// Records the death of the member's runner, and keeps its program on record to be ended.
     pub(in crate::team) fn note_lost_runner(&mut self) -> Result<()> {
+        if self.published.state == State::Crashed {
+            return Ok(());
+        }
         let program = self.published.program.clone();
         self.update(Status { program, ..self.status_in(State::Crashed, Some(KILLED.into())) }, None)
     }

@@ -248,7 +248,6 @@ fn mail_in_flight_outlives_a_killed_program_or_runner() {
         await_queued(&world, &in_flight);
         if kills_runner {
             world.kill_runner("lead");
-            world.run("up -d").ok();
         } else {
             kill_process(&before["pid"]);
         }

@@ -3,6 +3,7 @@
 mod delivery;
 mod keys;
 mod main_job;
+mod recovery;
 mod session;
 mod setup;
 mod shared_list;

@@ -5,6 +5,7 @@
 //! mock, and a test scripts it with a closure from [`Request`] to [`Reply`].
 
 mod claude;
+mod machine;
 mod mcp;
 mod model;
 mod postmortem;
@@ -15,6 +16,7 @@ mod wait;
 mod world;
 
 pub use claude::{CLAUDE_VERSION, installed_tool};
+pub use machine::Snapshot;
 pub use mcp::McpClient;
 pub use model::{Model, Reply, Request, ToolResult};
 pub use run::Run;

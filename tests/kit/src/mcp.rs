@@ -53,6 +53,11 @@ impl McpClient {
         if result["isError"] == true { Err(text.into()) } else { Ok(text.into()) }
     }
 
+    /// Closes the server's input, and says whether it then ended well.
+    pub fn hang_up(&mut self) -> bool {
+        self.server.wait().is_ok_and(|exit| exit.success())
+    }
+
     #[track_caller]
     fn write(&mut self, message: &Value) {
         let input = self.server.stdin.as_mut().expect("a pipe");
@@ -62,7 +67,6 @@ impl McpClient {
 
 impl Drop for McpClient {
     fn drop(&mut self) {
-        // Waiting closes its input first.
-        let _ = self.server.wait();
+        self.hang_up();
     }
 }

@@ -158,11 +158,21 @@ impl World {
             if processes.is_empty() {
                 return;
             }
-            for process in processes {
+            // All are held still first, so that none gets to act on another's end.
+            let stops = processes.iter().map(|process| (process.pid, Signal::SIGSTOP));
+            let kills = processes.iter().rev().map(|process| (process.pid, Signal::SIGKILL));
+            for (pid, signal) in stops.chain(kills) {
                 // It fails only for a process that has just ended by itself.
-                let _ = kill(Pid::from_raw(process.pid), Signal::SIGKILL);
+                let _ = kill(Pid::from_raw(pid), signal);
             }
-            thread::sleep(Duration::from_millis(5));
+            // A process counts as gone before its last thread has let go of its locks.
+            let has_threads = |process: &Process| {
+                fs::read_dir(format!("/proc/{}/task", process.pid)).is_ok_and(|all| all.count() > 1)
+            };
+            thread::sleep(Duration::from_millis(1));
+            while processes.iter().any(has_threads) && start.elapsed() < DEADLINE {
+                thread::sleep(Duration::from_millis(1));
+            }
         }
         eprintln!("these processes outlived their world: {:#?}", self.all_processes());
     }

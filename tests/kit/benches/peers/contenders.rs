@@ -84,14 +84,6 @@ pub fn await_members(world: &World, state: &str) {
     });
 }
 
-/// Kills every process, and waits until the kernel has let go of the last one's locks.
-pub fn kill_team(world: &World) {
-    world.end_processes();
-    until("the team to be down", || {
-        (world.paneteam(&["ls", "--json"]).json()[0]["state"] != "running").then_some(())
-    });
-}
-
 /// One tmux call that makes a pane for each program. Given two words or more, tmux starts a program
 /// with no shell in between.
 pub fn bare_panes<const WORDS: usize>(world: &World, programs: &[[&str; WORDS]]) -> Command {

@@ -4,14 +4,12 @@
 //! The history is made through the MCP server while the team runs. For each task that is added,
 //! claimed and completed, the lead gets a report, and three more messages are sent and read.
 
-use std::fs;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
 use testkit::{McpClient, Run, World};
-use walkdir::WalkDir;
 
-use crate::contenders::{await_members, command, kill_team, up_sleepers, world};
+use crate::contenders::{await_members, command, up_sleepers, world};
 use crate::sampling::{Side, attempt, let_settle, medians, timed};
 use crate::table::{Figure, Line, Target};
 
@@ -23,9 +21,6 @@ const OPEN_TASKS: usize = 30;
 
 const PROSE: &str = "Refunds go through the ledger, so the handler has to check the order's state \
     first, write both entries in one transaction, and answer 409 if it has been refunded already.";
-
-/// Larger than any file that notes a boot, and smaller than a long journal.
-const SMALL_FILE: u64 = 64 << 10;
 
 pub fn measure() -> Vec<Line> {
     let teams = [EVENTS, 0].map(|events| attempt(|| Rc::new(team(events))));
@@ -80,29 +75,11 @@ fn starts(world: Rc<World>) -> Side<2> {
             time
         };
         let after_down = up();
-        reboot(&world);
+        world.reboot();
         let after_reboot = up();
         world.paneteam(&["down"]).ok();
         [after_down, after_reboot]
     })
-}
-
-/// Kills everything, and makes all that the team has noted of this boot speak of another.
-fn reboot(world: &World) {
-    kill_team(world);
-    let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").expect("read the boot id");
-    let (boot, mut changed) = (boot.trim(), 0);
-    let folders = [".local/state/paneteam/project", ".claude/tasks/project/.paneteam"];
-    for entry in folders.iter().flat_map(|it| WalkDir::new(world.home().join(it))).flatten() {
-        if entry.metadata().is_ok_and(|file| file.is_file() && file.len() <= SMALL_FILE)
-            && let Ok(text) = fs::read_to_string(entry.path())
-            && text.contains(boot)
-        {
-            world.write(entry.path(), text.replace(boot, &"0".repeat(boot.len())));
-            changed += 1;
-        }
-    }
-    assert!(changed > 0, "no file of the team's names the boot");
 }
 
 /// A running team with at least `events` in its history, and no work or mail left.

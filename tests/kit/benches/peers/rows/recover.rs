@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use testkit::{Reply, Run, World, until_true};
 
-use crate::contenders::{bare_panes, command, kill_team, registrations, up_greeted_claudes, world};
+use crate::contenders::{bare_panes, command, registrations, up_greeted_claudes, world};
 use crate::sampling::{Side, medians};
 use crate::table::{Line, Target};
 
@@ -69,7 +69,7 @@ fn side(recovery: fn(&World, &[String]) -> Command) -> Side<1> {
 
 fn crash(world: &World) {
     sleep(AFTERMATH);
-    kill_team(world);
+    world.end_processes();
 }
 
 fn are_idle(world: &World, conversations: &[String], stale: &[Value]) -> bool {
