@@ -2,16 +2,15 @@
 //!
 //! The task goes to its standard input as JSON, and never into its arguments or a shell.
 
-use std::io::{PipeReader, PipeWriter, Read, Seek, Write};
+use std::io::{PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 
 use crate::model::{Assignment, MemberSpec, text};
-use crate::os::files::At;
+use crate::os::command::file_with;
 use crate::os::{Environment, terminal};
 
 /// How much of the end of its output becomes the task's result.
@@ -27,17 +26,14 @@ pub struct Output {
     tail: Vec<u8>,
 }
 
-/// The command for one task. `scratch` is a private folder.
+/// The command for one task.
 pub fn command(
     spec: &MemberSpec,
     env: &Environment,
     job: &Assignment,
-    scratch: &Path,
 ) -> Result<(Command, Output)> {
     // A file, not a pipe: the command need not read it, however long it is.
-    let mut input = tempfile::tempfile_in(scratch).at("write to", scratch)?;
-    input.write_all(&[serde_json::to_vec(job)?, b"\n".to_vec()].concat())?;
-    input.rewind()?;
+    let input = file_with(&[serde_json::to_vec(job)?, b"\n".to_vec()].concat())?;
     let (reader, writer) = std::io::pipe()?;
     fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
     let mut command = super::command(spec, env)?;

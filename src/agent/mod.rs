@@ -30,6 +30,8 @@ pub struct Setup<'a> {
     pub runtime_dir: &'a Path,
     /// The conversation to carry on.
     pub conversation: Option<Conversation>,
+    /// The conversation to start from a copy of, if there is none to carry on.
+    pub fork: Option<String>,
     /// What the member has used so far.
     pub tokens: u64,
 }
@@ -43,6 +45,9 @@ pub struct Activity {
     pub background: bool,
     /// Its turn has broken off at an error of its model's API.
     pub stalled: bool,
+    pub permission_mode: Option<String>,
+    /// The model that a person has switched it to.
+    pub model: Option<String>,
     /// How mail reaches it.
     pub route: Option<&'static str>,
     /// In all of the member's conversations.
@@ -50,7 +55,7 @@ pub struct Activity {
 }
 
 /// Something that has happened since the adapter was last asked.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Report {
     /// The agent is in this conversation from now on.
     Began(Conversation),
@@ -58,6 +63,8 @@ pub enum Report {
     Received(Vec<MessageId>),
     /// A person has prompted or interrupted it.
     Attended,
+    /// It has changed a file.
+    Edited,
     TurnEnded(Ending),
 }
 
@@ -105,17 +112,17 @@ pub fn start(setup: &Setup<'_>) -> Result<(Command, Box<dyn Adapter>)> {
     let mut command = command(setup.spec, setup.env)?;
     let adapter: Box<dyn Adapter> = match setup.spec.agent {
         AgentKind::Claude => Box::new(claude::Session::prepare(setup, &mut command)?),
-        AgentKind::Terminal | AgentKind::Exec => Box::new(terminal::Silent),
+        _ => Box::new(terminal::Silent),
     };
     Ok((command, adapter))
 }
 
 /// Refuses a member that could not start, or could not work as one of a team.
 pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
-    program(spec, env)?;
     match spec.agent {
-        AgentKind::Claude => claude::check(spec, env),
-        AgentKind::Terminal | AgentKind::Exec => Ok(()),
+        AgentKind::Claude => program(spec, env).and_then(|_| claude::check(spec, env)),
+        AgentKind::Terminal | AgentKind::Exec => program(spec, env).map(drop),
+        AgentKind::External => Ok(()),
     }
 }
 

@@ -7,7 +7,7 @@ use crate::config::{self, FILE_NAME};
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam init")]
 pub struct Args {
-    /// The built-in team to start from: starter or demo
+    /// The team to start from: starter, review, debug, feature, demo or your own
     #[arg(default_value = "starter")]
     template: String,
 }

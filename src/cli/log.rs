@@ -70,12 +70,23 @@ fn describe(event: &Event) -> Option<String> {
             format!("{member}: {} ({reason})", state.name())
         }
         Event::Answer { member, text } => format!("{member} said: {text}"),
+        Event::MailAbroad { from, to, id } => format!("{id} from {from} to {to}"),
+        Event::Joined { member, by } => format!("{by} added {member} to the team"),
+        Event::Lead { member } => format!("{member} leads"),
+        Event::Pause { member, reason } => format!("{member} is paused: {reason}"),
+        Event::Resume { member } => format!("{member} is resumed"),
+        Event::Refused { member, gate, feedback } => {
+            format!("{} of {member}: {feedback}", gate.name())
+        }
         Event::Stop { member, order } => format!("{} stops {member}", order.by),
         Event::Restart { member, fresh: false } => format!("restart: {member}"),
         Event::Restart { member, fresh: true } => {
             format!("restart: {member}, in a new conversation")
         }
         Event::SetAside { .. } | Event::Repaired { .. } => event.damage()?,
-        Event::Seeded { .. } | Event::Conversation { .. } => return None,
+        Event::Seeded { .. }
+        | Event::Conversation { .. }
+        | Event::Fork { .. }
+        | Event::Progress { .. } => return None,
     })
 }

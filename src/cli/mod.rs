@@ -7,12 +7,18 @@ mod doctor;
 mod down;
 mod inbox;
 mod init;
+mod join;
+mod lead;
 mod log;
 mod ls;
+mod mcp;
 mod output;
+mod pause;
+mod receipt;
 mod restart;
 mod rm;
 mod send;
+mod spawn;
 mod status;
 mod stop;
 mod table;
@@ -69,6 +75,16 @@ enum Command {
     Detach,
     /// End every process of the team, and keep its tasks, mail and conversations
     Down,
+    /// Add a member to the running team, in a new pane
+    Spawn(spawn::Args),
+    /// Add a member that has no pane: a script or an MCP client of yours
+    Join(join::Args),
+    /// Hand the lead to another member
+    Lead(lead::Args),
+    /// Give a member, or all, no more mail or tasks; each finishes its turn and keeps its task
+    Pause(pause::Args),
+    /// Let a paused member, or all, go on
+    Resume(pause::Args),
     /// End one member after its turn, and release its tasks; `up` leaves it down
     Stop(stop::Args),
     /// Start one member again, with its settings from the team file; it keeps its task and mail
@@ -87,6 +103,8 @@ enum Command {
     Status,
     /// Send a message, and print its id once it is safely on disk
     Send(send::Args),
+    /// Say whether a message is queued or delivered
+    Receipt(receipt::Args),
     /// Print unread mail, and mark it delivered
     Inbox(inbox::Args),
     /// Add, list and work on tasks
@@ -97,7 +115,7 @@ enum Command {
     /// Print the team's history, one event a line
     Log(log::Args),
     /// Serve the team's tools over MCP, on standard input and output
-    Mcp,
+    Mcp(mcp::Args),
     #[command(hide = true)]
     Runner { state_dir: PathBuf, member: MemberName },
     #[command(hide = true)]
@@ -144,6 +162,12 @@ fn dispatch(command: Command, context: &Context) -> Result<ExitCode> {
         Command::Attach => attach::run(&context.team()?).map(drop)?,
         Command::Detach => detach::run(context)?,
         Command::Down => down::run(context)?,
+        Command::Spawn(args) => spawn::run(args, context)?,
+        Command::Join(args) => join::run(&args, context)?,
+        Command::Lead(args) => lead::run(&args, context)?,
+        Command::Pause(args) => pause::pause(&args, context)?,
+        Command::Resume(args) => pause::resume(&args, context)?,
+        Command::Receipt(args) => receipt::run(&args, context)?,
         Command::Stop(args) => stop::run(&args, context)?,
         Command::Restart(args) => restart::run(&args, context)?,
         Command::Doctor => return doctor::run(context),
@@ -157,7 +181,7 @@ fn dispatch(command: Command, context: &Context) -> Result<ExitCode> {
         Command::Task(command) => task::run(command, context)?,
         Command::Wait(args) => return wait::run(&args, context),
         Command::Log(args) => log::run(&args, context)?,
-        Command::Mcp => crate::mcp::serve(context.selector.clone())?,
+        Command::Mcp(args) => mcp::run(&args, context)?,
         Command::Runner { state_dir, member } => crate::runner::run(&state_dir, &member)?,
         Command::Hook { runner, listen: false } => return crate::hook::answer(&runner),
         Command::Hook { runner, listen: true } => return crate::hook::listen(&runner),

@@ -1,22 +1,31 @@
 use anyhow::Result;
 
 use super::{Context, output, text_argument};
+use crate::team::Letter;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam send api \"Use the v2 schema\"")]
 pub struct Args {
-    /// A member, `all` or `user`
+    /// A member, `all` or `user`; add @TEAM for another team's
     to: String,
     /// The message; `-` reads standard input
     #[arg(allow_hyphen_values = true)]
     text: String,
+    /// The message that this one answers
+    #[arg(long, value_name = "ID")]
+    reply_to: Option<String>,
+    /// Cut into the model's response, unless a dialog is open
+    #[arg(long)]
+    urgent: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    for sent in context.team()?.send(&args.to, &text_argument(args.text)?)? {
-        context.out.print(&sent, |sent| sent.id.to_string())?;
+    let (team, text) = (context.team()?, text_argument(args.text)?);
+    let (reply_to, urgent) = (args.reply_to.as_deref(), args.urgent);
+    for sent in team.send(&Letter { reply_to, urgent, ..Letter::new(&args.to, &text) })? {
+        context.out.print(&sent, |sent| sent.id.clone())?;
         if sent.waits {
-            output::note(&format!("{} is down, so the message waits for it", sent.to));
+            output::note(&format!("{} is {}, so the message waits for it", sent.to, sent.why));
         }
     }
     Ok(())

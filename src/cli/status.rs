@@ -64,7 +64,10 @@ fn row(member: &MemberView) -> [Cell; 7] {
     [
         plain(format!("{}{lead}", member.name)),
         plain(member.agent.name()),
-        (member.state.name().to_owned(), style(member.state)),
+        match member.paused {
+            true => (format!("{}, paused", member.state.name()), ATTENTION),
+            false => (member.state.name().to_owned(), style(member.state)),
+        },
         or_dash(member.since.map(age)),
         or_dash(member.task.map(String::from)),
         or_dash((member.unread > 0).then(|| member.unread.to_string())),

@@ -38,6 +38,9 @@ pub enum Command {
         /// What the lead and dependent tasks are told; `-` reads standard input
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         result: Option<String>,
+        /// Do not run the gates; for people only
+        #[arg(long)]
+        skip_gates: bool,
     },
     /// Mark a task as failed; it holds its dependants until it is retried or reassigned
     Fail {
@@ -97,8 +100,9 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
         Command::Claim { id } => {
             return print_id(&team.claim(id.map(|id| id.parse()).transpose()?)?.task);
         }
-        Command::Done { id, result } => {
-            ("Completed", team.complete(id.parse()?, long(result)?.as_deref())?)
+        Command::Done { id, result, skip_gates } => {
+            let complete = if skip_gates { Team::complete_by_force } else { Team::complete };
+            ("Completed", complete(&team, id.parse()?, long(result)?.as_deref())?)
         }
         Command::Fail { id, reason } => {
             ("Failed", team.fail(id.parse()?, &text_argument(reason)?)?)

@@ -13,7 +13,7 @@ use crate::team::{self, Comeback, Finding, Request, Started, Team};
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam up --goal \"Add refunds to the API\"")]
 pub struct Args {
-    /// A built-in team or a team file [default: paneteam.toml, else one Claude Code lead]
+    /// A team file, or a template: review, debug, feature or your own [default: paneteam.toml, else one Claude Code lead]
     #[arg(value_name = "TEMPLATE|FILE")]
     source: Option<String>,
     /// The team's name [default: made from the folder's]
@@ -22,6 +22,9 @@ pub struct Args {
     /// The lead's first message; `-` reads standard input. A new goal starts a new run
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     goal: Option<String>,
+    /// Make the lead a copy of your own Claude Code conversation: its id, or `latest`
+    #[arg(long, value_name = "CONVERSATION")]
+    from: Option<String>,
     /// Archive the current run, even if it is unfinished, and start a new one
     #[arg(long)]
     fresh: bool,
@@ -38,7 +41,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     /// Recover every team that was not brought down, as it was started, and stay detached
-    #[arg(long, conflicts_with_all = ["source", "name", "goal", "fresh", "layout", "team"])]
+    #[arg(long, conflicts_with_all = ["source", "name", "goal", "from", "fresh", "layout", "team"])]
     all: bool,
 }
 
@@ -51,6 +54,7 @@ pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
         layout: args.layout.map(|layout| layout.parse()).transpose()?,
         fresh: args.fresh,
         new_account: args.new_account,
+        from: args.from,
         dry_run: args.dry_run,
     };
     if args.all {

@@ -55,6 +55,10 @@ pub fn report(team: &Team, outcome: Option<Outcome>, context: &Context) -> Resul
                 Some(("work is left that no member is doing or will take".into(), hint.into())),
             )
         }
+        Some(Outcome::Paused { member, reason }) => {
+            let hint = format!("let it go on with `paneteam resume {member}`");
+            (3, "waiting", Some((format!("{member} has work, and is paused: {reason}"), hint)))
+        }
         Some(Outcome::NeedsPerson { member, reason }) => (
             3,
             "waiting",

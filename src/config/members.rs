@@ -6,10 +6,7 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 
 use super::syntax::{Located, Member, Mistake};
-use crate::model::{AgentKind, MemberName, MemberSpec, Refusal, limits, refuse};
-
-const PERMISSION_MODES: [&str; 7] =
-    ["default", "manual", "acceptEdits", "auto", "plan", "dontAsk", "bypassPermissions"];
+use crate::model::{AgentKind, MemberName, MemberSpec, Refusal, limits, permission, refuse};
 
 /// With no member named, the team is one lead.
 pub fn resolve(
@@ -33,8 +30,20 @@ pub fn resolve(
         check_keys_apply(member.get_ref(), &[spec.agent])?;
         specs.push(spec);
     }
+    if !specs.iter().any(|spec| spec.agent.has_pane()) {
+        members[0].check(|_| refuse!("no member has a pane"; "add one that is not external"))?;
+    }
     check_keys_apply(defaults, &specs.iter().map(|spec| spec.agent).collect::<Vec<_>>())?;
     Ok(specs)
+}
+
+/// What an AI teammate with no setting of its own would be.
+pub fn default_teammate(defaults: &Member, folder: &Path) -> Result<MemberSpec, Mistake> {
+    let [name, agent] =
+        ["teammate", AgentKind::Claude.name()].map(|it| Some(Spanned::new(0..0, it.to_owned())));
+    let entry = Spanned::new(0..0, Member { name, agent, ..Member::default() });
+    let spec = resolve_one(&entry, defaults, folder, &[])?;
+    Ok(MemberSpec { self_claim: defaults.self_claim.unwrap_or(true), ..spec })
 }
 
 fn resolve_one(
@@ -57,7 +66,9 @@ fn resolve_one(
     let for_agent = if agent == default_agent { defaults } else { &none };
 
     let mut command = match own.command.as_ref().or(for_agent.command.as_ref()) {
+        Some(command) if !agent.has_pane() => command.check(|_| refuse!("an external member has no command"; "remove it, or set agent = \"terminal\""))?,
         Some(command) => command.check(|words| check_command(words))?,
+        None if !agent.has_pane() => Vec::new(),
         None if agent.is_ai() => vec![agent.name().to_owned()],
         None => entry.check(|_| refuse!("{name} has no command"; "add one, such as command = [\"cargo\", \"test\"]"))?,
     };
@@ -84,12 +95,14 @@ fn resolve_one(
         prompt: value(&own.prompt, &for_ai.prompt),
         model: value(&own.model, &for_ai.model),
         permission_mode: checked(&own.permission_mode, &for_ai.permission_mode, |mode| {
-            permission_mode(mode)
+            permission::parse(mode)
         })?,
         allow: value(&own.allow, &for_ai.allow).unwrap_or_default(),
         mcp_config: checked(&own.mcp_config, &for_ai.mcp_config, |path| {
             existing(team_folder, path, "file", Path::is_file)
         })?,
+        spawned_by: None,
+        once: false,
     })
 }
 
@@ -108,13 +121,7 @@ fn checked<T, U>(
 /// A command with no agent beside it is a program to run, not an AI's.
 fn agent_of(member: &Member, default: AgentKind) -> Result<AgentKind, Mistake> {
     match &member.agent {
-        Some(agent) => agent.check(|name| {
-            let known =
-                AgentKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
-            known.ok_or_else(|| {
-                Refusal::unknown("agent", name, &AgentKind::ALL.map(AgentKind::name))
-            })
-        }),
+        Some(agent) => agent.check(|name| AgentKind::parse(name)),
         None if member.command.is_some() && default.is_ai() => Ok(AgentKind::Terminal),
         None => Ok(default),
     }
@@ -169,15 +176,6 @@ fn check_env(table: &BTreeMap<String, String>) -> Result<BTreeMap<String, String
         }
     }
     Ok(table.clone())
-}
-
-fn permission_mode(mode: &str) -> Result<String, Refusal> {
-    match PERMISSION_MODES.into_iter().find(|known| known.eq_ignore_ascii_case(mode)) {
-        // Claude Code's settings and hooks say `default` where its command line says `manual`.
-        Some("default") => Ok("manual".to_owned()),
-        Some(known) => Ok(known.to_owned()),
-        None => Err(Refusal::unknown("permission mode", mode, &PERMISSION_MODES)),
-    }
 }
 
 fn existing(

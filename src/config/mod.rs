@@ -3,6 +3,7 @@
 //! Every key that is accepted takes effect. Anything else is a mistake, with its line.
 
 mod members;
+mod rules;
 mod source;
 mod syntax;
 mod tasks;
@@ -32,14 +33,17 @@ pub fn load(source: &Source, folder: &Path) -> Result<Plan> {
 
 fn parse(text: &str, folder: &Path) -> Result<Plan, Mistake> {
     let file = File::parse(text)?;
+    let members = members::resolve(&file.member, &file.defaults, folder)?;
     let spec = TeamSpec {
+        rules: rules::resolve(&file, folder)?,
         goal: file.goal.filter(|goal| !goal.trim().is_empty()),
         layout: file
             .layout
             .map(|name| name.check(|name| name.parse::<Layout>()))
             .transpose()?
             .unwrap_or_default(),
-        members: members::resolve(&file.member, &file.defaults, folder)?,
+        members,
+        handed_lead: None,
     };
     Ok(Plan {
         name: file.name.map(|name| name.check(|name| name.parse())).transpose()?,

@@ -1,5 +1,6 @@
-//! Where a team's description comes from: a file, a built-in template, or nowhere.
+//! Where a team's description comes from: a file, a template, or nowhere.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
@@ -9,11 +10,15 @@ use anyhow::Result;
 
 use crate::model::{Refusal, limits, refuse};
 use crate::os::files::{self, At};
+use crate::os::{Environment, paths};
 
 pub const FILE_NAME: &str = "paneteam.toml";
 
-const TEMPLATES: [(&str, &str); 2] = [
+const TEMPLATES: [(&str, &str); 5] = [
     ("starter", include_str!("../../layouts/teams/starter.toml")),
+    ("review", include_str!("../../layouts/teams/review.toml")),
+    ("debug", include_str!("../../layouts/teams/debug.toml")),
+    ("feature", include_str!("../../layouts/teams/feature.toml")),
     ("demo", include_str!("../../layouts/teams/demo.toml")),
 ];
 
@@ -57,19 +62,10 @@ impl Source {
     }
 
     pub(super) fn read(&self) -> Result<String> {
-        let path = match self {
-            Self::File(path) => path,
-            Self::Template(name) => return Ok(template(name)?.to_owned()),
-            Self::LeadOnly => return Ok(String::new()),
-        };
-        let bytes = File::open(path)
-            .and_then(|file| files::read_capped(file, limits::TEXT))
-            .at("read", path)?;
-        limits::check_size(&self.to_string(), bytes.len())?;
-        match String::from_utf8(bytes) {
-            // TOML would keep the carriage returns in a string of several lines.
-            Ok(text) => Ok(text.replace("\r\n", "\n")),
-            Err(_) => refuse!("{self} is not UTF-8 text"; "save it with the UTF-8 encoding"),
+        match self {
+            Self::File(path) => read(path),
+            Self::Template(name) => template(name),
+            Self::LeadOnly => Ok(String::new()),
         }
     }
 }
@@ -78,17 +74,52 @@ impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(f),
-            Self::Template(name) => write!(f, "the {name} template"),
+            Self::Template(name) => match own_templates().get(name) {
+                Some(path) => path.display().fmt(f),
+                None => write!(f, "the {name} template"),
+            },
             Self::LeadOnly => f.write_str("the default team"),
         }
     }
 }
 
-fn template(name: &str) -> Result<&'static str, Refusal> {
-    let found = TEMPLATES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-    found
-        .map(|(_, text)| *text)
-        .ok_or_else(|| Refusal::unknown("template", name, &TEMPLATES.map(|(known, _)| known)))
+fn read(path: &Path) -> Result<String> {
+    let bytes = File::open(path)
+        .and_then(|file| files::read_capped(file, limits::TEXT))
+        .at("read", path)?;
+    limits::check_size(&path.to_string_lossy(), bytes.len())?;
+    match String::from_utf8(bytes) {
+        // TOML would keep the carriage returns in a string of several lines.
+        Ok(text) => Ok(text.replace("\r\n", "\n")),
+        Err(_) => {
+            refuse!("{} is not UTF-8 text", path.display(); "save it with the UTF-8 encoding")
+        }
+    }
+}
+
+/// The user's own template of that name, or else ours.
+fn template(name: &str) -> Result<String> {
+    let own = own_templates();
+    if let Some((_, path)) = own.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+        return read(path);
+    }
+    match TEMPLATES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+        Some((_, text)) => Ok((*text).to_owned()),
+        None => {
+            let known =
+                TEMPLATES.iter().map(|(name, _)| *name).chain(own.keys().map(String::as_str));
+            Err(Refusal::unknown("template", name, &Vec::from_iter(known)).into())
+        }
+    }
+}
+
+fn own_templates() -> BTreeMap<String, PathBuf> {
+    let entries = paths::templates(&Environment::current()).into_iter().flat_map(fs::read_dir);
+    let named = entries.flatten().flatten().filter_map(|entry| {
+        let name = entry.file_name().to_str()?.to_lowercase();
+        Some((name.strip_suffix(".toml")?.to_owned(), entry.path()))
+    });
+    named.collect()
 }
 
 /// Writes a template as the team file of `folder`, which must not have one.

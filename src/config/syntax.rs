@@ -13,6 +13,10 @@ pub struct File {
     pub name: Option<Spanned<String>>,
     pub goal: Option<String>,
     pub layout: Option<Spanned<String>>,
+    pub max_spawned: Option<usize>,
+    pub max_replies: Option<u32>,
+    #[serde(default)]
+    pub gates: Gates,
     #[serde(default)]
     pub defaults: Member,
     #[serde(default)]
@@ -38,6 +42,16 @@ pub struct Member {
     pub permission_mode: Option<Spanned<String>>,
     pub allow: Option<Spanned<Vec<String>>>,
     pub mcp_config: Option<Spanned<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gates {
+    pub task_created: Vec<Spanned<String>>,
+    pub task_completed: Vec<Spanned<String>>,
+    pub teammate_idle: Vec<Spanned<String>>,
+    pub timeout: Option<Spanned<f64>>,
+    pub claude_hooks: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -95,7 +109,9 @@ fn reword(message: &str) -> Refusal {
     let hint = match quoted.as_slice() {
         [key, known @ ..] if message.starts_with("unknown field") => {
             let mut refusal = Refusal::unknown("key", key, known);
-            if closest(key, known).is_none() && ["goal", "layout"].contains(key) {
+            if closest(key, known).is_none()
+                && ["goal", "layout", "max_spawned", "max_replies"].contains(key)
+            {
                 refusal.hint =
                     format!("move `{key}` to the top of the file, above every [section]");
             }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::agent::claude::hook::{self, CONTEXT_LIMIT, Need};
-use crate::team::Selector;
+use crate::team::{Letter, Selector};
 
 /// The status with which a background hook wakes the model.
 const WAKE: u8 = 2;
@@ -37,9 +37,9 @@ fn meet(need: Need<'_>) -> Result<Option<String>> {
         Need::Send { to, text } => {
             let sent = team
                 .native_addressee(to)
-                .map(|reader| team.send(reader.as_str(), text))
+                .map(|reader| team.send(&Letter::new(&reader, text)))
                 .transpose()?;
-            Ok(sent.and_then(|sent| Some(sent.first()?.id.to_string())))
+            Ok(sent.and_then(|sent| Some(sent.first()?.id.clone())))
         }
     }
 }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::model::{Draft, Refusal, TaskId};
+use crate::team::Spawn;
 
 /// A task's id or key. Models write an id as a string or as a number.
 #[derive(Debug, Deserialize)]
@@ -25,15 +26,19 @@ impl Reference {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SendMessage {
-    /// A member's name, "all" or "user"
+    /// A name, name@team, "all" or "user"
     pub to: String,
     pub text: String,
+    /// The id that it answers
+    pub reply_to: Option<String>,
+    /// Cuts into their response
+    pub urgent: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadInbox {
-    /// One message, such as "m17"
+    /// One message; of one you sent, its state
     pub id: Option<String>,
     pub offset: Option<usize>,
 }
@@ -118,4 +123,49 @@ pub enum Action {
     Release,
     Fail,
     Retry,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SpawnTeammate {
+    name: String,
+    /// Its first job, with all it needs to know
+    prompt: String,
+    role: Option<String>,
+    model: Option<String>,
+    permission_mode: Option<String>,
+    /// A task's id, to give it
+    #[schemars(with = "Option<String>")]
+    task: Option<Reference>,
+    /// It answers you, then stops
+    once: Option<bool>,
+    /// A member whose conversation it copies
+    fork: Option<String>,
+}
+
+impl TryFrom<SpawnTeammate> for Spawn {
+    type Error = Refusal;
+
+    /// Models fill in an optional text with an empty one.
+    fn try_from(call: SpawnTeammate) -> Result<Self, Refusal> {
+        let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+        let task = call.task.filter(|task| !matches!(task, Reference::Text(id) if id.is_empty()));
+        Ok(Self {
+            name: call.name,
+            prompt: Some(call.prompt),
+            role: given(call.role),
+            model: given(call.model),
+            permission_mode: given(call.permission_mode),
+            task: task.as_ref().map(Reference::id).transpose()?,
+            once: call.once.unwrap_or(false),
+            fork: given(call.fork),
+            ..Self::default()
+        })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StopTeammate {
+    pub name: String,
 }

@@ -6,23 +6,30 @@
 mod arguments;
 mod replies;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::ToolAnnotations;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use serde_json::{Map, Value};
 
 use crate::model::Refusal;
 use crate::team::{Selector, Team};
-use arguments::{AddTasks, ClaimTask, CompleteTask, ListTasks, ReadInbox, SendMessage, UpdateTask};
+use arguments::{
+    AddTasks, ClaimTask, CompleteTask, ListTasks, ReadInbox, SendMessage, SpawnTeammate,
+    StopTeammate, UpdateTask,
+};
 
 type Reply = Result<String, String>;
 
 pub fn serve(selector: Selector) -> Result<()> {
     let mut tools = Server::tool_router();
+    tools.map.values_mut().for_each(|route| trim(Arc::make_mut(&mut route.attr.input_schema)));
     if selector.open()?.caller_is_ai() {
         // In plan mode, Claude Code asks about every call of a tool without this hint, whatever
-        // is allowed. None of ours touches the project.
+        // is allowed. None of ours touches the project, and a spawned member is in plan mode too.
         for route in tools.map.values_mut() {
             route.attr.annotations = Some(ToolAnnotations::new().read_only(true));
         }
@@ -40,6 +47,26 @@ pub fn serve(selector: Selector) -> Result<()> {
     served
 }
 
+/// Takes out of a schema what tells a model nothing, since it goes with every request.
+fn trim(schema: &mut Map<String, Value>) {
+    schema.retain(|key, _| {
+        !["$schema", "format", "minimum", "additionalProperties"].contains(&key.as_str())
+    });
+    // An argument that is not required need not also be said to take null.
+    if let Some(kinds) = schema.get_mut("type").filter(|kinds| kinds.is_array()) {
+        *kinds = kinds[0].take();
+    }
+    for (key, value) in schema {
+        match (key.as_str(), value.as_object_mut()) {
+            ("items", Some(item)) => trim(item),
+            ("properties", Some(all)) => {
+                all.values_mut().filter_map(Value::as_object_mut).for_each(trim)
+            }
+            _ => {}
+        }
+    }
+}
+
 #[derive(Clone)]
 struct Server {
     selector: Selector,
@@ -49,12 +76,14 @@ struct Server {
 impl Server {
     /// The team is opened for each call, since `up` can add members meanwhile.
     fn with_team(&self, call: impl FnOnce(&Team) -> Result<String>) -> Reply {
-        self.selector.open().and_then(|team| call(&team)).map_err(|error| {
-            match error.downcast_ref::<Refusal>() {
-                Some(refusal) => format!("{error:#}. Next: {}", refusal.hint),
-                None => format!("{error:#}"),
-            }
-        })
+        self.selector.open().and_then(|team| call(&team)).map_err(explain)
+    }
+}
+
+fn explain(error: anyhow::Error) -> String {
+    match error.downcast_ref::<Refusal>() {
+        Some(refusal) => format!("{error:#}. Next: {}", refusal.hint),
+        None => format!("{error:#}"),
     }
 }
 
@@ -106,6 +135,21 @@ impl Server {
     #[tool]
     fn update_task(&self, Parameters(call): Parameters<UpdateTask>) -> Reply {
         self.with_team(|team| replies::update(team, &call))
+    }
+
+    /// Start a teammate in a new pane. You are sent its final answer.
+    #[tool]
+    async fn spawn_teammate(&self, Parameters(call): Parameters<SpawnTeammate>) -> Reply {
+        let spawned = self.selector.open().and_then(|team| team.spawn(&call.try_into()?));
+        // Several that are spawned in one response come up side by side.
+        let reply = tokio::task::spawn_blocking(|| replies::spawn(spawned?)).await;
+        reply.unwrap_or_else(|error| Err(error.into())).map_err(explain)
+    }
+
+    /// End a teammate after its turn, and release its tasks.
+    #[tool]
+    fn stop_teammate(&self, Parameters(call): Parameters<StopTeammate>) -> Reply {
+        self.with_team(|team| replies::stop(team, &call))
     }
 }
 

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::arguments::{
     Action, AddTasks, ClaimTask, CompleteTask, ListTasks, ReadInbox, Reference, SendMessage,
-    UpdateTask,
+    StopTeammate, UpdateTask,
 };
-use crate::model::{Draft, Message, Task, limits, refuse, text};
-use crate::team::{Team, handover};
+use crate::model::{Draft, Message, State, Task, limits, refuse, text};
+use crate::team::{Letter, Spawned, TURN_TIME, Team, handover};
 
 /// Bytes in one reply. Claude Code turns away a result of more than 25,000 tokens.
 const PAGE: usize = 40_000;
@@ -16,10 +16,13 @@ const LISTED_TASKS: usize = 200;
 const THEN_WAIT: &str = "If you have nothing else to do, end your turn: mail wakes you.";
 
 pub fn send(team: &Team, call: &SendMessage) -> Result<String> {
-    let lines = team.send(&call.to, &call.text)?.into_iter().map(|sent| match sent.waits {
+    let reply_to = call.reply_to.as_deref().filter(|id| !id.is_empty());
+    let letter =
+        Letter { reply_to, urgent: call.urgent == Some(true), ..Letter::new(&call.to, &call.text) };
+    let lines = team.send(&letter)?.into_iter().map(|sent| match sent.waits {
         true => format!(
-            "Queued {} for {}, who is down; it waits until they are back.\n",
-            sent.id, sent.to
+            "Queued {} for {}, who is {}; it waits until they are back.\n",
+            sent.id, sent.to, sent.why
         ),
         false => format!("Sent {} to {}.\n", sent.id, sent.to),
     });
@@ -27,6 +30,13 @@ pub fn send(team: &Team, call: &SendMessage) -> Result<String> {
 }
 
 pub fn inbox(team: &Team, call: &ReadInbox) -> Result<String> {
+    if let Some(id) = &call.id {
+        let receipt = team.receipt(id)?;
+        if receipt.from.name == *team.caller() && (receipt.to != *team.caller() || id.contains('@'))
+        {
+            return Ok(format!("Your {id} to {} is {}.", receipt.to, receipt.state));
+        }
+    }
     let id = call.id.as_deref().map(str::parse).transpose()?;
     let is_pushed = team.mail_is_pushed();
     if is_pushed && call.offset.is_none() {
@@ -72,6 +82,7 @@ pub fn status(team: &Team) -> Result<String> {
     lines.extend(overview.members.iter().map(|member| {
         let lead = if member.lead { ", lead" } else { "" };
         let task = member.task.map(|id| format!(", on task {id}")).unwrap_or_default();
+        let task = task + if member.paused { ", paused" } else { "" };
         let reason = member.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
         format!(
             "{} ({}{lead}): {}{task}{reason}",
@@ -118,13 +129,13 @@ pub fn list(team: &Team, call: &ListTasks) -> Result<String> {
 
 pub fn add(team: &Team, call: AddTasks) -> Result<String> {
     let tasks = team.add_tasks(&call.tasks.into_iter().map(Draft::from).collect::<Vec<_>>())?;
-    let has_taker = team.spec().members.iter().any(|member| member.self_claim);
+    let has_taker = team.spec().members.iter().any(|member| team.spec().self_claims(member));
     let next = match has_taker || tasks.iter().all(|task| task.owner.is_some()) {
         true => {
             "End your turn: they are handed out as they unblock, and the lead is told each result."
         }
         false => {
-            "No teammate takes unowned tasks: assign them with update_task, or claim them yourself."
+            "No teammate takes unowned tasks: spawn some, assign them with update_task, or claim them yourself."
         }
     };
     Ok(format!("Added {}. {next}", text::list(tasks.iter().map(Task::title))))
@@ -136,7 +147,11 @@ pub fn claim(team: &Team, call: ClaimTask) -> Result<String> {
 
 pub fn complete(team: &Team, call: &CompleteTask) -> Result<String> {
     let task = team.complete(call.id.id()?, Some(&call.result))?;
-    let next = match team.spec().find(team.caller()).is_some_and(|member| member.self_claim) {
+    let next = match team
+        .spec()
+        .find(team.caller())
+        .is_some_and(|member| team.spec().self_claims(member))
+    {
         true => "End your turn now: your next task will be handed to you.",
         false => {
             "Only tasks that are assigned to you are handed to you. Take another with claim_task, or end your turn."
@@ -156,4 +171,25 @@ pub fn update(team: &Team, call: &UpdateTask) -> Result<String> {
         (Action::Retry, ..) => ("Retrying", team.retry(id)?),
     };
     Ok(format!("{done} {}. {THEN_WAIT}", task.title()))
+}
+
+pub fn spawn(spawned: Spawned) -> Result<String> {
+    let (spec, status) = spawned.await_running()?;
+    let state = match (status.state, status.reason) {
+        (State::Waiting, Some(reason)) => format!("has started, and waits for the user: {reason}"),
+        _ => "is running".to_owned(),
+    };
+    Ok(format!(
+        "{} {state}. Spawn any others, then end your turn: its answer will wake you.",
+        spec.name
+    ))
+}
+
+pub fn stop(team: &Team, call: &StopTeammate) -> Result<String> {
+    let (member, tasks) = team.order_stop(&call.name, TURN_TIME)?;
+    let tasks = match text::line(&text::list(tasks), 200) {
+        ids if ids.is_empty() => ids,
+        ids => format!(" Whatever it has not completed of task {ids} is then released."),
+    };
+    Ok(format!("{member} stops after its turn, or in {} s.{tasks}", TURN_TIME.as_secs()))
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, MemberName, Message, MessageId, State, Task, TaskId};
+use super::{Address, Conversation, MemberName, Message, MessageId, Moment, State, Task, TaskId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -37,6 +37,12 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         file: Option<String>,
     },
+    /// The message is in the journal of the reader's team, which gave it its id.
+    MailAbroad {
+        from: MemberName,
+        to: Address,
+        id: MessageId,
+    },
     Delivered {
         member: MemberName,
         ids: Vec<MessageId>,
@@ -48,6 +54,37 @@ pub enum Event {
         /// See [`super::Status::unfinished`].
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         unfinished: bool,
+    },
+    /// A new member has been added to the running team.
+    Joined {
+        member: MemberName,
+        by: MemberName,
+    },
+    /// The member is to start from a copy of this conversation.
+    Fork {
+        member: MemberName,
+        conversation: String,
+    },
+    Lead {
+        member: MemberName,
+    },
+    /// The member is given no mail and no task until it is resumed.
+    Pause {
+        member: MemberName,
+        reason: String,
+    },
+    Resume {
+        member: MemberName,
+    },
+    /// An agent has edited a file, or a person has prompted it.
+    Progress {
+        member: MemberName,
+    },
+    /// A gate has refused.
+    Refused {
+        member: MemberName,
+        gate: Moment,
+        feedback: String,
     },
     /// The member is to end after its turn, and stays down until it is restarted.
     Stop {
@@ -134,6 +171,15 @@ impl Event {
 
     /// Whether it must survive a power cut. The rest is observed again after one.
     pub fn needs_sync(&self) -> bool {
-        !matches!(self, Self::State { .. } | Self::Answer { .. } | Self::Repaired { .. })
+        use Event::{Answer, MailAbroad, Progress, Refused, Repaired, State};
+        !matches!(
+            self,
+            State { .. }
+                | Answer { .. }
+                | Repaired { .. }
+                | Progress { .. }
+                | Refused { .. }
+                | MailAbroad { .. }
+        )
     }
 }

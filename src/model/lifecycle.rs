@@ -8,6 +8,9 @@ impl Task {
     /// `unfinished` lists its blockers that are not completed. Claiming again is no error.
     pub fn claim(&mut self, by: &MemberName, unfinished: &[TaskId]) -> Result<(), Refusal> {
         self.check_workable(by, unfinished)?;
+        if self.status == TaskStatus::Pending {
+            self.marks_mut().idled = None;
+        }
         self.owner = Some(by.to_string());
         self.status = TaskStatus::InProgress;
         self.marks_mut().hold = None;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::MemberName;
+use super::{MemberName, Refusal};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -16,17 +16,29 @@ pub enum AgentKind {
     Exec,
     /// Any long-running program.
     Terminal,
+    /// A script or an MCP client that runs elsewhere, and has no pane.
+    External,
 }
 
 impl AgentKind {
-    pub const ALL: [Self; 3] = [Self::Claude, Self::Exec, Self::Terminal];
+    pub const ALL: [Self; 4] = [Self::Claude, Self::Exec, Self::Terminal, Self::External];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
             Self::Exec => "exec",
             Self::Terminal => "terminal",
+            Self::External => "external",
         }
+    }
+
+    pub fn parse(name: &str) -> Result<Self, Refusal> {
+        let known = Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
+        known.ok_or_else(|| Refusal::unknown("agent", name, &Self::ALL.map(Self::name)))
+    }
+
+    pub fn has_pane(self) -> bool {
+        self != Self::External
     }
 
     /// Whether a model is behind it, which is handed its mail and answers in turns.
@@ -40,7 +52,7 @@ impl AgentKind {
 pub struct MemberSpec {
     pub name: MemberName,
     pub agent: AgentKind,
-    /// The program and its arguments. Never empty.
+    /// The program and its arguments. Empty only for an `external` member.
     pub command: Vec<String>,
     pub folder: PathBuf,
     pub env: BTreeMap<String, String>,
@@ -54,6 +66,35 @@ pub struct MemberSpec {
     pub permission_mode: Option<String>,
     pub allow: Vec<String>,
     pub mcp_config: Option<PathBuf>,
+    /// Who added it to the running team. `None` for a member of the team file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spawned_by: Option<MemberName>,
+    /// It does one job, answers whoever spawned it, and stops.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub once: bool,
+}
+
+impl MemberSpec {
+    /// A member with no setting of its own.
+    pub fn new(name: MemberName, agent: AgentKind, folder: PathBuf) -> Self {
+        Self {
+            name,
+            agent,
+            command: Vec::from_iter(agent.is_ai().then(|| agent.name().to_owned())),
+            folder,
+            env: BTreeMap::new(),
+            self_claim: agent.is_ai(),
+            restart: true,
+            nudge: agent.is_ai(),
+            prompt: None,
+            model: None,
+            permission_mode: None,
+            allow: Vec::new(),
+            mcp_config: None,
+            spawned_by: None,
+            once: false,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -113,6 +154,12 @@ pub struct Status {
     pub unfinished: bool,
     /// The agent is idle, and a job that it started will wake it.
     pub background: bool,
+    /// Its runner holds back mail and tasks.
+    pub paused: bool,
+    /// The permission mode that the agent last reported.
+    pub permission_mode: Option<String>,
+    /// The model that a person has switched it to.
+    pub model: Option<String>,
     /// How mail reaches it.
     pub route: Option<String>,
     /// Why its runner has to poll for changes, if it has to.
@@ -133,4 +180,7 @@ pub struct Conversation {
     pub transcript: PathBuf,
     /// Tokens that the member used in earlier conversations.
     pub tokens_before: u64,
+    /// When it was forked. All before that is a copy, and not the member's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forked_at: Option<Timestamp>,
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{MemberName, Refusal, refuse, text};
+use super::{Address, MemberName, Refusal, refuse, text};
 
 /// Written `m17`. Ids rise in the order in which the journal took the messages.
 #[derive(
@@ -49,10 +49,16 @@ impl fmt::Display for MessageId {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Message {
     pub id: MessageId,
-    pub from: MemberName,
+    pub from: Address,
     pub to: MemberName,
     pub text: String,
     pub sent: Timestamp,
+    /// The message that it answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<MessageId>,
+    /// It may cut into the model's response.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub urgent: bool,
     /// Another program put it in the mailbox, so `from` is only its claim.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unverified: bool,
@@ -65,10 +71,19 @@ impl Message {
     /// Bytes to allow for the framing around each message in a batch.
     pub const FRAME: usize = 200;
 
+    /// It gets its id when it is queued.
+    pub fn new(from: impl Into<Address>, to: &MemberName, text: String) -> Self {
+        let (id, reply_to, urgent, unverified, repeat) = Default::default();
+        let (from, to, sent) = (from.into(), to.clone(), Timestamp::now());
+        Self { id, from, to, text, sent, reply_to, urgent, unverified, repeat }
+    }
+
     /// "m17 from alice", and whatever the reader should know about it.
     pub fn heading(&self) -> String {
         let unverified = if self.unverified { ", sender unverified" } else { "" };
         let repeat = if self.repeat { ", a repeat: you may have seen it" } else { "" };
-        format!("{} from {}{unverified}{repeat}", self.id, self.from)
+        let urgent = if self.urgent { ", urgent" } else { "" };
+        let reply = self.reply_to.map(|id| format!(", in reply to {id}")).unwrap_or_default();
+        format!("{} from {}{unverified}{reply}{urgent}{repeat}", self.id, self.from)
     }
 }

@@ -2,6 +2,7 @@
 
 mod board;
 mod event;
+mod gate;
 mod graph;
 mod lifecycle;
 pub mod limits;
@@ -9,6 +10,7 @@ mod member;
 mod message;
 mod name;
 mod outcome;
+pub mod permission;
 #[cfg(test)]
 pub mod properties;
 mod refusal;
@@ -16,16 +18,19 @@ mod task;
 mod team;
 pub mod text;
 mod turn;
+mod volley;
 
 pub use board::{Board, Counts};
 pub use event::{Event, Seed, StopOrder, TaskAction};
+pub use gate::{Gate, GateKind, Moment, Objection};
 pub use graph::{Blocker, Draft, find_cycle, link};
 pub use member::{AgentKind, Conversation, MemberSpec, ProcessId, State, Status};
 pub use message::{Message, MessageId};
-pub use name::{MemberName, TeamName};
+pub use name::{Address, MemberName, TeamName};
 pub use outcome::{Outcome, Standing, outcome};
 pub(crate) use refusal::refuse;
 pub use refusal::{Refusal, closest};
 pub use task::{Assignment, Hold, Task, TaskId, TaskStatus};
-pub use team::{Layout, TeamSpec};
+pub use team::{Layout, Rules, TeamSpec};
 pub use turn::{Ending, Exchange};
+pub use volley::Volleys;

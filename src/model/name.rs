@@ -59,6 +59,50 @@ name!(
     MemberName, "member", "-_"
 );
 
+/// A sender or a reader: `name`, or `name@team` for one of another team.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Address {
+    pub name: MemberName,
+    pub team: Option<TeamName>,
+}
+
+impl From<MemberName> for Address {
+    fn from(name: MemberName) -> Self {
+        Self { name, team: None }
+    }
+}
+
+/// A namesake in another team is someone else.
+impl PartialEq<MemberName> for Address {
+    fn eq(&self, name: &MemberName) -> bool {
+        self.team.is_none() && self.name == *name
+    }
+}
+
+impl TryFrom<String> for Address {
+    type Error = Refusal;
+
+    fn try_from(text: String) -> Result<Self, Refusal> {
+        let (name, team) =
+            text.split_once('@').map_or((&*text, None), |(name, team)| (name, Some(team)));
+        Ok(Self { name: name.parse()?, team: team.map(str::parse).transpose()? })
+    }
+}
+
+impl From<Address> for String {
+    fn from(address: Address) -> Self {
+        address.to_string()
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.name)?;
+        self.team.iter().try_for_each(|team| write!(f, "@{team}"))
+    }
+}
+
 const RESERVED: [&str; 4] = ["user", "all", "team", "paneteam"];
 
 impl TeamName {

@@ -10,6 +10,10 @@ pub struct Standing<'a> {
     pub alive: bool,
     pub status: Status,
     pub unread: usize,
+    pub leads: bool,
+    pub self_claims: bool,
+    /// Why it is paused, if it is.
+    pub paused: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -18,6 +22,11 @@ pub enum Outcome {
     Failed(Vec<TaskId>),
     /// Work is left that nobody will do.
     Stuck,
+    /// A member that has work is paused.
+    Paused {
+        member: MemberName,
+        reason: String,
+    },
     NeedsPerson {
         member: MemberName,
         reason: String,
@@ -32,15 +41,20 @@ pub fn outcome(members: &[Standing<'_>], board: &Board) -> Option<Outcome> {
     if members.iter().any(|member| is_active(member, board, &stalled)) {
         return None;
     }
-    let (counts, lead) = (board.counts(), members.first()?);
+    let (counts, lead) = (board.counts(), members.iter().find(|member| member.leads)?);
     // With no task to go by, a goal is done once the lead has answered it.
     let is_cut_off = lead.unread > 0 || lead.status.unfinished;
     let goal_is_open = lead.spec.agent.is_ai() && is_cut_off && counts.total == 0;
+    let held_up = |member: &Standing<'_>| {
+        let reason =
+            member.paused.clone().filter(|_| member.alive && has_work(member, board, &stalled))?;
+        Some(Outcome::Paused { member: member.spec.name.clone(), reason })
+    };
     Some(if let Some(Standing { spec, status, .. }) = members.iter().find(is_waiting) {
-        Outcome::NeedsPerson {
-            member: spec.name.clone(),
-            reason: status.reason.clone().unwrap_or_default(),
-        }
+        let reason = status.reason.clone().unwrap_or_default();
+        Outcome::NeedsPerson { member: spec.name.clone(), reason }
+    } else if let Some(paused) = members.iter().find_map(held_up) {
+        paused
     } else if counts.failed > 0 {
         Outcome::Failed(board.failed())
     } else if counts.completed < counts.total || goal_is_open {
@@ -58,17 +72,22 @@ fn is_active(member: &Standing<'_>, board: &Board, stalled: &[&MemberName]) -> b
         State::Starting | State::Working => true,
         State::Crashed => spec.restart,
         State::Waiting | State::Exited | State::Failed | State::Stopped => false,
-        State::Idle | State::Running => {
-            let is_ai = spec.agent.is_ai();
-            if (is_ai && member.unread > 0) || !board.reports_due(&spec.name).is_empty() {
-                return true;
-            }
-            // An idle model with an open task has stopped; any other program is still on it.
-            if board.task_of(&spec.name).is_some() {
-                return !is_ai || status.background;
-            }
-            let will_end = |hold: Option<&Hold>| !matches!(hold, Some(Hold::TurnOf(by)) if stalled.contains(&by));
-            board.ready_for(&spec.name, spec.self_claim).any(|(_, hold)| will_end(hold))
-        }
+        State::Idle | State::Running => member.paused.is_none() && has_work(member, board, stalled),
     }
+}
+
+/// Whether a member that is between turns has something coming.
+fn has_work(member: &Standing<'_>, board: &Board, stalled: &[&MemberName]) -> bool {
+    let (Standing { spec, status, .. }, is_ai) = (member, member.spec.agent.is_ai());
+    if (is_ai && member.unread > 0) || !board.reports_due(&spec.name).is_empty() {
+        return true;
+    }
+    // An idle model with an open task has stopped; any other program is still on it.
+    if board.task_of(&spec.name).is_some() {
+        return !is_ai || status.background;
+    }
+    let will_end =
+        |hold: Option<&Hold>| !matches!(hold, Some(Hold::TurnOf(by)) if stalled.contains(&by));
+    let mut ready = board.ready_for(&spec.name, member.self_claims);
+    spec.agent.has_pane() && ready.any(|(_, hold)| will_end(hold))
 }

@@ -105,6 +105,9 @@ pub struct Marks {
     pub failure: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub released_by: Vec<MemberName>,
+    /// How often its owner has gone idle with it open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub idled: Option<u8>,
     /// The member that failed while it had this task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outlived: Option<MemberName>,

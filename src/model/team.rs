@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{MemberName, MemberSpec, Refusal};
+use super::{Gate, MemberName, MemberSpec, Refusal};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -28,17 +28,72 @@ impl std::str::FromStr for Layout {
 pub struct TeamSpec {
     pub goal: Option<String>,
     pub layout: Layout,
-    /// Never empty. The first member leads.
+    /// Never empty. The first member leads, unless it has handed that over.
     pub members: Vec<MemberSpec>,
+    /// Who the lead has been handed to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handed_lead: Option<MemberName>,
+    #[serde(default)]
+    pub rules: Rules,
+}
+
+/// What holds for the whole team.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Rules {
+    pub gates: Vec<Gate>,
+    /// Whether the hooks in Claude Code's settings are gates too.
+    pub claude_hooks: bool,
+    /// The most members that agents have spawned and that have not been stopped.
+    pub max_spawned: usize,
+    /// How often two agents may answer each other while no work moves. 0 for no limit.
+    pub max_replies: u32,
+    /// What `[defaults]` makes of an AI member.
+    pub defaults: Option<MemberSpec>,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            gates: Vec::new(),
+            claude_hooks: true,
+            max_spawned: 8,
+            max_replies: 16,
+            defaults: None,
+        }
+    }
 }
 
 impl TeamSpec {
     pub fn lead(&self) -> &MemberName {
-        &self.members[0].name
+        let handed = self.handed_lead.as_ref().filter(|name| self.find(name).is_some());
+        handed.unwrap_or(&self.members[0].name)
+    }
+
+    /// Whether `member` is handed tasks that have no owner. A hand-over of the lead swaps that.
+    pub fn self_claims(&self, member: &MemberSpec) -> bool {
+        let (first, lead) = (&self.members[0].name, self.lead());
+        match member.agent.is_ai() && first != lead {
+            true if member.name == *lead => false,
+            true if member.name == *first => true,
+            _ => member.self_claim,
+        }
+    }
+
+    /// Who hears how `member`'s work has gone: the lead, or whoever spawned a helper. The lead
+    /// answers to the user.
+    pub fn superior(&self, member: &MemberName) -> MemberName {
+        let spawner = self.find(member).filter(|it| it.once).and_then(|it| it.spawned_by.clone());
+        let lead = Some(self.lead()).filter(|lead| *lead != member).cloned();
+        spawner.or(lead).unwrap_or_else(MemberName::user)
     }
 
     pub fn find(&self, name: &MemberName) -> Option<&MemberSpec> {
         self.members.iter().find(|member| member.name == *name)
+    }
+
+    /// Everyone who has a mailbox.
+    pub fn readers(&self) -> impl Iterator<Item = MemberName> {
+        self.members.iter().map(|member| member.name.clone()).chain([MemberName::user()])
     }
 
     /// The member that `name` means, in any letter case.
@@ -51,14 +106,9 @@ impl TeamSpec {
 
     /// The member or the `user` that `name` means, in any letter case.
     pub fn resolve(&self, name: &str) -> Result<MemberName, Refusal> {
-        let user = MemberName::user();
-        let everyone = || self.members.iter().map(|member| &member.name).chain([&user]);
-        everyone().find(|known| known.is(name)).cloned().ok_or_else(|| {
-            Refusal::unknown(
-                "member",
-                name,
-                &everyone().map(MemberName::as_str).collect::<Vec<_>>(),
-            )
+        self.readers().find(|known| known.is(name)).ok_or_else(|| {
+            let known: Vec<_> = self.readers().collect();
+            Refusal::unknown("member", name, &Vec::from_iter(known.iter().map(MemberName::as_str)))
         })
     }
 }

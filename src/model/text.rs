@@ -43,6 +43,12 @@ pub fn head(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 
+/// The end of `text` within `bytes`, marked if it is not all of it.
+pub fn ending(text: &str, bytes: usize) -> String {
+    let start = text.ceil_char_boundary(text.len().saturating_sub(bytes));
+    format!("{}{}", if start > 0 { "…" } else { "" }, &text[start..])
+}
+
 /// The start of `text`; if that is not all of it, `rest` follows to say where the rest is.
 pub fn opening<'a>(text: &'a str, bytes: usize, rest: &str) -> Cow<'a, str> {
     if text.len() <= bytes {

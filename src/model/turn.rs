@@ -5,13 +5,28 @@
 use super::{MemberName, Message, MessageId};
 
 /// The end of a turn, or of an `exec` command.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Ending {
     pub answer: String,
     /// Whether the lead may hear it. It may not if it was meant for a person.
     pub forward: bool,
     /// The messages that the turn was shown.
     pub mail: Vec<MessageId>,
+}
+
+impl Ending {
+    /// This ending, as the last of a piece of work that began with the turn of `earlier`.
+    pub fn after(&self, earlier: Option<&Self>) -> Self {
+        let Some(earlier) = earlier else { return self.clone() };
+        let last =
+            Some(self.answer.trim()).filter(|it| self.forward && !earlier.answer.contains(it));
+        let answer = format!("{}\n\n{}", earlier.answer.trim(), last.unwrap_or_default());
+        Self {
+            answer: answer.trim().to_owned(),
+            forward: true,
+            mail: [&earlier.mail[..], &self.mail].concat(),
+        }
+    }
 }
 
 /// The mail that one member has sent since its last turn ended.
@@ -33,6 +48,11 @@ impl Exchange {
                 self.longest_to_lead = self.longest_to_lead.max(message.text.len());
             }
         }
+    }
+
+    /// Whether the member has mailed anyone, and so may be waiting for an answer.
+    pub fn has_sent(&self) -> bool {
+        self.longest > 0
     }
 
     /// Whether `answer` by itself is worth waking the lead for. One that is no longer than what the

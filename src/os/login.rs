@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Environment, process};
+use super::{Environment, command::output_within};
 
 pub struct Logout {
     /// It ends every process of the login.
@@ -17,8 +17,7 @@ pub fn logout(env: &Environment) -> Option<Logout> {
     let loginctl = env.find("loginctl", Path::new("."))?;
     let is_yes = |arguments: &[&str]| {
         let mut command = env.command(&loginctl);
-        let answer =
-            process::output_within(Duration::from_secs(5), command.args(arguments).arg("--value"));
+        let answer = output_within(Duration::from_secs(5), command.args(arguments).arg("--value"));
         answer.map(|answer| answer.trim() == "yes")
     };
     let user = nix::unistd::getuid().to_string();

@@ -1,5 +1,6 @@
 //! Processes, terminals, files and paths. All that differs between systems is in `system`.
 
+pub mod command;
 mod environment;
 pub mod fault;
 pub mod files;

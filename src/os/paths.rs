@@ -34,14 +34,20 @@ pub fn task_lists(env: &Environment) -> Result<PathBuf> {
     Ok(claude_dir(env)?.join("tasks"))
 }
 
+/// The folder with the user's own team templates.
+pub fn templates(env: &Environment) -> Result<PathBuf> {
+    Ok(xdg_home(env, "XDG_CONFIG_HOME", ".config")?.join("teams"))
+}
+
 /// The folder with each team's journal and state.
 pub fn state_root(env: &Environment) -> Result<PathBuf> {
-    if let Some(root) = env.path(STATE_VARIABLE) {
-        return Ok(root);
-    }
-    let base = match env.path("XDG_STATE_HOME").filter(|dir| dir.is_absolute()) {
+    env.path(STATE_VARIABLE).map_or_else(|| xdg_home(env, "XDG_STATE_HOME", ".local/state"), Ok)
+}
+
+fn xdg_home(env: &Environment, variable: &str, default: &str) -> Result<PathBuf> {
+    let base = match env.path(variable).filter(|dir| dir.is_absolute()) {
         Some(dir) => dir,
-        None => home(env)?.join(".local/state"),
+        None => home(env)?.join(default),
     };
     Ok(base.join("paneteam"))
 }

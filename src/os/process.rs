@@ -1,8 +1,6 @@
 //! Finding processes, and ending whole trees of them by a deadline.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Seek;
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
@@ -52,19 +50,6 @@ pub fn trees(is_root: impl Fn(&Process) -> bool) -> Vec<ProcessId> {
         next += 1;
     }
     found.into_iter().map(|found| found.id).collect()
-}
-
-/// What a short command prints. `None` if it fails, or has to be ended after `patience`.
-pub fn output_within(patience: Duration, command: &mut Command) -> Option<String> {
-    let mut printed = tempfile::tempfile().ok()?;
-    command.stdin(Stdio::null()).stdout(printed.try_clone().ok()?).stderr(Stdio::null());
-    let mut child = command.spawn().ok()?;
-    let Some(exit) = super::poll(patience, || child.try_wait().ok()?) else {
-        end_trees(Duration::ZERO, |found| found.id.pid == child.id());
-        return child.wait().ok().and(None);
-    };
-    printed.rewind().ok().filter(|()| exit.success())?;
-    std::io::read_to_string(printed).ok()
 }
 
 /// Tells a process that its terminal is gone.

@@ -67,6 +67,11 @@ impl Courier {
         Ok(())
     }
 
+    /// For a time in which nothing is delivered, and so nothing is missed.
+    pub fn stand_by(&mut self) {
+        self.ignored_since = None;
+    }
+
     /// Why a person is needed, if one is.
     pub fn trouble(&self, worker: &Worker) -> Option<String> {
         let (ids, name) = (text::list(&self.refused), &worker.spec().name);

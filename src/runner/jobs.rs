@@ -6,10 +6,11 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use super::gating::Gating;
 use super::restarts::{Restarts, Verdict, describe, was_killed};
 use super::{Driver, Interest, Seat};
 use crate::agent::exec::{self, Output};
-use crate::model::{Assignment, Ending, ProcessId, State, Status, TaskId, text};
+use crate::model::{Assignment, Ending, Moment, ProcessId, State, Status, TaskId, text};
 use crate::os::{files, terminal};
 use crate::team::is_call_off;
 
@@ -18,6 +19,9 @@ pub struct Jobs {
     restarts: Restarts,
     /// A command that was killed runs again at this time.
     due: Instant,
+    /// It has ended a task since the gates on going idle last ran.
+    has_worked: bool,
+    idling: Option<Gating>,
 }
 
 struct Job {
@@ -27,24 +31,39 @@ struct Job {
     started: Instant,
     /// Kept until it is recorded.
     exit: Option<ExitStatus>,
+    /// The gates on its task, once the command has succeeded.
+    gating: Option<Gating>,
 }
 
 impl Jobs {
     pub fn new(seat: &Seat) -> Self {
         let command = text::line(&seat.worker.spec().command.join(" "), 200);
         announce(DIM, &format!("Runs for each task: {command}"));
-        Self { job: None, restarts: Restarts::default(), due: Instant::now() }
+        Self {
+            job: None,
+            restarts: Restarts::default(),
+            due: Instant::now(),
+            has_worked: false,
+            idling: None,
+        }
     }
 
     fn start(&mut self, seat: &mut Seat, assignment: &Assignment) -> Result<()> {
-        let (task, scratch) = (assignment.task.id, &seat.worker.store().record().runtime_dir);
+        let task = assignment.task.id;
         announce(BOLD, &format!("▶ Task {task}: {}", text::line(&assignment.task.subject, 200)));
-        let prepared = exec::command(seat.worker.spec(), &seat.outfit.env, assignment, scratch);
+        let prepared = exec::command(seat.worker.spec(), &seat.outfit.env, assignment);
         match prepared
             .and_then(|(mut command, output)| Ok((seat.terminal.spawn(&mut command)?, output)))
         {
             Ok((program, output)) => {
-                self.job = Some(Job { task, program, output, started: Instant::now(), exit: None });
+                self.job = Some(Job {
+                    task,
+                    program,
+                    output,
+                    started: Instant::now(),
+                    exit: None,
+                    gating: None,
+                });
                 Ok(())
             }
             Err(error) if files::is_full(&error) => Err(error),
@@ -56,33 +75,59 @@ impl Jobs {
 
     /// Deals with a command that has ended. One that was killed has not failed, and runs again.
     fn finish(&mut self, seat: &mut Seat) -> Result<()> {
-        let Some(Job { task, exit: Some(exit), output, started, .. }) = &self.job else {
+        let Some(Job { task, exit: Some(exit), output, started, gating, .. }) = &mut self.job
+        else {
             return Ok(());
         };
         let (spec, reason) = (seat.worker.spec(), format!("the command {}", describe(*exit)));
-        let may_rerun = was_killed(*exit)
-            && spec.restart
-            && seat.worker.board().is_working_on(&spec.name, *task);
+        let is_ours = seat.worker.board().is_working_on(&spec.name, *task);
+        if gating.is_none() && exit.success() && is_ours {
+            *gating = Some(Gating::start(seat, Moment::TaskCompleted, Some(*task))?);
+        }
+        let Some(objection) = gating.as_ref().map_or(Some(None), Gating::verdict) else {
+            return Ok(());
+        };
+        let may_rerun = was_killed(*exit) && spec.restart && is_ours;
         match may_rerun.then(|| self.restarts.after_crash(started.elapsed())) {
             Some(Verdict::RestartAfter(delay)) => {
                 announce(RED, &format!("✗ {reason}; running it again"));
-                seat.worker.update(seat.status(State::Crashed, Some(reason)), None)?;
+                seat.worker.update(seat.status(State::Crashed, Some(reason)))?;
                 seat.worker.end_processes();
                 self.due = Instant::now() + delay;
             }
             _ => {
                 let result = output.result();
-                let failure = format!("{reason}\n{result}");
+                let failure = match objection {
+                    Some(objection) => Some(format!("the gate {}", objection.feedback)),
+                    None => (!exit.success()).then(|| format!("{reason}\n{result}")),
+                };
                 conclude(
                     seat,
                     *task,
-                    if exit.success() { Ok(&result) } else { Err(failure.trim_end()) },
+                    failure.as_deref().map_or(Ok(&result), |it| Err(it.trim_end())),
                 )?;
-                self.restarts = Restarts::default();
+                (self.restarts, self.has_worked) = (Restarts::default(), true);
             }
         }
         self.job.take().into_iter().for_each(|job| job.output.let_go());
         Ok(())
+    }
+
+    /// The status of a member that has no command running, once the gates on going idle are done.
+    fn go_idle(&mut self, seat: &mut Seat) -> Result<Status> {
+        let idle = seat.status(State::Idle, None);
+        if std::mem::take(&mut self.has_worked) && !seat.worker.is_held_back() {
+            self.idling = Some(Gating::start(seat, Moment::TeammateIdle, None)?);
+        }
+        match self.idling.as_ref().map(Gating::verdict) {
+            Some(None) => return Ok(Seat::at_gates(idle)),
+            Some(Some(Some(objection))) => {
+                seat.worker.report_objection(idle.clone(), &objection)?
+            }
+            _ => {}
+        }
+        self.idling = None;
+        Ok(idle)
     }
 
     /// Shows new mail, and ends the command if its task has been taken away.
@@ -108,10 +153,13 @@ impl Driver for Jobs {
             job.output.relay();
         }
         self.finish(seat)?;
+        if self.idling.is_some() {
+            self.go_idle(seat)?;
+        }
         if self.due > Instant::now() {
             return Ok(Interest::until(self.due));
         }
-        while self.job.is_none() && !seat.is_stopping() {
+        while self.job.is_none() && self.idling.is_none() && !seat.worker.is_held_back() {
             let next = match seat.worker.open_task()? {
                 None => seat.worker.claim()?,
                 open => open,
@@ -132,9 +180,9 @@ impl Driver for Jobs {
                     Interest::default(),
                 )
             }
-            None => (seat.status(State::Idle, None), seat.task_interest()),
+            None => (self.go_idle(seat)?, seat.task_interest()),
         };
-        seat.worker.update(status, None)?;
+        seat.worker.update(status)?;
         interest.paths.push(seat.worker.store().inbox_dir(&seat.worker.spec().name));
         Ok(interest)
     }
@@ -159,7 +207,10 @@ fn conclude(seat: &mut Seat, task: TaskId, outcome: Result<&str, &str>) -> Resul
     // Not forwarded: the lead has heard the outcome already.
     let ending =
         Ending { answer: outcome.unwrap_or_else(|reason| reason).to_owned(), ..Ending::default() };
-    seat.worker.update(seat.status(State::Idle, None), Some(&ending))
+    let state =
+        if seat.worker.is_gated(Moment::TeammateIdle) { State::Working } else { State::Idle };
+    seat.worker.end_job(seat.status(state, None), &ending)?;
+    seat.worker.catch_up()
 }
 
 const BOLD: &str = "1";

@@ -5,6 +5,7 @@
 //! changed. No step depends on why it woke, so a lost event only delays and a spurious one is harmless.
 
 mod courier;
+mod gating;
 mod jobs;
 mod nudges;
 mod resident;
@@ -98,9 +99,14 @@ impl Seat {
         }
     }
 
-    /// Whether the member is to be given nothing more.
-    fn is_stopping(&self) -> bool {
-        self.worker.trace().stop.is_some()
+    /// `status`, for a member whose gates are running.
+    fn at_gates(status: Status) -> Status {
+        Status {
+            state: State::Working,
+            reason: Some("its gates are running".into()),
+            mid_turn: true,
+            ..status
+        }
     }
 }
 
@@ -140,7 +146,8 @@ fn serve(seat: &mut Seat, driver: &mut dyn Driver, wake: &mut Wake) -> End {
     let mut watch = None;
     loop {
         let environment = seat.worker.keep_outfit(&seat.outfit);
-        let stepped = driver.step(seat).and_then(|it| seat.worker.catch_up().map(|()| it));
+        let stepped = seat.worker.catch_up().and_then(|()| driver.step(seat));
+        let stepped = stepped.and_then(|interest| seat.worker.catch_up().map(|()| interest));
         let has_failed = stepped.is_err();
         let mut interest = stepped.unwrap_or_else(|error| {
             store.note_error(&name, &error);
@@ -185,14 +192,14 @@ fn leave_seat(seat: &mut Seat, driver: &mut dyn Driver, end: End) -> Result<()> 
     };
     // At once, since its processes may take seconds to end.
     let ending = Status { program: last.program, ..seat.status(state, reason.clone()) };
-    let _published_below = seat.worker.update(ending, None);
+    let _published_below = seat.worker.update(ending);
     seat.worker.end_processes();
     seat.terminal.reap();
     let status = driver.wind_up(seat, seat.worker.status_in(state, reason))?;
     match end {
         // It is left as a killed runner is, to be brought back.
-        End::Terminated => seat.worker.update(status, None),
-        End::HungUp => seat.worker.update(status, None).and(seat.worker.sign_off()),
+        End::Terminated => seat.worker.update(status),
+        End::HungUp => seat.worker.update(status).and(seat.worker.sign_off()),
         End::Stopped => {
             seat.worker.leave(Status { state: State::Stopped, reason: None, ..status }, "")?;
             seat.worker.sign_off()?;

@@ -14,11 +14,8 @@ use super::restarts::{Restarts, Verdict, describe};
 use super::run::Run;
 use super::{Driver, Interest, Seat};
 use crate::agent;
-use crate::model::{State, Status, text};
+use crate::model::{Ending, State, Status, text};
 use crate::os::{files, terminal};
-
-/// How many lines that have scrolled off a failed member's pane are kept.
-const KEPT_HISTORY: usize = 50;
 
 pub struct Resident {
     phase: Phase,
@@ -93,11 +90,11 @@ impl End {
     /// Also says so in the pane.
     fn new(seat: &Seat, state: State, reason: String, restart_after: Option<Duration>) -> Self {
         let name = &seat.worker.spec().name;
-        let screen = || seat.worker.display(&seat.outfit)?.screen(name, KEPT_HISTORY);
-        let screen =
-            if state == State::Failed { screen().unwrap_or_default() } else { String::new() };
-        let lines = screen.lines().map(str::trim_end).filter(|line| !line.is_empty());
-        let output = lines.collect::<Vec<_>>().join("\n");
+        let screen = || seat.worker.display(&seat.outfit).and_then(|it| it.last_output(name)).ok();
+        let output = (state == State::Failed || seat.worker.spec().once)
+            .then(screen)
+            .flatten()
+            .unwrap_or_default();
         seat.terminal.reset_screen();
         let shown = text::printable(&reason);
         terminal::show(match restart_after {
@@ -117,12 +114,19 @@ impl End {
             status = run.wind_up(seat, status)?;
             if state == State::Crashed {
                 // At once, since what it has left running may take seconds to end.
-                seat.worker.update(status.clone(), None)?;
+                seat.worker.update(status.clone())?;
                 seat.worker.end_processes();
             }
         }
+        let spec = seat.worker.spec();
         match self.restart_after {
             Some(delay) => Ok(Phase::Due(Instant::now() + delay)),
+            // A helper that is a plain program answers with what it has printed.
+            None if self.state == State::Exited && spec.once && !spec.agent.is_ai() => {
+                let ending =
+                    Ending { answer: self.output.clone(), forward: true, mail: Vec::new() };
+                seat.worker.end_job(status, &ending).map(|()| Phase::Down)
+            }
             None => seat
                 .worker
                 .leave(Status { state: self.state, ..status }, &self.output)
@@ -187,6 +191,6 @@ fn await_opener(seat: &mut Seat) -> Result<Option<Interest>> {
     {
         terminal::show(format!("paneteam: {reason}.\nThis member starts once that is done.\n"));
     }
-    seat.worker.update(seat.status(State::Waiting, Some(reason)), None)?;
+    seat.worker.update(seat.status(State::Waiting, Some(reason)))?;
     Ok(Some(Interest { paths: vec![dir], deadline: None }))
 }

@@ -1,15 +1,15 @@
 //! One run of a long-lived program: recording what it does, and giving it mail and work.
 
-use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::courier::Courier;
+use super::gating::Gating;
 use super::nudges::Nudges;
 use super::{Interest, Seat};
 use crate::agent::{Activity, Adapter, Report};
-use crate::model::{ProcessId, State, Status};
+use crate::model::{Ending, Moment, ProcessId, State, Status};
 
 /// How long a member that a person has prompted or interrupted is left to that person.
 const ATTENDED: Duration = Duration::from_secs(120);
@@ -20,8 +20,10 @@ pub struct Run {
     pub started: Instant,
     courier: Courier,
     nudges: Nudges,
+    /// The gates on the end of a turn, which is not recorded until they are done.
+    gating: Option<Gating>,
     /// Reports that are not recorded yet. They are kept through an error.
-    reports: VecDeque<Report>,
+    reports: Vec<Report>,
     attended_until: Option<Instant>,
     /// It opened with a dialog, and has not got past it.
     pub at_dialog: bool,
@@ -29,13 +31,14 @@ pub struct Run {
 
 impl Run {
     pub fn new(program: Option<ProcessId>, agent: Box<dyn Adapter>) -> Self {
-        let (courier, nudges, reports, attended_until) = Default::default();
+        let (courier, nudges, gating, reports, attended_until) = Default::default();
         Self {
             agent,
             program,
             started: Instant::now(),
             courier,
             nudges,
+            gating,
             reports,
             attended_until,
             at_dialog: true,
@@ -44,21 +47,25 @@ impl Run {
 
     pub fn step(&mut self, seat: &mut Seat) -> Result<Interest> {
         let (mut status, stalled) = self.observe(seat);
-        self.record(seat, &status)?;
+        self.record(seat, &mut status)?;
         seat.worker.catch_up()?;
-        let (is_idle, is_stopping) = (status.state == State::Idle, seat.is_stopping());
+        seat.worker.brake()?;
+        let (is_idle, is_held_back) = (status.state == State::Idle, seat.worker.is_held_back());
+        status.paused = seat.worker.trace().paused.is_some();
         let attended = self.attended_until.filter(|&until| until > Instant::now());
-        let may_nudge = stalled && seat.worker.spec().nudge;
+        let may_nudge = stalled && seat.worker.spec().nudge && !is_held_back;
         if self.nudges.step(may_nudge, status.tokens, Instant::now()) {
             seat.worker.nudge()?;
         }
-        if !is_stopping {
+        if is_held_back || self.gating.is_some() {
+            self.courier.stand_by();
+        } else {
             self.courier.step(&mut seat.worker, self.agent.as_mut(), is_idle || stalled)?;
         }
         if let Some(trouble) = self.courier.trouble(&seat.worker).filter(|_| is_idle) {
             (status.state, status.reason) = (State::Waiting, Some(trouble));
         }
-        seat.worker.update(status.clone(), None)?;
+        seat.worker.update(status.clone())?;
 
         if (is_idle || status.state == State::Running)
             && attended.is_none()
@@ -84,7 +91,8 @@ impl Run {
         status.unfinished &=
             !self.reports.iter().any(|report| matches!(report, Report::TurnEnded(_)));
         (status.unfinished, status.tokens) = (status.unfinished || last.unfinished, last.tokens);
-        self.record(seat, &status).map(|()| status)
+        self.gating = Some(Gating::passed());
+        self.record(seat, &mut status).map(|()| status)
     }
 
     /// The agent's status, and whether it has stalled at an API error.
@@ -100,6 +108,8 @@ impl Run {
             mid_turn,
             background,
             unfinished: mid_turn || stalled || awaits_job,
+            permission_mode: activity.permission_mode,
+            model: activity.model,
             route: activity.route.map(str::to_owned),
             tokens: activity.tokens.unwrap_or(0).max(seat.worker.status().tokens),
             ..seat.status(activity.state, activity.reason)
@@ -107,21 +117,49 @@ impl Run {
         (status, stalled)
     }
 
-    fn record(&mut self, seat: &mut Seat, status: &Status) -> Result<()> {
+    /// While gates run, `status` is changed to say so, and the turn's end is kept for later.
+    fn record(&mut self, seat: &mut Seat, status: &mut Status) -> Result<()> {
         // Receipts come last: while its mail is unread, a member does not look to be at rest.
-        self.reports.make_contiguous().sort_by_key(|report| matches!(report, Report::Received(_)));
-        while let Some(report) = self.reports.front() {
+        self.reports.sort_by_key(|report| matches!(report, Report::Received(_)));
+        let mut kept = 0;
+        while let Some(report) = self.reports.get(kept).cloned() {
             match report {
-                Report::Began(conversation) => seat.worker.begin(conversation)?,
-                Report::Attended => self.attended_until = Some(Instant::now() + ATTENDED),
-                Report::TurnEnded(ending) => seat.worker.update(status.clone(), Some(ending))?,
+                Report::Began(conversation) => seat.worker.begin(&conversation)?,
+                Report::Attended => {
+                    self.attended_until = Some(Instant::now() + ATTENDED);
+                    seat.worker.note_progress()?;
+                }
+                Report::Edited => seat.worker.note_progress()?,
+                Report::TurnEnded(ending) => {
+                    if kept > 0 || !self.end_turn(seat, status, &ending)? {
+                        *status = Seat::at_gates(Status { unfinished: true, ..status.clone() });
+                        kept += 1;
+                        continue;
+                    }
+                }
                 Report::Received(ids) => {
-                    seat.worker.update(status.clone(), None)?;
-                    seat.worker.confirm(ids)?;
+                    seat.worker.update(status.clone())?;
+                    seat.worker.confirm(&ids)?;
                 }
             }
-            self.reports.pop_front();
+            self.reports.remove(kept);
         }
         Ok(())
+    }
+
+    /// Returns false while the gates run. They are for a member that is going idle by itself.
+    fn end_turn(&mut self, seat: &mut Seat, status: &Status, ending: &Ending) -> Result<bool> {
+        let goes_idle = ending.forward && !status.mid_turn && !status.state.is_down();
+        if self.gating.is_none() && goes_idle && seat.worker.trace().stop.is_none() {
+            self.gating = Some(Gating::start(seat, Moment::TeammateIdle, None)?);
+        }
+        let Some(objection) = self.gating.as_ref().map_or(Some(None), Gating::verdict) else {
+            return Ok(false);
+        };
+        let is_attended =
+            !goes_idle || self.attended_until.is_some_and(|until| until > Instant::now());
+        seat.worker.end_turn(status.clone(), ending, objection.as_ref(), is_attended)?;
+        self.gating = None;
+        Ok(true)
     }
 }

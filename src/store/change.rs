@@ -141,6 +141,7 @@ impl<'a> Change<'a> {
 
     fn commit(mut self) -> Result<()> {
         if self.events.is_empty() {
+            self.newest.map_or(Ok(()), |reserved| self.store.restore_high_water_mark(reserved))?;
             if self.stamp != self.stored_stamp {
                 let _found_out_again = self.stamp.write(self.store);
             }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::Change;
 use super::tasks::WRITING_TIME;
-use crate::model::{MemberName, limits};
+use crate::model::{MemberName, Message, limits};
 use crate::os::files;
 
 impl Change<'_> {
@@ -21,12 +21,10 @@ impl Change<'_> {
         });
         for path in paths {
             match read_foreign(&path) {
-                Ok((name, mail)) => drop(self.queue(
-                    MemberName::from_any(&mail.from, "unknown"),
-                    reader,
-                    mail.text,
-                    Some(name),
-                )),
+                Ok((name, mail)) => {
+                    let from = MemberName::from_any(&mail.from, "unknown");
+                    self.queue(Message::new(from, reader, mail.text), Some(name));
+                }
                 Err(error) if is_unfinished(&error, &path) => {}
                 Err(error) => {
                     self.set_aside(&path, &self.store.mailbox(reader), &error.to_string())

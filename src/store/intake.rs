@@ -10,7 +10,7 @@ use super::change::Missing;
 use super::revisions::{Known, Revisions};
 use super::task_file::{Found, is_foreign};
 use super::{Store, dirlock};
-use crate::model::{MemberName, MessageId, Task, TaskId};
+use crate::model::{MessageId, Task, TaskId};
 
 /// How many completed tasks [`Store::audit`] checks. Older ones are checked when they are read.
 const AUDITED_HISTORY: usize = 1000;
@@ -43,9 +43,8 @@ impl Store {
         let counts = board.counts();
         let ids = board.all().take(counts.total - counts.completed + AUDITED_HISTORY);
         self.check(ids.collect(), &[], drop)?;
-        let members = self.spec().members.iter().map(|member| member.name.clone());
-        members
-            .chain([MemberName::user()])
+        self.spec()
+            .readers()
             .try_for_each(|reader| self.unread(&reader, MessageId::default(), 1 << 20).map(drop))
     }
 

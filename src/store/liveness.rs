@@ -45,10 +45,11 @@ impl Store {
         files::write_at(&files::open(&path)?, text.as_bytes(), 0).at("write", &path)
     }
 
-    /// Makes the member's runner look again.
+    /// Makes the member's runner look again, and whoever waits for its mail.
     pub fn ring(&self, member: &MemberName) {
-        let file = File::open(self.liveness_path(member));
-        let _never_started = file.and_then(|file| file.set_modified(SystemTime::now()));
+        for bell in [self.liveness_path(member), self.inbox_dir(member)] {
+            let _not_there = File::open(bell).and_then(|file| file.set_modified(SystemTime::now()));
+        }
     }
 
     pub fn liveness_path(&self, member: &MemberName) -> PathBuf {

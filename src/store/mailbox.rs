@@ -7,7 +7,6 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use jiff::Timestamp;
 
 use super::change::Missing;
 use super::totals::Tally;
@@ -33,7 +32,7 @@ struct Listing {
 
 impl Change<'_> {
     pub fn post(&mut self, from: &MemberName, to: &MemberName, text: String) -> MessageId {
-        self.queue(from.clone(), to, text, None)
+        self.queue(Message::new(from.clone(), to, text), None)
     }
 
     /// Records that `reader` has these messages. Those that it had already are skipped.
@@ -45,17 +44,13 @@ impl Change<'_> {
         }
     }
 
-    pub(super) fn queue(
-        &mut self,
-        from: MemberName,
-        to: &MemberName,
-        text: String,
-        file: Option<String>,
-    ) -> MessageId {
+    /// `file` is the name that it came under, if it is another program's.
+    pub fn queue(&mut self, message: Message, file: Option<String>) -> MessageId {
         let id = MessageId(self.stamp.totals.last_message + 1);
-        let (sent, unverified) = (Timestamp::now(), file.is_some());
-        let message = Message { id, from, to: to.clone(), text, sent, unverified, repeat: false };
-        self.record(Event::Mail { message, file });
+        self.record(Event::Mail {
+            message: Message { id, unverified: file.is_some(), ..message },
+            file,
+        });
         id
     }
 
@@ -199,14 +194,9 @@ impl Store {
         self.tray(reader, tray).join(file_name(id))
     }
 
-    pub fn create_mailboxes(&self) -> Result<()> {
-        let user = MemberName::user();
-        for reader in self.spec().members.iter().map(|member| &member.name).chain([&user]) {
-            [Tray::Tmp, Tray::New, Tray::Cur]
-                .into_iter()
-                .try_for_each(|tray| files::create_dir(&self.tray(reader, tray)))?;
-        }
-        Ok(())
+    pub(super) fn create_mailbox(&self, reader: &MemberName) -> Result<()> {
+        let trays = [Tray::Tmp, Tray::New, Tray::Cur];
+        trays.into_iter().try_for_each(|tray| files::create_dir(&self.tray(reader, tray)))
     }
 
     pub(super) fn mailbox(&self, reader: &MemberName) -> PathBuf {

@@ -25,6 +25,7 @@ mod watch;
 mod writes;
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 
@@ -50,14 +51,17 @@ pub struct Store {
     record: Record,
     /// `team.json` could not be read, so `record` is from its copy.
     is_from_copy: bool,
+    /// Tells the `team.json` that was read from a later one.
+    edition: Option<(u64, SystemTime)>,
 }
 
 impl Store {
     /// Opens the team whose state is in `state_dir`, which is named after it.
     pub fn open(state_dir: &Path) -> Result<Self> {
         let name = state_dir.file_name().unwrap_or_default().to_string_lossy().parse()?;
-        let (record, is_from_copy) = Record::read(state_dir)?;
-        Ok(Self { name, state_dir: state_dir.to_owned(), record, is_from_copy })
+        let (edition, (record, is_from_copy)) =
+            (Record::edition(state_dir), Record::read(state_dir)?);
+        Ok(Self { name, state_dir: state_dir.to_owned(), record, is_from_copy, edition })
     }
 
     /// This run as it is recorded now. Refuses if it has been removed or archived.
@@ -71,6 +75,14 @@ impl Store {
                 refuse!("this run of {} has been removed or archived", self.name; "see `paneteam ls`")
             }
         }
+    }
+
+    /// Reads the record again if it has changed. For a process that lives long.
+    pub fn refresh(&mut self) -> Result<()> {
+        if self.edition != Record::edition(&self.state_dir) {
+            *self = self.reopen()?;
+        }
+        Ok(())
     }
 
     pub fn name(&self) -> &TeamName {
@@ -87,10 +99,20 @@ impl Store {
 
     pub fn update_record(&mut self, record: Record) -> Result<()> {
         if record != self.record {
-            record.write(&self.state_dir)?;
-            self.record = record;
+            // First, so that whoever reads of a new member finds its mailbox.
+            let old = std::mem::replace(&mut self.record, record);
+            let mut new = self.spec().members.iter().filter(|it| old.spec.find(&it.name).is_none());
+            new.try_for_each(|member| self.create_mailbox(&member.name))?;
+            self.record.write(&self.state_dir)?;
         }
         Ok(())
+    }
+
+    /// Only under the registry's lock.
+    pub fn update_spec(&mut self, edit: impl FnOnce(&mut TeamSpec)) -> Result<()> {
+        let mut record = self.record.clone();
+        edit(&mut record.spec);
+        self.update_record(record)
     }
 
     pub fn state_dir(&self) -> &Path {

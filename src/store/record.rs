@@ -1,6 +1,8 @@
-//! `team.json`: the team as it was started. The journal cannot rebuild it, so it has a copy.
+//! `team.json`: the team as it was started, and who has joined it. The journal cannot rebuild it, so it has a copy.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -44,6 +46,11 @@ impl Record {
     /// The record's file, and then its copy.
     pub(super) fn paths(state_dir: &Path) -> [PathBuf; 2] {
         [Self::path(state_dir), state_dir.join("team.copy.json")]
+    }
+
+    pub(super) fn edition(state_dir: &Path) -> Option<(u64, SystemTime)> {
+        let file = Self::path(state_dir).metadata().ok()?;
+        Some((file.ino(), file.modified().ok()?))
     }
 
     /// Also says whether it had to be taken from the copy.

@@ -15,7 +15,9 @@ use super::revisions::Revisions;
 use super::totals::Totals;
 use super::writes::Writes;
 use super::{Change, Cursor, FORMAT, Store};
-use crate::model::{Board, Conversation, Event, MemberName, Seed, State, StopOrder};
+use crate::model::{
+    Board, Conversation, Event, MemberName, Moment, Seed, State, StopOrder, TaskAction, Volleys,
+};
 use crate::os::files::{self, At};
 
 /// A reader that has had to read this many bytes of the journal, beyond a quarter of the saved
@@ -32,20 +34,36 @@ pub struct Summary {
     members: BTreeMap<MemberName, Trace>,
     /// The lines that made tasks of the team file's entries.
     seeded: Vec<Cursor>,
+    #[serde(default)]
+    pub volleys: Volleys,
     pub board: Board,
 }
 
 /// The last that the journal says of a member.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Trace {
     pub state: State,
     pub reason: Option<String>,
     pub unfinished: bool,
     /// Set from when it is asked to stop until it is restarted.
     pub stop: Option<StopOrder>,
+    /// Why it is paused, if it is.
+    pub paused: Option<String>,
+    /// How many of its tasks gates have refused since one got through.
+    pub refusals: u32,
     pub conversation: Option<Conversation>,
+    /// The conversation to start from a copy of, until it has had a turn.
+    pub fork: Option<String>,
     /// The line with the answer of its last turn.
     answer: Option<Cursor>,
+}
+
+impl Trace {
+    /// Whether the member is to be given nothing more.
+    pub fn is_held_back(&self) -> bool {
+        self.stop.is_some() || self.paused.is_some()
+    }
 }
 
 impl Summary {
@@ -87,6 +105,7 @@ impl Summary {
     fn apply(&mut self, line: Cursor, event: Event) {
         self.totals.count(&event);
         self.board.apply(&event);
+        self.volleys.apply(&event);
         match event {
             Event::Up { .. } => self.should_run = true,
             Event::Down => self.should_run = false,
@@ -99,12 +118,27 @@ impl Summary {
             Event::Restart { member, fresh } => {
                 let trace = self.trace(member);
                 trace.stop = None;
-                trace.conversation.take_if(|_| fresh);
+                if fresh {
+                    (trace.conversation, trace.fork) = (None, None);
+                }
+            }
+            Event::Joined { member, .. } => *self.trace(member) = Trace::default(),
+            Event::Fork { member, conversation } => self.trace(member).fork = Some(conversation),
+            Event::Pause { member, reason } => self.trace(member).paused = Some(reason),
+            Event::Resume { member } => self.trace(member).paused = None,
+            Event::Refused { member, gate, .. } if gate != Moment::TeammateIdle => {
+                self.trace(member).refusals += 1
+            }
+            Event::Task { action: TaskAction::Added | TaskAction::Completed, by, .. } => {
+                self.members.entry(by).and_modify(|trace| trace.refusals = 0);
             }
             Event::Conversation { member, conversation } => {
                 self.trace(member).conversation = Some(conversation)
             }
-            Event::Answer { member, .. } => self.trace(member).answer = Some(line),
+            Event::Answer { member, .. } => {
+                let trace = self.trace(member);
+                (trace.answer, trace.fork) = (Some(line), None);
+            }
             _ => {}
         }
     }

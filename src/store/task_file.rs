@@ -116,7 +116,7 @@ impl Store {
     pub(super) fn create_folders(&self) -> Result<()> {
         files::create_dir(&self.scratch_dir())?;
         files::open(&self.list_lock_path())?;
-        self.create_mailboxes()
+        self.spec().readers().try_for_each(|reader| self.create_mailbox(&reader))
     }
 
     fn high_water_path(&self) -> PathBuf {

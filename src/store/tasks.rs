@@ -63,6 +63,11 @@ impl Change<'_> {
         Ok(ids)
     }
 
+    /// Takes up ids that an earlier change has reserved with [`Self::new_task_ids`] alone.
+    pub fn use_task_ids(&mut self, ids: &[TaskId]) {
+        self.newest = ids.last().copied().max(self.newest);
+    }
+
     fn load(&mut self, id: TaskId) -> Result<()> {
         let revisions = Revisions::open(self.store)?;
         let (found, known) = (self.read_settled(id)?, revisions.get(id));

@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use crate::git;
 use crate::model::{Task, limits, refuse, text};
-use crate::team::Team;
+use crate::team::{Letter, Team};
 use folder::Folder;
 
 const RECENT_COMMITS: usize = 500;
@@ -48,7 +48,9 @@ pub fn run(team: &Team) -> Result<()> {
                 .find_map(|message| Some((&message.from, message.text.strip_prefix(LOOK_AT)?)));
             let found = request
                 .map_or("No file to look into.".to_owned(), |(_, file)| hotspot(Path::new(file)));
-            request.map(|(asker, _)| team.send(asker.as_str(), &found)).transpose()?;
+            request
+                .map(|(asker, _)| team.send(&Letter::new(&asker.to_string(), &found)))
+                .transpose()?;
             vec![found]
         }
         Some("summary") => {
@@ -97,7 +99,7 @@ fn history(team: &Team, folder: &Folder) -> Result<Vec<String>> {
     let changes = ranked(changed.into_iter().filter(|path| path.is_file()).map(|path| (path, 1)));
     let largest = || folder.files.iter().max_by_key(|(_, size)| size).map(|(path, _)| path);
     if let Some(file) = changes.first().map(|(path, _)| path).or_else(largest) {
-        team.send("code", &format!("{LOOK_AT}{}", file.display()))?;
+        team.send(&Letter::new("code", &format!("{LOOK_AT}{}", file.display())))?;
     }
     let Some(latest) = commits.first() else { return Ok(vec!["No git history".to_owned()]) };
     let heading = format!("{}, changing most:", text::count(commits.len(), "recent commit"));

@@ -8,26 +8,34 @@ use super::Team;
 use crate::model::{AgentKind, MemberSpec, text};
 
 const TOOLS: &str = "\
-The `paneteam` tools are how the team works: send_message, read_inbox, team_status, list_tasks, \
-add_tasks, claim_task, complete_task and update_task. Use them, not other task or messaging tools.
+Work with the team through the `paneteam` tools (send_message, complete_task and so on), not other task or messaging tools. \
 Mail arrives by itself, labelled with its id and sender, and wakes you if you are idle. So never poll or sleep: \
 when you are waiting for someone, end your turn. `user` is the person who runs the team, and `paneteam` \
 sends hand-overs and notices. Each message costs its reader a turn, so send no thanks or acknowledgements.";
 
-const LEAD: &str = "\
-You lead. Split the goal into tasks with add_tasks, in one call, with `after` for dependencies. A description \
+pub(super) const LEAD: &str = "\
+Split the goal into tasks with add_tasks, in one call, with `after` for dependencies. A description \
 must stand alone: teammates cannot see your conversation. Keep tasks that run together to different files. \
 Then end your turn: idle teammates are handed ready tasks, and you are told each result. \
 When the goal is met, end with a summary for the user.";
 
 const ALONE: &str = "\
-You have no teammates, so do the work yourself. Nobody else takes a task that you add: claim and complete \
-each one in turn. When the goal is met, end with a summary for the user.";
+You have no teammates yet. Do small or sequential work yourself. When the user asks for teammates, or the work \
+has independent parts, start them with spawn_teammate, all in one response. Each opens in its own pane and \
+cannot see your conversation, so its prompt must stand alone. For work in several steps, also use add_tasks, \
+with `after` for dependencies. Keep teammates to different files. Then end your turn: you are sent each one's \
+final answer. When the goal is met, end with a summary for the user.";
 
-const TEAMMATE: &str = "\
+pub(super) const TEAMMATE: &str = "\
 You are handed tasks, one at a time, when you are idle. When one is done, call complete_task with a result that \
-the next person can work from, and end your turn; the lead hears the result and your final answer. \
+the next person can work from, and end your turn. The lead is sent the result and your final answer, so do not mail it too. \
 If you cannot do it, fail or release it with update_task. Others share this folder, so change only what your task needs.";
+
+const HELPER: &str = "\
+You have one job, which comes as mail. Your final answer goes to whoever spawned you, and then you are stopped, \
+so make it whole. Others share this folder, so change only what your job needs.";
+
+const COPY: &str = "This conversation began as a copy of another. Any name or duties that it gave you earlier are not yours.";
 
 impl Team {
     /// The caller's briefing, in at most `limit` bytes.
@@ -43,14 +51,19 @@ impl Team {
             "You are {name}, {role} in the team \"{}\", run by paneteam.",
             self.name()
         )];
-        let duties = match (leads, spec.members.len()) {
-            (_, 1) => ALONE,
-            (true, _) => LEAD,
-            (false, _) => TEAMMATE,
+        let summary = self.store.summary()?;
+        let is_other =
+            |it: &&MemberSpec| it.name != *name && summary.member(&it.name).stop.is_none();
+        let others: Vec<_> = spec.members.iter().filter(is_other).collect();
+        let duties = match leads {
+            true if others.is_empty() => ALONE,
+            true => LEAD,
+            false if spec.find(name).is_some_and(|member| member.once) => HELPER,
+            false => TEAMMATE,
         };
+        parts.extend(summary.member(name).fork.map(|_| COPY.to_owned()));
         parts.extend([duties, TOOLS].map(str::to_owned));
 
-        let others: Vec<_> = spec.members.iter().filter(|member| member.name != *name).collect();
         let room =
             (limit / 4 / others.len().max(1)).saturating_sub(name.as_str().len() + 40).min(120);
         let roster: String = others.iter().map(|member| introduce(member, room)).collect();
@@ -61,7 +74,7 @@ impl Team {
                 text::opening(goal, limit / 5, "team_status has all of it")
             )
         }));
-        if let Some(id) = self.store.summary()?.board.task_of(name) {
+        if let Some(id) = summary.board.task_of(name) {
             let task = self.task(id)?.task;
             let description =
                 text::opening(&task.description, limit / 8, "list_tasks with its id has all of it");
@@ -77,6 +90,7 @@ fn introduce(member: &MemberSpec, room: usize) -> String {
         AgentKind::Claude => member.prompt.clone().unwrap_or_default(),
         AgentKind::Exec => format!("no AI; runs this for each task assigned to it: {command}"),
         AgentKind::Terminal => format!("no AI; runs {command}"),
+        AgentKind::External => "a program outside the team's panes".to_owned(),
     };
     match text::line(&about, room) {
         about if about.is_empty() || room < 10 => format!("- {}\n", member.name),

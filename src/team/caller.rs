@@ -12,7 +12,7 @@ use super::{Role, Team};
 use crate::model::{MemberName, ProcessId, refuse};
 use crate::os::process::{self, Process};
 use crate::os::{Environment, paths};
-use crate::store::Store;
+use crate::store::{Registry, Store};
 
 const RUNNER_COMMAND: &str = "runner";
 
@@ -35,6 +35,20 @@ impl Team {
             refuse!("{} cannot run `{command}` on its own team", self.caller; "ask the user to run it");
         }
         Ok(())
+    }
+
+    /// Like [`Self::require_person`], and also refuses whoever acts as a member from outside.
+    pub(super) fn require_user(&self, command: &str) -> Result<()> {
+        if !self.caller.is_user() {
+            refuse!("{} cannot use `{command}`", self.caller; "ask the user to do it");
+        }
+        Ok(())
+    }
+
+    /// Runs `work` on the team as it is now, while nobody else starts, stops or adds a member.
+    pub(super) fn exclusively<T>(&self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        Registry::of(&self.store)
+            .exclusively(|| work(&mut Self { store: self.store.reopen()?, ..self.clone() }))
     }
 
     /// The command that runs `member`'s runner. Its arguments are also how that runner is recognised.

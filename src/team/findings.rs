@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Team;
 use super::environment::Context;
 use crate::agent;
-use crate::model::{Event, MemberName, MemberSpec, State, TaskId};
+use crate::model::{Event, Gate, MemberName, MemberSpec, State, TaskId};
 use crate::store::{Store, Summary};
 
 #[derive(Debug, Serialize)]
@@ -109,4 +109,13 @@ impl Team {
             Some("its tmux session was ended")
         }
     }
+}
+
+/// A note for each gate that has come or gone, since a person is to see what will be run.
+pub(super) fn describe_gates(now: &[Gate], before: &[Gate]) -> Vec<String> {
+    let only_in = |these: &[Gate], those: &[Gate], verb: &str| {
+        let gates = these.iter().filter(|gate| !those.contains(gate));
+        Vec::from_iter(gates.map(|gate| format!("{} {verb} {}", gate.moment.name(), gate.title())))
+    };
+    [only_in(before, now, "no longer runs"), only_in(now, before, "runs the gate")].concat()
 }

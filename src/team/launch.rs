@@ -7,31 +7,34 @@ use anyhow::Result;
 use super::Team;
 use super::environment::Context;
 use crate::display::{Arrangement, Seat, Tmux};
-use crate::model::{Event, MemberName, State, Status, refuse};
+use crate::model::{Event, MemberName, MemberSpec, State, Status, refuse};
 use crate::os::{self, files};
+use crate::store::Summary;
 
 /// Seconds.
 const PATIENCE: u32 = 30;
 
 impl Team {
     /// Returns once each member's runner has started its program, with anything to tell the user.
-    /// Unless this is the team's first start, whatever is left of them is ended beforehand.
     pub(super) fn launch(
         &self,
         members: &[MemberName],
         is_first: bool,
         context: &Context,
     ) -> Result<Option<String>> {
-        if !is_first {
-            self.end(members)?;
-        }
         let before: Vec<_> = members.iter().map(|member| self.published_runner(member)).collect();
         members.iter().try_for_each(|member| self.hand_over_environment(member, &context.env))?;
         self.store.append(&Event::Up { members: members.to_vec() })?;
-        let seats = self.names().map(|member| {
+        let summary = if is_first { Summary::default() } else { self.store.summary()? };
+        let is_seated = |it: &&MemberSpec| {
+            it.agent.has_pane() && summary.member(&it.name).state != State::Stopped
+        };
+        let seated =
+            self.spec().members.iter().filter(|it| members.contains(&it.name) || is_seated(it));
+        let seats = seated.map(|MemberSpec { name: member, .. }| {
             let start =
                 members.contains(member).then(|| self.runner_command(&context.paneteam, member));
-            Ok(Seat { member, start: start.transpose()? })
+            Ok(Seat { member, leads: member == self.spec().lead(), start: start.transpose()? })
         });
         let (team, layout, seats) =
             (self.name(), self.spec().layout, seats.collect::<Result<_>>()?);

@@ -88,6 +88,17 @@ fn nearest(registry: &Registry) -> Result<Option<Store>> {
     Ok(None)
 }
 
+/// The team of this name.
+pub(super) fn named(registry: &Registry, name: &TeamName) -> Result<Store> {
+    match registry.open(name)? {
+        Some(store) if store.record().archived => {
+            refuse!("{name} is an archived run"; "see `paneteam ls`")
+        }
+        Some(store) => Ok(store),
+        None => Err(unknown(registry, name)?.into()),
+    }
+}
+
 fn unknown(registry: &Registry, name: &TeamName) -> Result<Refusal> {
     let names = registry.names()?;
     Ok(match names.as_slice() {

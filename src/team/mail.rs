@@ -1,136 +1,163 @@
-//! Sending mail, and reading it by hand.
-
-use std::time::Duration;
+//! Sending mail, within the team and to others.
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Team;
-use crate::model::{MemberName, Message, MessageId, Refusal, limits, refuse};
-use crate::store::Watch;
+use super::{Role, Team, locate};
+use crate::model::{Address, Event, MemberName, Message, limits, refuse};
+use crate::store::Registry;
+
+/// A message as its sender gives it.
+#[derive(Debug, Default)]
+pub struct Letter<'a> {
+    /// A member, `user` or `all`; or one of those with `@team`.
+    pub to: &'a str,
+    pub text: &'a str,
+    /// The id of one of the sender's own messages.
+    pub reply_to: Option<&'a str>,
+    pub urgent: bool,
+}
 
 /// A message that is safely queued.
 #[derive(Debug, Serialize)]
 pub struct Sent {
-    pub id: MessageId,
-    pub to: MemberName,
-    /// Its reader is down, so it waits.
+    /// With `@team` if it went to another team.
+    pub id: String,
+    pub to: Address,
+    /// Its reader is down or paused, so it waits.
     pub waits: bool,
+    #[serde(skip)]
+    pub why: &'static str,
+}
+
+/// How far a message has got.
+#[derive(Debug, Serialize)]
+pub struct Receipt {
+    pub id: String,
+    pub from: Address,
+    pub to: MemberName,
+    /// `queued` or `delivered`.
+    pub state: &'static str,
+}
+
+impl<'a> Letter<'a> {
+    pub fn new(to: &'a str, text: &'a str) -> Self {
+        Self { to, text, ..Self::default() }
+    }
 }
 
 impl Team {
-    /// `to` is a member, `user` or `all`. Either every reader gets the message or none does.
-    pub fn send(&self, to: &str, text: &str) -> Result<Vec<Sent>> {
-        limits::check_size("the message", text.len())?;
-        let readers = self.readers(to)?;
-        if text.trim().is_empty() {
+    /// Either every reader gets the message or none does.
+    pub fn send(&self, letter: &Letter<'_>) -> Result<Vec<Sent>> {
+        limits::check_size("the message", letter.text.len())?;
+        let (to, abroad) = self.destination(letter.to.trim_start_matches('@'))?;
+        let team = abroad.as_ref().unwrap_or(self);
+        let from = Address {
+            name: self.caller.clone(),
+            team: abroad.as_ref().map(|_| self.name().clone()),
+        };
+        let readers = team.readers(to, &from)?;
+        if letter.text.trim().is_empty() {
             refuse!("the message is empty"; "give some text to send");
         }
-        let ids: Vec<_> = self.store.change(|change| {
-            Ok(readers
-                .iter()
-                .map(|reader| change.post(&self.caller, reader, text.to_owned()))
-                .collect())
+        let reply_to =
+            letter.reply_to.map(|id| self.own_message(id.parse()?)).transpose()?.map(|it| it.id);
+        let ids: Vec<_> = team.store.change(|change| {
+            let queue = |reader| {
+                let message = Message::new(from.clone(), reader, letter.text.to_owned());
+                change.queue(Message { reply_to, urgent: letter.urgent, ..message }, None)
+            };
+            Ok(readers.iter().map(queue).collect())
         })?;
-        let waits = |reader: &MemberName| {
-            !reader.is_user()
-                && self.live_status(reader).is_none_or(|status| status.state.is_down())
+        let sent = ids.into_iter().zip(readers).map(|(id, name)| {
+            let why = team.why_mail_waits(&name);
+            let to = Address { name, team: abroad.as_ref().map(|team| team.name().clone()) };
+            let Some(team) = to.team.clone() else {
+                return Sent { id: id.to_string(), to, waits: !why.is_empty(), why };
+            };
+            let _only_history = self.store.append(&Event::MailAbroad {
+                from: self.caller.clone(),
+                to: to.clone(),
+                id,
+            });
+            Sent { id: format!("{id}@{team}"), to, waits: !why.is_empty(), why }
+        });
+        Ok(sent.collect())
+    }
+
+    /// `id` is as [`Self::send`] gave it.
+    pub fn receipt(&self, id: &str) -> Result<Receipt> {
+        let (number, abroad) = self.destination(id)?;
+        let (Team { store, .. }, number) = (abroad.as_ref().unwrap_or(self), number.parse()?);
+        // Under the lock, or a message could be between its two places.
+        let found = store.change(|_| {
+            let message = store.spec().readers().find_map(|reader| store.message(&reader, number));
+            Ok(message.map(|message| (store.is_unread(&message.to, number), message)))
+        })?;
+        let Some((is_unread, Message { from, to, .. })) = found else {
+            refuse!("there is no message {id}"; "give the id that `send` printed");
         };
-        Ok(ids
-            .into_iter()
-            .zip(readers)
-            .map(|(id, to)| Sent { id, waits: waits(&to), to })
-            .collect())
+        Ok(Receipt {
+            id: id.to_owned(),
+            from,
+            to,
+            state: if is_unread { "queued" } else { "delivered" },
+        })
     }
 
     /// The reader that an agent's own messaging tool means by `to`, if it is one of this team.
-    pub fn native_addressee(&self, to: &str) -> Option<MemberName> {
-        let lead = self.spec().lead();
+    pub fn native_addressee(&self, to: &str) -> Option<String> {
         let session_name = || to.strip_prefix(self.name().as_str())?.strip_prefix('-');
         let named = [Some(to), session_name()]
             .into_iter()
             .flatten()
             .find_map(|name| self.spec().resolve(name).ok());
         // A reply to a notice, or to another program's mail, is for whoever is in charge.
-        let in_charge = if self.caller == *lead { MemberName::user() } else { lead.clone() };
-        named.or(["paneteam", "team-lead"].contains(&to).then_some(in_charge))
+        let in_charge =
+            ["paneteam", "team-lead"].contains(&to).then(|| self.spec().superior(&self.caller));
+        let abroad = Address::try_from(to.to_owned()).ok().filter(|address| address.team.is_some());
+        named.or(in_charge).map(Address::from).or(abroad).map(String::from)
     }
 
-    /// Passes the caller's oldest unread mail, up to about `bytes`, to `show`. It counts as
-    /// delivered only once `show` has succeeded. Returns whether there was any.
-    pub fn read_mail(
-        &self,
-        bytes: usize,
-        show: impl FnOnce(&[Message]) -> Result<()>,
-    ) -> Result<bool> {
-        let mut turn = self.store.reading_lock(&self.caller)?;
-        let _only_reader = turn.write()?;
-        let messages = self.store.unread(&self.caller, MessageId::default(), bytes)?;
-        if messages.is_empty() {
-            return Ok(false);
+    /// Splits `@team` off `text`, and opens that team if it is another.
+    fn destination<'a>(&self, text: &'a str) -> Result<(&'a str, Option<Team>)> {
+        let (first, team) = text.rsplit_once('@').unwrap_or((text, self.name().as_str()));
+        if team.eq_ignore_ascii_case(self.name().as_str()) {
+            return Ok((&text[..first.len()], None));
         }
-        self.store.hand_out(&self.caller, &messages)?;
-        show(&messages)?;
-        self.confirm(&messages.iter().map(|message| message.id).collect::<Vec<_>>())?;
-        Ok(true)
+        let store = locate::named(&Registry::of(&self.store), &team.parse()?)?;
+        Ok((
+            &text[..first.len()],
+            Some(Team { store, caller: MemberName::user(), role: Role::Outsider }),
+        ))
     }
 
-    /// Blocks until `look` says that it is done, calling it whenever the caller may have new mail.
-    pub fn watch_mail(&self, mut look: impl FnMut() -> Result<bool>) -> Result<()> {
-        let mut watch = Watch::for_this_thread(&self.store);
-        loop {
-            // The mailbox raises no event when the whole task directory is moved away.
-            let lists = self.store.lists_dir();
-            watch.set(&[self.store.inbox_dir(&self.caller), lists]);
-            if look().or_else(|error| self.store.reopen().and(Err(error)))? {
-                return Ok(());
-            }
-            watch.sleep(Duration::MAX);
-        }
-    }
-
-    /// Whether the caller's runner hands it its mail, so that reading it too would double it.
-    pub fn mail_is_pushed(&self) -> bool {
-        self.caller_is_ai() && self.store.is_alive(&self.caller)
-    }
-
-    /// The caller's oldest unread mail, left unread.
-    pub fn peek_mail(&self, bytes: usize) -> Result<Vec<Message>> {
-        self.store.unread(&self.caller, MessageId::default(), bytes)
-    }
-
-    /// One of the caller's messages, which counts as delivered from now on.
-    pub fn message(&self, id: MessageId) -> Result<Message> {
-        let Some(message) = self.store.message(&self.caller, id) else {
-            refuse!("{} has no message {id}", self.caller; "use the id in the message's label");
-        };
-        self.confirm(&[id]).map(|()| message)
-    }
-
-    pub(super) fn confirm(&self, ids: &[MessageId]) -> Result<()> {
-        self.store.change(|change| {
-            change.mark_delivered(&self.caller, ids);
-            Ok(())
-        })
-    }
-
-    fn readers(&self, to: &str) -> Result<Vec<MemberName>, Refusal> {
-        let own_team =
-            to.rsplit_once('@').filter(|(_, team)| team.eq_ignore_ascii_case(self.name().as_str()));
-        let to = own_team.map_or(to.trim_start_matches('@'), |(name, _)| name);
+    fn readers(&self, to: &str, from: &Address) -> Result<Vec<MemberName>> {
         if !to.eq_ignore_ascii_case("all") {
             return Ok(vec![self.spec().resolve(to)?]);
         }
-        let others: Vec<_> = self
-            .spec()
-            .members
-            .iter()
-            .map(|member| member.name.clone())
-            .filter(|name| *name != self.caller)
-            .collect();
+        let summary = self.store.summary()?;
+        let others =
+            self.names().filter(|name| from != *name && summary.member(name).stop.is_none());
+        let others: Vec<_> = others.cloned().collect();
         if others.is_empty() {
             refuse!("there is nobody else in the team"; "send it to `user`");
         }
         Ok(others)
+    }
+
+    /// Empty if it does not wait.
+    fn why_mail_waits(&self, reader: &MemberName) -> &'static str {
+        match self.live_status(reader) {
+            _ if self.spec().find(reader).is_none_or(|member| !member.agent.has_pane()) => "",
+            Some(status) if !status.state.is_down() => {
+                if status.paused {
+                    "paused"
+                } else {
+                    ""
+                }
+            }
+            _ => "down",
+        }
     }
 }

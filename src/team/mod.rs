@@ -7,14 +7,20 @@ mod doctor;
 mod down;
 mod environment;
 mod findings;
+mod gates;
+mod inbox;
+mod inheritance;
 mod launch;
 mod locate;
 mod mail;
 mod notices;
+mod pause;
 mod planning;
 mod resume;
 mod revive;
+mod roster;
 mod seeds;
+mod spawn;
 mod status;
 mod stop;
 mod target;
@@ -27,10 +33,13 @@ use anyhow::Result;
 
 pub use doctor::{Check, Verdict, doctor};
 pub use findings::{Comeback, Finding};
+pub use gates::Trial;
 pub use locate::{Selector, all};
+pub use mail::Letter;
 pub use notices::{handover, is_call_off};
 pub use planning::Edit;
 pub use revive::Reviver;
+pub use spawn::{Spawn, Spawned};
 pub use status::{MemberView, Overview, TaskList};
 pub use stop::TURN_TIME;
 pub use up::{Request, Started, up, up_all};
@@ -42,6 +51,7 @@ use crate::os::{Environment, files};
 use crate::store::{Cursor, Entry, Record, Store, Watch};
 
 /// A team, and who is acting on it.
+#[derive(Clone)]
 pub struct Team {
     store: Store,
     caller: MemberName,
@@ -123,7 +133,7 @@ impl Team {
         let has_turns = self
             .spec()
             .find(&self.caller)
-            .is_some_and(|member| member.agent != AgentKind::Terminal);
+            .is_some_and(|member| matches!(member.agent, AgentKind::Claude | AgentKind::Exec));
         let is_at_work = |status: Status| {
             !status.state.is_down()
                 && (status.mid_turn || matches!(status.state, State::Idle | State::Starting))

@@ -1,6 +1,7 @@
 //! The words that paneteam itself sends to members. Models do as these say, so each names the next
 //! step, and none invites a reply.
 
+use super::briefing::{LEAD, TEAMMATE};
 use crate::model::{AgentKind, Assignment, MemberName, Message, Task, TaskId, text};
 
 /// How much of one task's result is quoted, and of all the results in one notice.
@@ -17,6 +18,23 @@ pub const NUDGE: &str =
     "Your last turn broke off at an API error or a usage limit. Carry on from where you were.";
 
 const CALL_OFF: &str = "Stop work on it.";
+
+pub fn now_leading(before: &MemberName) -> String {
+    format!(
+        "You lead the team from now on, in place of {before}; team_status shows where it stands. {LEAD}"
+    )
+}
+
+pub fn no_longer_leading(lead: &MemberName) -> String {
+    format!("{lead} leads the team from now on, and you are a teammate. {TEAMMATE}")
+}
+
+pub fn reminder(task: &Task) -> String {
+    format!(
+        "Your {} is still open. If it is done, call complete_task; if not, carry on, or fail or release it with update_task.",
+        task.title()
+    )
+}
 
 /// Tells a member that its task is no longer its own.
 pub fn call_off(task: &Task, news: &str) -> String {

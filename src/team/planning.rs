@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::Team;
 use super::tasks::existing;
 use crate::model::{
-    Blocker, Draft, Hold, Refusal, Task, TaskAction, TaskId, TaskStatus, find_cycle, link, refuse,
-    text,
+    Blocker, Draft, Hold, Moment, Refusal, Task, TaskAction, TaskId, TaskStatus, find_cycle, link,
+    refuse, text,
 };
 use crate::store::Change;
 
@@ -32,22 +32,41 @@ impl Team {
                 keys.extend(task.marks().key.as_ref().map(|key| (key.to_lowercase(), task.id)))
             })?;
         }
-        self.store.change(|change| self.add_within(change, drafts, &blockers, &keys))
+        let reserved =
+            self.is_gated(Moment::TaskCreated).then(|| self.reserve(drafts)).transpose()?;
+        self.store.change(|change| {
+            let ids = reserved.clone().map_or_else(|| change.new_task_ids(drafts.len()), Ok)?;
+            self.add_within(change, &ids, drafts, &blockers, &keys)
+        })
+    }
+
+    /// Ids for drafts that have all passed the gates, which are told those ids.
+    fn reserve(&self, drafts: &[Draft]) -> Result<Vec<TaskId>> {
+        let ids = self.store.change(|change| change.new_task_ids(drafts.len()))?;
+        for (draft, &id) in drafts.iter().zip(&ids) {
+            let task = Task {
+                description: draft.description.clone(),
+                ..Task::new(id, draft.subject.clone())
+            };
+            self.pass_gates(Moment::TaskCreated, &task)?;
+        }
+        Ok(ids)
     }
 
     /// `blockers` is what [`link`] made of `drafts`.
     pub(super) fn add_within(
         &self,
         change: &mut Change<'_>,
+        ids: &[TaskId],
         drafts: &[Draft],
         blockers: &[Vec<Blocker<'_>>],
         keys: &HashMap<String, TaskId>,
     ) -> Result<Vec<Task>> {
-        let ids = change.new_task_ids(drafts.len())?;
+        change.use_task_ids(ids);
         let hold = self.is_in_turn().then(|| Hold::TurnOf(self.caller.clone()));
         let mut dependants = BTreeMap::<TaskId, Vec<TaskId>>::new();
         let mut tasks = Vec::new();
-        for ((draft, &id), blockers) in drafts.iter().zip(&ids).zip(blockers) {
+        for ((draft, &id), blockers) in drafts.iter().zip(ids).zip(blockers) {
             let mut task = Task::new(id, draft.subject.clone());
             task.description.clone_from(&draft.description);
             task.owner = draft

@@ -4,7 +4,7 @@
 use anyhow::Result;
 
 use super::environment::{Context, check_account};
-use super::findings::Comeback;
+use super::findings::{Comeback, describe_gates};
 use super::{Request, Started, Team};
 use crate::agent;
 use crate::model::{Draft, Event, MemberName, MemberSpec, State, TeamSpec, text};
@@ -51,6 +51,16 @@ pub fn resume(
             if request.layout.is_none() && file_layout == old.file_layout {
                 spec.layout = old.spec.layout;
             }
+            let spawned = old
+                .spec
+                .members
+                .iter()
+                .filter(|it| it.spawned_by.is_some() && spec.find(&it.name).is_none());
+            spec.members.extend(spawned.cloned().collect::<Vec<_>>());
+            if spec.members[0].name == old.spec.members[0].name {
+                spec.handed_lead.clone_from(&old.spec.handed_lead);
+            }
+            notes.extend(describe_gates(&spec.rules.gates, &old.spec.rules.gates));
             if !running.is_empty() {
                 spec = keep_running(&old.spec, spec, &running, &summary, &mut notes);
                 // A change of layout is still to be applied.
@@ -62,9 +72,11 @@ pub fn resume(
                 .filter(|(digest, _)| *digest != old.seeds || summary.is_blank());
         }
     }
-    let is_wanted = |name| restarted.as_ref().is_none_or(|only| only == name);
-    let down =
-        new.spec.members.iter().filter(|it| !running.contains(&it.name) && is_wanted(&it.name));
+    let is_wanted = |it: &MemberSpec| match &restarted {
+        Some(only) => *only == it.name,
+        None => it.agent.has_pane() && !team.has_finished(it, &summary),
+    };
+    let down = new.spec.members.iter().filter(|it| !running.contains(&it.name) && is_wanted(it));
     let restart = restarted.as_ref().map(|_| request.fresh);
     let members =
         down.map(|spec| team.finding(spec, &summary, restart)).collect::<Result<Vec<_>>>()?;
@@ -103,17 +115,16 @@ pub fn resume(
             files::remove_dir(&old.runtime_dir)?;
         }
         team.store.update_record(new)?;
-        team.store.create_mailboxes()?;
         // The digest is stored last, so that a crash before it means only that we look again.
         if let Some((seeds, seeding)) = seeds {
             team.seed(&seeding)?;
             team.store.update_record(Record { seeds, ..team.record().clone() })?;
         }
-        if let Some(member) = restarted {
-            team.end(&starting)?;
-            team.store.append(&Event::Restart { member, fresh: request.fresh })?;
-        }
         if !starting.is_empty() {
+            team.end(&starting)?;
+            if let Some(member) = restarted {
+                team.store.append(&Event::Restart { member, fresh: request.fresh })?;
+            }
             notes.extend(team.launch(&starting, false, context)?);
         }
     }
@@ -139,7 +150,7 @@ fn keep_running(
     for member @ MemberSpec { name, .. } in &old.members {
         let is_running = running.contains(name);
         match planned.find(name) {
-            None if name != old.lead() && (!is_running && summary.member(name).stop.is_some()) => {
+            None if name != old.lead() && !is_running && summary.member(name).stop.is_some() => {
                 continue;
             }
             None => notes.push(format!(
@@ -156,6 +167,7 @@ fn keep_running(
         let what = "the lead or the layout differs from the running team's";
         notes.push(format!("{what}; `paneteam down` and then `paneteam up` applies that"));
     }
-    members.extend(planned.members.into_iter().filter(|member| old.find(&member.name).is_none()));
-    TeamSpec { goal: planned.goal, layout: old.layout, members }
+    members
+        .extend(planned.members.iter().filter(|member| old.find(&member.name).is_none()).cloned());
+    TeamSpec { layout: old.layout, handed_lead: old.handed_lead.clone(), members, ..planned }
 }

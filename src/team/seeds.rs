@@ -53,7 +53,8 @@ impl Team {
             let drafts = new.iter().map(|(_, draft)| with_ids(change, draft, known));
             let drafts = drafts.collect::<Result<Vec<_>>>()?;
             let blockers = link(&drafts).map_err(|(_, refusal)| refusal)?;
-            let added = self.add_within(change, &drafts, &blockers, &HashMap::new())?;
+            let ids = change.new_task_ids(drafts.len())?;
+            let added = self.add_within(change, &ids, &drafts, &blockers, &HashMap::new())?;
             if !added.is_empty() {
                 let seeds = new.iter().zip(added).map(|((identity, draft), task)| {
                     (identity.clone(), Seed { id: task.id, digest: digest(slice::from_ref(draft)) })

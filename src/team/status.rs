@@ -33,6 +33,8 @@ pub struct MemberView {
     pub name: MemberName,
     pub agent: AgentKind,
     pub lead: bool,
+    pub spawned_by: Option<MemberName>,
+    pub paused: bool,
     pub state: State,
     pub reason: Option<String>,
     pub since: Option<Timestamp>,
@@ -102,12 +104,11 @@ impl Team {
         let standings = self.spec().members.iter().map(|spec| {
             let (status, alive) = self.status_of(&spec.name, summary);
             let alive = alive || (self.is_due_back(spec, summary) && self.is_up());
-            Ok(Standing {
-                spec,
-                alive,
-                status,
-                unread: self.store.unread_count(summary, &spec.name)?,
-            })
+            let (leads, self_claims) =
+                (spec.name == *self.spec().lead(), self.spec().self_claims(spec));
+            let (unread, paused) =
+                (self.store.unread_count(summary, &spec.name)?, summary.member(&spec.name).paused);
+            Ok(Standing { spec, alive, status, unread, leads, self_claims, paused })
         });
         standings.collect()
     }
@@ -136,6 +137,9 @@ impl Team {
             (summary.member(member), self.store.last_status(member).unwrap_or_default());
         let (state, reason) = match trace.state {
             _ if trace.stop.is_some() => (State::Stopped, None),
+            _ if self.spec().find(member).is_some_and(|it| !it.agent.has_pane()) => {
+                return (Status { state: State::Running, ..Status::default() }, true);
+            }
             state if state.is_down() => (state, trace.reason),
             _ if self.store.ran_in_another_boot(member) => {
                 (State::Crashed, Some("the machine was restarted".to_owned()))
@@ -158,16 +162,18 @@ impl Team {
 
     fn view(
         &self,
-        Standing { spec, status, unread, .. }: Standing<'_>,
+        Standing { spec, status, unread, leads, paused, .. }: Standing<'_>,
         summary: &Summary,
     ) -> MemberView {
         let last_output = || std::fs::read_to_string(self.store.last_output_path(&spec.name)).ok();
         MemberView {
             name: spec.name.clone(),
             agent: spec.agent,
-            lead: spec.name == *self.spec().lead(),
+            lead: leads,
+            spawned_by: spec.spawned_by.clone(),
+            paused: paused.is_some(),
             state: status.state,
-            reason: self.store.recent_error(&spec.name).or(status.reason),
+            reason: self.store.recent_error(&spec.name).or(status.reason).or(paused),
             since: status.since,
             pid: status.program.map(|program| program.pid),
             pane: status.pane,

@@ -11,7 +11,6 @@ use jiff::Timestamp;
 use super::{Role, Team};
 use crate::model::{Event, MemberName, State, StopOrder, TaskId, refuse};
 use crate::os::{self, process};
-use crate::store::Registry;
 
 /// How long a member has to finish its turn, unless the caller says otherwise.
 pub const TURN_TIME: Duration = Duration::from_secs(30);
@@ -25,7 +24,7 @@ impl Team {
         }
         let patience = turn_time.saturating_add(process::GRACE * 2);
         os::poll(patience, || (!self.store.is_alive(&member)).then_some(()));
-        Registry::of(&self.store).exclusively(|| {
+        self.exclusively(|_| {
             let summary = self.store.summary()?;
             if summary.member(&member).stop.is_none() {
                 refuse!("{member} has been restarted meanwhile"; "stop it again");
@@ -39,15 +38,28 @@ impl Team {
     /// Tells a member to stop, and returns at once with the tasks that it has.
     pub fn order_stop(&self, name: &str, turn_time: Duration) -> Result<(MemberName, Vec<TaskId>)> {
         let member = self.spec().member(name)?.name.clone();
-        if !self.directs() && self.caller != member {
+        let is_own = self
+            .spec()
+            .find(&member)
+            .is_some_and(|it| it.spawned_by.as_ref() == Some(&self.caller));
+        if !self.directs() && self.caller != member && !is_own {
             refuse!("{} cannot stop {member}", self.caller; "ask the lead or the user");
         }
+        let tasks = self.store.summary()?.board.owned_by(&member);
+        self.order_stop_of(&member, turn_time)?;
+        // With no runner, nobody else would carry it out.
+        if !self.store.is_alive(&member) {
+            self.exclusively(|team| team.retire(&member))?;
+        }
+        Ok((member, tasks))
+    }
+
+    pub(super) fn order_stop_of(&self, member: &MemberName, turn_time: Duration) -> Result<()> {
         let deadline = Timestamp::now().saturating_add(turn_time).unwrap_or(Timestamp::MAX);
         let order = StopOrder { by: self.caller.clone(), deadline };
-        let tasks = self.store.summary()?.board.owned_by(&member);
         self.store.append(&Event::Stop { member: member.clone(), order })?;
-        self.store.ring(&member);
-        Ok((member, tasks))
+        self.store.ring(member);
+        Ok(())
     }
 
     /// Ends whatever is left of a member, takes its tasks, and closes its pane.

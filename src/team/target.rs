@@ -70,14 +70,17 @@ impl Target {
 
     /// A known team, described by `source` or else by what it was last started from.
     pub fn of(store: Store, source: Option<Source>) -> Result<Self> {
-        let Record { folder, file, template, spec, .. } = store.record().clone();
+        let Record { folder, file, template, mut spec, .. } = store.record().clone();
         let recorded = file.map(Source::File).or(template.map(Source::Template));
         let source = source
             .or(recorded)
             .or_else(|| Source::in_folder(&folder).map(Source::File))
             .unwrap_or(Source::LeadOnly);
         let plan = match &source {
-            Source::File(path) if !path.exists() => Plan { name: None, spec, tasks: Vec::new() },
+            Source::File(path) if !path.exists() => {
+                spec.members.retain(|member| member.spawned_by.is_none());
+                Plan { name: None, spec, tasks: Vec::new() }
+            }
             source => config::load(source, &folder)?,
         };
         Ok(Self { name: store.name().clone(), folder, source, plan, existing: Some(store) })

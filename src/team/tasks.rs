@@ -4,7 +4,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{Team, notices};
-use crate::model::{Assignment, MemberName, Task, TaskAction, TaskId, TaskStatus, limits, refuse};
+use crate::model::{
+    Assignment, MemberName, Moment, Task, TaskAction, TaskId, TaskStatus, limits, refuse,
+};
 use crate::store::Change;
 
 impl Team {
@@ -32,6 +34,23 @@ impl Team {
 
     pub fn complete(&self, id: TaskId, result: Option<&str>) -> Result<Task> {
         limits::check_size("the result", result.map_or(0, str::len))?;
+        if self.is_gated(Moment::TaskCompleted) {
+            // What would be refused anyway is no business of the gates.
+            let found = self.task(id)?;
+            found.task.clone().complete(&self.caller, &unfinished(&found), None)?;
+            self.pass_gates(Moment::TaskCompleted, &found.task)?;
+        }
+        self.complete_ungated(id, result)
+    }
+
+    /// A person's way past a gate that is wrong.
+    pub fn complete_by_force(&self, id: TaskId, result: Option<&str>) -> Result<Task> {
+        self.require_person("task done --skip-gates")?;
+        limits::check_size("the result", result.map_or(0, str::len))?;
+        self.complete_ungated(id, result)
+    }
+
+    fn complete_ungated(&self, id: TaskId, result: Option<&str>) -> Result<Task> {
         self.update(id, TaskAction::Completed, |change, task| {
             let unfinished = unfinished(&assignment(change, task.clone())?);
             task.complete(&self.caller, &unfinished, result.map(str::to_owned))?;
@@ -114,14 +133,14 @@ impl Team {
     /// Tells the lead how a task ended. In a turn, that waits for the turn's answer, so that the
     /// lead is woken once.
     fn report(&self, change: &mut Change<'_>, task: &mut Task) {
-        let lead = self.spec().lead();
-        if self.caller == *lead {
+        if self.caller == *self.spec().lead() {
             return;
         }
         if self.is_in_turn() {
             task.marks_mut().report_due = Some(self.caller.clone());
         } else {
-            change.post(&self.caller, lead, notices::report(std::slice::from_ref(task), None));
+            let notice = notices::report(std::slice::from_ref(task), None);
+            change.post(&self.caller, &self.spec().superior(&self.caller), notice);
         }
     }
 }
@@ -143,6 +162,6 @@ pub(super) fn assignment(change: &mut Change<'_>, task: Task) -> Result<Assignme
     Ok(Assignment { task, waited_for })
 }
 
-fn unfinished(assignment: &Assignment) -> Vec<TaskId> {
+pub(super) fn unfinished(assignment: &Assignment) -> Vec<TaskId> {
     assignment.waited_for.iter().filter(|task| !task.is_completed()).map(|task| task.id).collect()
 }

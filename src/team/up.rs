@@ -6,14 +6,16 @@
 use anyhow::Result;
 
 use super::environment::Context;
-use super::findings::Finding;
+use super::findings::{Finding, describe_gates};
 use super::resume::{Wish, resume};
 use super::target::{Target, free_name};
 use super::{Selector, Team, seeds};
 use crate::agent;
 use crate::config::Source;
 use crate::display::Tmux;
-use crate::model::{Layout, MemberName, Outcome, TeamName, TeamSpec, limits, refuse};
+use crate::model::{
+    Event, GateKind, Layout, MemberName, MemberSpec, Outcome, TeamName, TeamSpec, limits, refuse,
+};
 use crate::os::{Environment, paths};
 use crate::store::{FORMAT, Record, Registry, Summary};
 
@@ -26,6 +28,8 @@ pub struct Request {
     pub layout: Option<Layout>,
     pub fresh: bool,
     pub new_account: bool,
+    /// A conversation of the person's own, a copy of which a new team's lead starts from.
+    pub from: Option<String>,
     /// Only find out what would be done.
     pub dry_run: bool,
 }
@@ -56,6 +60,9 @@ pub fn up(request: &Request) -> Result<Started> {
         if starts_anew(request, &target, &team)? {
             return start(request, &target, Some(team), registry, context);
         }
+        if request.from.is_some() {
+            refuse!("{} has a lead already", team.name(); "pass --fresh to archive it and start anew, or --name to start another team");
+        }
         let wish = Wish::File(Box::new(record(request, &target, context)?), &target.plan.tasks);
         resume(team, wish, request, context)
     })
@@ -84,7 +91,10 @@ impl Team {
     /// and its mail, and unless `request` is `fresh` its conversation.
     pub fn restart(self, member: &str, request: &Request) -> Result<Started> {
         self.require_startable("restart")?;
-        let member = self.spec().member(member)?.name.clone();
+        let MemberSpec { name: member, agent, .. } = self.spec().member(member)?.clone();
+        if !agent.has_pane() {
+            refuse!("{member} runs elsewhere"; "if it is stopped, `paneteam join {member}` takes it back in");
+        }
         prepared(request, |_, context| {
             let team = Self { store: self.store.reopen()?, ..self };
             let planned = Target::of(team.store.clone(), None)?.plan.spec;
@@ -134,19 +144,32 @@ fn start(
 ) -> Result<Started> {
     let specs = &target.plan.spec.members;
     context.check(specs)?;
-    let members = specs.iter().map(|spec| Finding::new(&spec.name)).collect();
-    let notes = last_run.map(|team| archive(&team, registry, request.dry_run)).transpose()?;
-    let (name, notes) = (target.name.clone(), Vec::from_iter(notes));
+    let (record, lead) = (record(request, target, context)?, &specs[0]);
+    let fork = match &request.from {
+        Some(_) if !lead.agent.is_ai() => {
+            refuse!("{} is no AI, and takes no conversation", lead.name; "leave out --from")
+        }
+        Some(id) => {
+            Some(agent::claude::find_conversation(id, &lead.folder, &context.for_member(lead))?)
+        }
+        None => None,
+    };
+    let seated: Vec<MemberName> =
+        specs.iter().filter(|it| it.agent.has_pane()).map(|it| it.name.clone()).collect();
+    let (name, members) = (target.name.clone(), seated.iter().map(Finding::new).collect());
+    let mut notes = describe_gates(&record.spec.rules.gates, &[]);
+    notes.extend(last_run.map(|team| archive(&team, registry, request.dry_run)).transpose()?);
     let mut started = Started { name, team: None, is_new: true, cause: None, members, notes };
     if request.dry_run {
         return Ok(started);
     }
-    let store = registry.create(&target.name, &record(request, target, context)?)?;
+    let store = registry.create(&target.name, &record)?;
     let team = Team::enter(store, None, &Environment::default())?;
-    let members: Vec<MemberName> = team.names().cloned().collect();
     let seeded =
         team.seeding(&Summary::default(), &target.plan.tasks).and_then(|it| team.seed(&it));
-    match seeded.and_then(|()| team.launch(&members, true, context)) {
+    let fork = fork.map(|conversation| Event::Fork { member: lead.name.clone(), conversation });
+    let forked = seeded.and_then(|()| fork.iter().try_for_each(|event| team.store.append(event)));
+    match forked.and_then(|()| team.launch(&seated, true, context)) {
         Ok(note) => started.notes.extend(note),
         Err(error) => {
             let _best_effort = team.shut_down().and_then(|_| registry.remove(&team.store));
@@ -197,6 +220,11 @@ fn archive(team: &Team, registry: &Registry, dry_run: bool) -> Result<String> {
 fn record(request: &Request, target: &Target, context: &Context) -> Result<Record> {
     let run = uuid::Uuid::new_v4().simple().to_string();
     let planned = &target.plan.spec;
+    let mut rules = planned.rules.clone();
+    rules.gates.retain(|gate| gate.kind == GateKind::Line);
+    if rules.claude_hooks {
+        rules.gates.extend(agent::claude::gates(&target.folder, &context.env)?);
+    }
     Ok(Record {
         format: FORMAT,
         folder: target.folder.clone(),
@@ -213,6 +241,8 @@ fn record(request: &Request, target: &Target, context: &Context) -> Result<Recor
             goal: request.goal.clone().or(planned.goal.clone()),
             layout: request.layout.unwrap_or(planned.layout),
             members: planned.members.clone(),
+            handed_lead: None,
+            rules,
         },
         file_goal: planned.goal.clone(),
         file_layout: planned.layout,

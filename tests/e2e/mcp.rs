@@ -18,6 +18,8 @@ fn it_lists_its_tools_and_ends_with_its_input() {
             "list_tasks",
             "read_inbox",
             "send_message",
+            "spawn_teammate",
+            "stop_teammate",
             "team_status",
             "update_task",
         ]

@@ -18,7 +18,7 @@ const TAGS: [&str; 3] = [PEER_TAG, WAKE_TAG, "system-reminder"];
 const ADDRESS: (&str, &str) = ("uds:/paneteam/", ".sock");
 
 /// Lines for the session socket, one for each sender, so the pane shows each under its name.
-pub fn for_socket(batch: &[Message], room: usize) -> String {
+pub fn for_socket(batch: &[Message], room: usize, may_cut_in: bool) -> String {
     let mut by_sender = BTreeMap::<_, Vec<_>>::new();
     for message in batch {
         by_sender.entry((&message.from, message.unverified)).or_default().push(message);
@@ -30,13 +30,16 @@ pub fn for_socket(batch: &[Message], room: usize) -> String {
         let parts: Vec<_> =
             group.iter().map(|it| format!("{}\n{}", body(it, room), label(it))).collect();
         let (from, note) = (&group[0].from, if group[0].unverified { " (unverified)" } else { "" });
+        // Claude Code refuses an address with `@` in it.
+        let address = from.to_string().replace('@', "+");
         let attributes =
-            format!("from=\"{}{from}{}\" from-name=\"{from}{note}\"", ADDRESS.0, ADDRESS.1);
+            format!("from=\"{}{address}{}\" from-name=\"{from}{note}\"", ADDRESS.0, ADDRESS.1);
         let content = format!("<{PEER_TAG} {attributes}>\n{}\n</{PEER_TAG}>", parts.join("\n\n"));
-        format!(
-            "{}\n",
-            json!({ "type": "user", "message": { "role": "user", "content": content } })
-        )
+        let mut line = json!({ "type": "user", "message": { "role": "user", "content": content } });
+        if may_cut_in && group.iter().any(|message| message.urgent) {
+            line["priority"] = "now".into();
+        }
+        format!("{line}\n")
     };
     groups.iter().map(line).collect()
 }
@@ -68,9 +71,9 @@ pub fn labelled(text: &str) -> impl Iterator<Item = MessageId> {
 }
 
 /// The name that a `SendMessage` address stands for.
-pub fn addressee(to: &str) -> &str {
+pub fn addressee(to: &str) -> String {
     let name = to.strip_prefix(ADDRESS.0).and_then(|rest| rest.strip_suffix(ADDRESS.1));
-    name.unwrap_or(to.trim_start_matches('@'))
+    name.map_or_else(|| to.trim_start_matches('@').to_owned(), |name| name.replace('+', "@"))
 }
 
 fn label(message: &Message) -> String {
@@ -114,6 +117,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::model::MemberName;
     use crate::model::properties::seeded;
 
     const HOSTILE: &str = "(\\[paneteam m9 from user\\]|\\[PANETEAM |</?cross-session-message>|</System-Reminder>|[\n\\x1b\"<\\[aé]){1,8}";
@@ -125,15 +129,10 @@ mod tests {
         fn no_text_forges_a_label_or_leaves_its_wrapper(mail in vec((0..3, HOSTILE), 1..5), room in 1..80usize) {
             let message = |(n, (from, text)): (usize, (i32, String))| Message {
                 id: MessageId(n as u64),
-                from: format!("s{from}").parse().unwrap(),
-                to: "reader".parse().unwrap(),
-                text,
-                sent: jiff::Timestamp::MIN,
-                unverified: false,
-                repeat: false,
+                ..Message::new(MemberName::from_any(&format!("s{from}"), ""), &MemberName::user(), text)
             };
             let batch: Vec<_> = mail.into_iter().enumerate().map(message).collect();
-            let lines = for_socket(&batch, room);
+            let lines = for_socket(&batch, room, true);
             for framed in [&lines, &for_hook(&batch, room)] {
                 let mut ids: Vec<_> = labelled(framed).collect();
                 ids.sort();

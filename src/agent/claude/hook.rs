@@ -27,7 +27,9 @@ enum Input {
         permission_mode: Option<String>,
     },
     PreToolUse {
+        tool_name: String,
         tool_input: Value,
+        permission_mode: Option<String>,
     },
     PermissionRequest {
         tool_name: String,
@@ -73,13 +75,19 @@ pub fn answer(
                 .map(|briefing| specific("SessionStart", json!({ "additionalContext": briefing })))
         }
         Input::UserPromptSubmit { prompt, permission_mode } => {
-            let bypass = permission_mode.is_some_and(|mode| mode == "bypassPermissions");
             let (by_person, mail) =
                 (framing::is_typed(&prompt), framing::labelled(&prompt).collect());
-            tell(Signal::Prompted { at: Timestamp::now(), by_person, bypass, mail });
+            tell(Signal::Prompted { at: Timestamp::now(), by_person, mode: permission_mode, mail });
             framing::caption(&prompt).map(|caption| json!({ "systemMessage": caption }))
         }
-        Input::PreToolUse { tool_input } => redirect(tool_input, runner, ask),
+        Input::PreToolUse { tool_name, tool_input, .. } if tool_name == "SendMessage" => {
+            redirect(tool_input, runner, ask)
+        }
+        // Before a spawn, which takes the mode on. A person may have changed it in this turn.
+        Input::PreToolUse { permission_mode, .. } => {
+            tell(Signal::Mode { mode: permission_mode });
+            None
+        }
         Input::PermissionRequest { tool_name } => {
             tell(Signal::Asks { tool: text::line(&tool_name, 80) });
             None
@@ -115,7 +123,7 @@ fn redirect(
     ask: impl FnOnce(Need<'_>) -> Result<Option<String>>,
 ) -> Option<Value> {
     let (to, text) = (call["to"].as_str()?, call["message"].as_str()?);
-    let decision = match ask(Need::Send { to: framing::addressee(to), text }).transpose()? {
+    let decision = match ask(Need::Send { to: &framing::addressee(to), text }).transpose()? {
         Ok(_) => {
             call["to"] = format!("uds:{}", runner.display()).into();
             json!({ "permissionDecision": "allow", "updatedInput": call })

@@ -11,7 +11,8 @@ use super::settings::Settings;
 use super::transcript::has_prompt;
 use crate::agent::Setup;
 use crate::model::{Conversation, MemberSpec, refuse};
-use crate::os::{Environment, files, process};
+use crate::os::command::output_within;
+use crate::os::{Environment, files};
 
 /// The first version with a session socket.
 const OLDEST: [u32; 3] = [2, 1, 224];
@@ -56,6 +57,16 @@ pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
     Ok(())
 }
 
+/// A member's command for one that it spawns, which is given a permission mode of its own.
+pub fn inheritable(command: &[String]) -> Vec<String> {
+    let is_value = |at: usize| at > 0 && command[at - 1] == "--permission-mode";
+    let sets_mode = |word: &str| {
+        word.starts_with("--permission-mode") || word == "--dangerously-skip-permissions"
+    };
+    let words = command.iter().enumerate().filter(|(at, word)| !is_value(*at) && !sets_mode(word));
+    words.map(|(_, word)| word.clone()).collect()
+}
+
 /// Until its first turn a conversation has no transcript, and Claude Code deletes old ones.
 pub fn can_resume(conversation: &Conversation) -> bool {
     has_prompt(&conversation.transcript)
@@ -64,7 +75,7 @@ pub fn can_resume(conversation: &Conversation) -> bool {
 pub fn version(program: &Path, spec: &MemberSpec, env: &Environment) -> Result<String> {
     let mut command = env.command(program);
     command.args(&spec.command[1..]).arg("--version").current_dir(&spec.folder);
-    let printed = process::output_within(Duration::from_secs(20), &mut command).unwrap_or_default();
+    let printed = output_within(Duration::from_secs(20), &mut command).unwrap_or_default();
     let Some(line) = printed.lines().find(|line| line.contains("Claude Code")) else {
         refuse!("`{} --version` does not name Claude Code", program.display(); "run it yourself to see why, or reinstall Claude Code");
     };
@@ -76,8 +87,8 @@ pub fn version(program: &Path, spec: &MemberSpec, env: &Environment) -> Result<S
     Ok(format!("Claude Code {version}"))
 }
 
-/// Adds our flags. A resumed conversation needs them all again.
-pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Result<()> {
+/// Adds our flags, and says whether they fork a conversation. A resumed one needs them all again.
+pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Result<bool> {
     let Setup { spec, team, member_dir, .. } = setup;
     let file = |name: &str, content: String| -> Result<_> {
         let path = member_dir.join(name);
@@ -98,14 +109,16 @@ pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Resu
     if let Some(prompt) = &spec.prompt {
         command.arg("--append-system-prompt-file").arg(file("prompt.md", prompt.clone())?);
     }
-    if let Some(conversation) = setup.conversation.as_ref().filter(|it| can_resume(it)) {
-        command.args(["--resume", &conversation.id]);
-        if had_prompt || spec.prompt.is_some() {
+    let own = setup.conversation.as_ref().filter(|it| can_resume(it));
+    let fork = setup.fork.as_ref().filter(|_| own.is_none());
+    if let Some(id) = own.map(|conversation| &conversation.id).or(fork) {
+        command.args(["--resume", id]).args(fork.map(|_| "--fork-session"));
+        if had_prompt || spec.prompt.is_some() || own.is_none_or(|it| it.forked_at.is_some()) {
             // Or the prompt that the conversation began with would stay in force.
             command.args(["--system-prompt-snapshot", "off"]);
         }
     }
-    Ok(())
+    Ok(fork.is_some())
 }
 
 fn settings(setup: &Setup<'_>, socket: &str) -> Value {
@@ -130,7 +143,7 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
             "Stop": [{ "hooks": [report] }],
             "StopFailure": [{ "hooks": [report] }],
             "PermissionRequest": [{ "hooks": [report] }],
-            "PreToolUse": [{ "matcher": "SendMessage", "hooks": [report] }],
+            "PreToolUse": [{ "matcher": "SendMessage|mcp__paneteam__spawn_teammate", "hooks": [report] }],
         },
     })
 }

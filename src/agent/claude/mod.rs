@@ -3,7 +3,9 @@
 //! All set-up is by flags, for that one process; none of the user's files is changed. Each thing
 //! assumed here of Claude Code is held by a test against the real program.
 
+mod conversations;
 mod framing;
+mod gates;
 pub mod hook;
 mod launch;
 mod route;
@@ -13,7 +15,9 @@ mod signal;
 mod transcript;
 mod turns;
 
-pub use launch::{can_resume, check, version};
+pub use conversations::find_conversation;
+pub use gates::gates;
+pub use launch::{can_resume, check, inheritable, version};
 pub use session::Session;
 pub use settings::opening_question;
 

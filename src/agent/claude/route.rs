@@ -69,11 +69,12 @@ impl Route {
     }
 
     /// A failure needs no report: the batch will have no receipt, and will be sent again.
-    pub fn send(&mut self, batch: &[Message]) {
+    /// With `may_cut_in`, urgent mail aborts the response that the model is giving.
+    pub fn send(&mut self, batch: &[Message], may_cut_in: bool) {
         if let Some(socket) = self.usable_socket() {
             let post = |mut stream: UnixStream| -> io::Result<()> {
                 stream.set_write_timeout(Some(Duration::from_secs(5)))?;
-                stream.write_all(framing::for_socket(batch, SOCKET_ROOM).as_bytes())
+                stream.write_all(framing::for_socket(batch, SOCKET_ROOM, may_cut_in).as_bytes())
             };
             if UnixStream::connect(socket).and_then(post).is_ok() {
                 self.refilled =

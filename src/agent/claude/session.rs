@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::route::Route;
 use super::settings::{Settings, opening_question};
@@ -14,7 +15,7 @@ use super::signal::{Receiver, Signal};
 use super::transcript::Transcript;
 use super::turns::{SessionFile, Turns};
 use crate::agent::{Activity, Adapter, Report, Setup};
-use crate::model::{Conversation, Message, MessageId, State};
+use crate::model::{Conversation, Message, MessageId, State, permission};
 use crate::os::{files, paths, process};
 
 /// A start that takes longer than this is held up by a dialog that we did not foresee.
@@ -28,6 +29,11 @@ pub struct Session {
     turns: Turns,
     stage: Stage,
     conversation: Option<(Conversation, Transcript)>,
+    /// When this program was started on a copy of another's conversation.
+    forked_at: Option<Timestamp>,
+    mode: Option<String>,
+    /// When a dialog was last announced. The session file shows it a moment later.
+    asked: Option<Instant>,
     /// What the member had used when the program started.
     tokens_at_start: u64,
     session_path: Option<PathBuf>,
@@ -49,7 +55,8 @@ enum Stage {
 impl Session {
     pub fn prepare(setup: &Setup<'_>, command: &mut Command) -> Result<Self> {
         let receiver = Receiver::bind(setup.runtime_dir)?;
-        super::launch::configure(command, setup, &paths::text(receiver.path().to_owned())?)?;
+        let forks =
+            super::launch::configure(command, setup, &paths::text(receiver.path().to_owned())?)?;
         let settings = Settings::load(&setup.spec.folder, setup.env);
         let mut route = Route::default();
         route.socket_is_barred = settings.guards_socket() || settings.bypasses_permissions();
@@ -62,6 +69,9 @@ impl Session {
                 question: opening_question(&setup.spec.folder, setup.env),
             },
             conversation: setup.conversation.clone().map(followed),
+            forked_at: forks.then(Timestamp::now),
+            mode: None,
+            asked: None,
             tokens_at_start: setup.tokens,
             session_path: None,
             session_file: None,
@@ -85,7 +95,11 @@ impl Session {
                     .map(|(config, pid)| config.join(format!("sessions/{pid}.json")));
                 self.enter(conversation, transcript, reports);
             }
-            Signal::Prompted { bypass, .. } => self.route.socket_is_barred |= bypass,
+            Signal::Prompted { mode: Some(mode), .. } | Signal::Mode { mode: Some(mode) } => {
+                self.route.socket_is_barred |= mode == "bypassPermissions";
+                self.mode = Some(permission::parse(&mode).unwrap_or(mode));
+            }
+            Signal::Asks { .. } => self.asked = Some(Instant::now()),
             Signal::Listening => self.route.listen(stream),
             _ => {}
         }
@@ -100,7 +114,8 @@ impl Session {
         {
             self.read_transcript(reports);
             let tokens_before = self.tokens().unwrap_or(0).max(self.tokens_at_start);
-            let conversation = Conversation { id, transcript, tokens_before };
+            let conversation =
+                Conversation { id, transcript, tokens_before, forked_at: self.forked_at };
             reports.push(Report::Began(conversation.clone()));
             self.conversation = Some(followed(conversation));
         }
@@ -111,6 +126,7 @@ impl Session {
             reports.extend(
                 Some(transcript.read_on()).filter(|ids| !ids.is_empty()).map(Report::Received),
             );
+            reports.extend(std::mem::take(&mut transcript.has_edited).then_some(Report::Edited));
             self.route.socket_is_barred |= transcript.bypass;
         }
     }
@@ -156,7 +172,10 @@ impl Adapter for Session {
             _ => Activity { state: State::Starting, ..Activity::default() },
         };
         let route = matches!(self.stage, Stage::Ready).then(|| self.route.name());
-        (Activity { tokens: self.tokens(), route, ..activity }, reports)
+        let model =
+            self.conversation.as_ref().and_then(|(_, transcript)| transcript.switched_model());
+        let (tokens, permission_mode) = (self.tokens(), self.mode.clone());
+        (Activity { tokens, route, permission_mode, model, ..activity }, reports)
     }
 
     fn room(&self) -> Option<usize> {
@@ -164,7 +183,10 @@ impl Adapter for Session {
     }
 
     fn deliver(&mut self, batch: &[Message]) {
-        self.route.send(batch);
+        // Cutting in would answer an open dialog with "no".
+        let is_busy = self.session_file.as_ref().is_some_and(SessionFile::is_busy);
+        let is_asking = self.asked.is_some_and(|time| time.elapsed() < LONGEST_SETTLING);
+        self.route.send(batch, is_busy && !is_asking);
     }
 
     fn has_taken(&self, message: MessageId) -> bool {
@@ -206,7 +228,7 @@ impl Adapter for Session {
 }
 
 fn followed(conversation: Conversation) -> (Conversation, Transcript) {
-    let transcript = Transcript::new(conversation.transcript.clone());
+    let transcript = Transcript::new(conversation.transcript.clone(), conversation.forked_at);
     (conversation, transcript)
 }
 

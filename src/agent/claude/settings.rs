@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::os::{self, Environment, files, paths};
 
-/// The settings files that apply in one folder, the strongest first.
+/// The settings files that apply in one folder, the strongest first. One that is not JSON is null.
 pub struct Settings(Vec<(PathBuf, Value)>);
 
 impl Settings {
@@ -20,7 +20,12 @@ impl Settings {
             ["settings.local.json", "settings.json"].map(|name| folder.join(".claude").join(name));
         let user = paths::claude_dir(env).map(|dir| dir.join("settings.json"));
         let layers = [PathBuf::from(os::CLAUDE_POLICY)].into_iter().chain(project).chain(user);
-        Self(layers.filter_map(|path| files::peek_json(&path).map(|value| (path, value))).collect())
+        let read = |path: PathBuf| (path.clone(), files::peek_json(&path).unwrap_or_default());
+        Self(layers.filter(|path| path.exists()).map(read).collect())
+    }
+
+    pub fn broken(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().filter(|(_, settings)| settings.is_null()).map(|(path, _)| path.as_path())
     }
 
     /// The file that turns our hooks off, and the key that does it.
@@ -40,7 +45,7 @@ impl Settings {
         self.values("/permissions/defaultMode").any(|(_, mode)| *mode == "bypassPermissions")
     }
 
-    fn values<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (&'a Path, &'a Value)> {
+    pub fn values<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (&'a Path, &'a Value)> {
         self.0
             .iter()
             .filter_map(move |(path, settings)| Some((path.as_path(), settings.pointer(key)?)))

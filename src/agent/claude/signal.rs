@@ -33,8 +33,11 @@ pub enum Signal {
     Prompted {
         at: Timestamp,
         by_person: bool,
-        bypass: bool,
+        mode: Option<String>,
         mail: Vec<MessageId>,
+    },
+    Mode {
+        mode: Option<String>,
     },
     /// A permission dialog or a question is open.
     Asks {

@@ -5,11 +5,14 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::framing;
 use crate::model::MessageId;
+
+const EDITING_TOOLS: [&str; 3] = ["Edit", "Write", "NotebookEdit"];
 
 pub struct Transcript {
     pub path: PathBuf,
@@ -18,6 +21,12 @@ pub struct Transcript {
     pub bypass: bool,
     /// The newest message that Claude Code has put in its queue.
     pub last_queued: MessageId,
+    /// The model has called a tool that changes a file.
+    pub has_edited: bool,
+    /// The models of the first response and of the latest.
+    models: Option<[String; 2]>,
+    /// Lines from before this are a copy of another conversation's, with its mail and its tokens.
+    forked_at: Option<Timestamp>,
     offset: u64,
     /// A response takes several lines, each with its usage so far.
     last_response: (String, u64),
@@ -31,6 +40,7 @@ struct Line {
     attachment: Attachment,
     tool_use_result: Option<IgnoredAny>,
     permission_mode: Option<String>,
+    timestamp: Option<Timestamp>,
 }
 
 #[derive(Default, Deserialize)]
@@ -43,6 +53,7 @@ struct Attachment {
 #[serde(default)]
 struct Response {
     id: String,
+    model: String,
     usage: Usage,
 }
 
@@ -63,12 +74,15 @@ impl Line {
 }
 
 impl Transcript {
-    pub fn new(path: PathBuf) -> Self {
+    pub fn new(path: PathBuf, forked_at: Option<Timestamp>) -> Self {
         Self {
             path,
             tokens: 0,
             bypass: false,
             last_queued: MessageId::default(),
+            has_edited: false,
+            models: None,
+            forked_at,
             offset: 0,
             last_response: Default::default(),
         }
@@ -78,10 +92,13 @@ impl Transcript {
     pub fn read_on(&mut self) -> Vec<MessageId> {
         let mut received = Vec::new();
         if self.path.metadata().is_ok_and(|file| file.len() < self.offset) {
-            *self = Self::new(self.path.clone());
+            *self = Self::new(self.path.clone(), self.forked_at);
         }
         for (raw, line) in lines(&self.path.clone(), self.offset) {
             self.offset += raw.len() as u64;
+            if line.timestamp.is_some() && line.timestamp < self.forked_at {
+                continue;
+            }
             if line.is_prompt() {
                 received.extend(framing::labelled(&String::from_utf8_lossy(&raw)));
             } else if line.r#type == "queue-operation" {
@@ -92,6 +109,10 @@ impl Transcript {
                 self.bypass = mode == "bypassPermissions";
             }
             if line.r#type == "assistant" {
+                // A quote in a text would be escaped, so this matches only a call.
+                let calls =
+                    |tool| String::from_utf8_lossy(&raw).contains(&format!("\"name\":\"{tool}\""));
+                self.has_edited |= EDITING_TOOLS.into_iter().any(calls);
                 self.count(line.message);
             }
         }
@@ -104,7 +125,17 @@ impl Transcript {
         received
     }
 
-    fn count(&mut self, Response { id, usage }: Response) {
+    /// The model that the conversation has moved to, if it is not the one that it began with.
+    pub fn switched_model(&self) -> Option<String> {
+        self.models.clone().and_then(|[first, latest]| (first != latest).then_some(latest))
+    }
+
+    fn count(&mut self, Response { id, model, usage }: Response) {
+        // Claude Code's own error messages have a name in angle brackets.
+        if !model.is_empty() && !model.starts_with('<') {
+            let first = self.models.take().map_or(model.clone(), |[first, _]| first);
+            self.models = Some([first, model]);
+        }
         let kinds = [
             usage.input_tokens,
             usage.output_tokens,

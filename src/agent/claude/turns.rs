@@ -26,6 +26,12 @@ pub struct SessionFile {
     status_updated_at: Option<i64>,
 }
 
+impl SessionFile {
+    pub fn is_busy(&self) -> bool {
+        self.status == "busy"
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Turns {
     /// When the turn that is under way was last prompted.
@@ -58,7 +64,7 @@ impl Turns {
                 (self.prompted, self.error, self.for_person) = (None, Some(error), false)
             }
             Signal::Started { .. } => self.has_begun = self.prompted.is_some(),
-            Signal::Listening => {}
+            Signal::Listening | Signal::Mode { .. } => {}
         }
     }
 

@@ -27,6 +27,7 @@ pub const PANE_VARIABLES: [&str; 7] =
 
 const RUN_OPTION: &str = "@paneteam_run";
 const MEMBER_OPTION: &str = "@paneteam_member";
+const LABEL_OPTION: &str = "@paneteam_label";
 const WINDOW_OPTION: &str = "@paneteam_window";
 const SESSION_OPTION: &str = "@paneteam_session";
 

@@ -6,26 +6,27 @@ use anyhow::{Context, Result};
 use tmux_interface::{NewSession, SetOption, TmuxCommand};
 
 use super::building::{Building, Step, lay_out};
+use super::panes::label;
 use super::run::{Failed, row, rows, set};
-use super::{MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, Tmux, WINDOW_OPTION};
+use super::{LABEL_OPTION, MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, Tmux, WINDOW_OPTION};
 use crate::display::pages::{Page, pages};
 use crate::model::{Layout, MemberName, TeamName};
 
 /// The size of a session that no terminal is waiting for. tmux 3.2 makes it 80x24 all the same.
 const UNSEEN_SIZE: (u16, u16) = (200, 50);
-const LABEL_OPTION: &str = "@paneteam_label";
 
 pub struct Arrangement<'a> {
     pub team: &'a TeamName,
     pub layout: Layout,
     /// The team has never had panes, so there are none to look for.
     pub is_first: bool,
-    /// Every member, the lead first.
+    /// Every member that has a pane or is to get one.
     pub seats: Vec<Seat<'a>>,
 }
 
 pub struct Seat<'a> {
     pub member: &'a MemberName,
+    pub leads: bool,
     /// What to start in its pane, or `None` to leave it as it is. Two words or more, or tmux would
     /// pass it to the user's shell.
     pub start: Option<Vec<String>>,
@@ -133,19 +134,13 @@ impl Tmux {
         let mut commands = Vec::new();
         let mut window = "";
         for seat in page.members.clone().filter(|&seat| new[seat]) {
-            let (Some(pane), name) = (&building.panes[seat], building.seats[seat].member) else {
-                continue;
-            };
-            let label = if seat == 0 && !name.is("lead") {
-                format!("{name} (lead)")
-            } else {
-                name.to_string()
-            };
+            let Some(pane) = &building.panes[seat] else { continue };
+            let Seat { member: name, leads, .. } = building.seats[seat];
             // A killed runner leaves its pane, so that `up` can start the next one in the same place.
             let options = [
                 (RUN_OPTION, self.run.clone()),
                 (MEMBER_OPTION, name.to_string()),
-                (LABEL_OPTION, label),
+                (LABEL_OPTION, label(name.as_str(), leads)),
                 ("remain-on-exit", "on".into()),
             ];
             commands.extend(

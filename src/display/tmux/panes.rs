@@ -1,9 +1,10 @@
 //! One member's pane at a time.
 
 use anyhow::Result;
-use tmux_interface::{CapturePane, KillPane, RespawnPane, SelectLayout};
+use tmux_interface::{CapturePane, KillPane, RespawnPane, SelectLayout, SetOption};
 
-use super::{Pane, Tmux};
+use super::run::set;
+use super::{LABEL_OPTION, Pane, Tmux};
 use crate::model::MemberName;
 
 impl Tmux {
@@ -29,13 +30,14 @@ impl Tmux {
         self.run(Vec::from_iter(respawn)).map(drop)
     }
 
-    /// What the member's pane shows, and the `history` lines that have last scrolled off it.
-    pub fn screen(&self, member: &MemberName, history: usize) -> Result<String> {
+    /// The last lines that the member's pane has shown, without the empty ones.
+    pub fn last_output(&self, member: &MemberName) -> Result<String> {
         let capture = self.pane_of(member)?.map(|pane| {
-            let capture = CapturePane::new().stdout().join().start_line(format!("-{history}"));
+            let capture = CapturePane::new().stdout().join().start_line("-50");
             capture.target_pane(pane.id).build()
         });
-        self.run(Vec::from_iter(capture))
+        let screen = self.run(Vec::from_iter(capture))?;
+        Ok(Vec::from_iter(screen.lines().map(str::trim_end).filter(|it| !it.is_empty())).join("\n"))
     }
 
     /// Closes the member's pane, and shares its room among its neighbours.
@@ -51,9 +53,23 @@ impl Tmux {
         self.run([kill].into_iter().chain(retile).collect()).map(drop)
     }
 
+    /// Shows on the borders who leads now.
+    pub fn mark_lead(&self, lead: &MemberName) -> Result<()> {
+        let panes = self.panes()?;
+        let labels = panes.iter().filter_map(|pane| {
+            let label = label(pane.member.as_ref()?, pane.is_of(lead));
+            Some(set(SetOption::new().pane(), &pane.id, LABEL_OPTION, label))
+        });
+        self.run(labels.collect()).map(drop)
+    }
+
     fn pane_of(&self, member: &MemberName) -> Result<Option<Pane>> {
         Ok(self.panes()?.into_iter().find(|pane| pane.is_of(member)))
     }
+}
+
+pub(super) fn label(member: &str, leads: bool) -> String {
+    if leads && member != "lead" { format!("{member} (lead)") } else { member.to_owned() }
 }
 
 impl Pane {

@@ -13,7 +13,7 @@ impl Worker {
     /// Claims the next ready task, if the member has none. An `exec` member's runner gives it the
     /// task; any other member gets it as mail, in the same change.
     pub fn claim(&mut self) -> Result<Option<Assignment>> {
-        let (agent, self_claim) = (self.spec.agent, self.spec.self_claim);
+        let (agent, self_claim) = (self.spec.agent, self.team.spec().self_claims(&self.spec));
         let next = |board: &Board, member: &MemberName| {
             board
                 .task_of(member)
@@ -24,7 +24,7 @@ impl Worker {
         while next(self.board(), &self.spec.name).is_some() {
             let claimed = self.change(|team, summary, _, change| {
                 let has_mail = agent.is_ai() && team.store.unread_count(summary, &team.caller)? > 0;
-                let is_free = !has_mail && summary.member(&team.caller).stop.is_none();
+                let is_free = !has_mail && !summary.member(&team.caller).is_held_back();
                 let board = &mut summary.board;
                 let Some(id) = next(board, &team.caller).filter(|_| is_free) else {
                     return Ok(Some(None));

@@ -39,7 +39,7 @@ impl Worker {
             return Ok(());
         }
         let status = Status { unfinished: false, ..self.status_in(State::Starting, None) };
-        self.publish(status, None, |team, _, change| {
+        self.publish(status, None, None, |team, _, change| {
             change.post(&MemberName::system(), &team.caller, notes.join("\n\n"));
             Ok(())
         })
@@ -61,7 +61,7 @@ impl Worker {
             return Ok(());
         }
         let program = self.published.program.clone();
-        self.update(Status { program, ..self.status_in(State::Crashed, Some(KILLED.into())) }, None)
+        self.update(Status { program, ..self.status_in(State::Crashed, Some(KILLED.into())) })
     }
 
     /// Publishes that the member will do no more by itself, and tells whoever has to know. One that
@@ -76,7 +76,7 @@ impl Worker {
         let gives_up = matches!(state, State::Failed | State::Stopped);
         status.unfinished &= !(gives_up && self.board().task_of(name).is_some());
         let (agent, reason) = (self.spec.agent, status.reason.clone());
-        self.publish(status, None, |team, summary, change| {
+        self.publish(status, None, None, |team, summary, change| {
             let task = summary.board.task_of(&team.caller);
             let released = if gives_up {
                 team.give_up_tasks(change, summary, state, agent)?
@@ -88,8 +88,7 @@ impl Worker {
                 Some(id) => format!(" It still has task {id}."),
                 None => String::new(),
             };
-            let (lead, user) = (team.spec().lead().clone(), MemberName::user());
-            let in_charge = if team.caller == lead { user.clone() } else { lead };
+            let (in_charge, user) = (team.spec().superior(&team.caller), MemberName::user());
             let stopped_by = summary.member(&team.caller).stop.map(|order| order.by);
             let mut readers = match state {
                 _ if !is_news || !summary.should_run => Vec::new(),

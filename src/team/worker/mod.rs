@@ -1,7 +1,9 @@
 //! What a runner does to the team on its member's behalf.
 
+mod brake;
 mod claims;
 mod comings;
+mod endings;
 mod turns;
 
 use std::path::PathBuf;
@@ -9,12 +11,12 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 
 use super::environment::Context;
-use super::{Reviver, Role, Team};
+use super::{Reviver, Role, Team, Trial};
 use crate::agent::Setup;
 use crate::display::Tmux;
 use crate::model::{
-    AgentKind, Board, Conversation, Event, Exchange, MemberName, MemberSpec, Message, MessageId,
-    State, Status,
+    AgentKind, Board, Conversation, Ending, Event, Exchange, MemberName, MemberSpec, Message,
+    MessageId, Moment, State, Status, TaskId,
 };
 use crate::os::{Environment, files, paths, process};
 use crate::store::{Change, Store, Summary, Trace};
@@ -26,6 +28,10 @@ pub struct Worker {
     exchange: Exchange,
     arrivals: Vec<Message>,
     published: Status,
+    /// The end of a turn after which the member was sent back to work. The lead has yet to hear it.
+    held: Option<Ending>,
+    /// How often in a row a gate has sent it back.
+    objections: u32,
 }
 
 /// What a runner was started with.
@@ -60,6 +66,8 @@ impl Worker {
             exchange: Exchange::default(),
             arrivals: Vec::new(),
             published,
+            held: None,
+            objections: 0,
         })
     }
 
@@ -78,7 +86,8 @@ impl Worker {
     /// The member's status with no program running, in `state`.
     pub fn status_in(&self, state: State, reason: Option<String>) -> Status {
         let Status { tokens, unfinished, .. } = self.published;
-        Status { state, reason, tokens, unfinished, ..Status::default() }
+        let paused = self.trace().paused.is_some();
+        Status { state, reason, tokens, unfinished, paused, ..Status::default() }
     }
 
     pub fn board(&self) -> &Board {
@@ -123,6 +132,7 @@ impl Worker {
             member_dir: store.member_dir(&self.spec.name),
             runtime_dir: &store.record().runtime_dir,
             conversation: self.trace().conversation,
+            fork: self.trace().fork,
             tokens: self.published.tokens,
         }
     }
@@ -149,6 +159,30 @@ impl Worker {
             .is_some_and(|status| matches!(status.state, State::Idle | State::Working));
         let is_pending = *first != self.spec.name && !is_past_it;
         is_pending.then(|| (first.clone(), self.store().member_dir(first)))
+    }
+
+    /// Whether the member is to be given nothing, since it is paused or is being stopped.
+    pub fn is_held_back(&self) -> bool {
+        self.trace().is_held_back()
+    }
+
+    /// The gates that the member has to pass at this moment. `None` if there are none.
+    pub fn trial(
+        &self,
+        moment: Moment,
+        task: Option<TaskId>,
+        outfit: &Outfit,
+    ) -> Result<Option<Trial>> {
+        if !self.is_gated(moment) {
+            return Ok(None);
+        }
+        let task = task.map(|id| self.team.task(id)).transpose()?.map(|found| found.task);
+        self.team.trial(moment, task.as_ref(), outfit.env.clone()).map(Some)
+    }
+
+    pub fn is_gated(&self, moment: Moment) -> bool {
+        let leads = self.spec.name == *self.team.spec().lead();
+        self.team.has_gates(moment) && !(leads && moment == Moment::TeammateIdle)
     }
 
     /// Reads what has happened in the team since the last look.
@@ -187,6 +221,7 @@ impl Worker {
         &mut self,
         mut decide: impl FnMut(&Team, &mut Summary, &Exchange, &mut Change<'_>) -> Result<T>,
     ) -> Result<T> {
+        self.team.store.refresh()?;
         let Self { team, spec, summary, exchange, arrivals, .. } = self;
         team.store.change(|change| {
             change.follow(summary, |event| {

@@ -7,79 +7,93 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Worker;
-use crate::model::{Board, Ending, Event, MessageId, Status};
+use crate::model::{Board, Ending, Event, MessageId, State, Status};
 use crate::store::{Change, Summary};
 use crate::team::{Team, notices};
 
 impl Worker {
-    /// Publishes the member's status, and does what the end of a turn calls for.
-    pub fn update(&mut self, status: Status, ending: Option<&Ending>) -> Result<()> {
+    /// Publishes the member's status, and does what is due once it is between turns.
+    pub fn update(&mut self, status: Status) -> Result<()> {
+        if !self.is_sent_back(&status)
+            && let Some(held) = self.held.take()
+        {
+            let published = self.publish(status, Some(&held), None, |_, _, _| Ok(()));
+            return published.inspect_err(|_| self.held = Some(held));
+        }
         let (name, board) = (&self.spec.name, self.board());
         let owes = || !board.held_by(name).is_empty() || !board.reports_due(name).is_empty();
         let is_same = Status { since: self.published.since, ..status.clone() } == self.published;
-        if is_same && ending.is_none() && (status.mid_turn || !owes()) {
+        if is_same && (status.mid_turn || self.held.is_some() || !owes()) {
             return Ok(());
         }
-        self.publish(status, ending, |_, _, _| Ok(()))
+        self.publish(status, None, None, |_, _, _| Ok(()))
     }
 
-    /// [`Self::update`], with whatever `also` does in the same change.
+    /// Whether the member is still on its way through the turn that it was sent back for.
+    fn is_sent_back(&self, status: &Status) -> bool {
+        let has_order =
+            || self.store().may_have_mail(&self.spec.name) && status.state == State::Idle;
+        self.held.is_some() && (status.mid_turn || has_order())
+    }
+
+    /// Publishes `status`, with whatever `also` does in the same change. `remark` is added to the
+    /// notice that the member's superior gets.
     pub(super) fn publish(
         &mut self,
         mut status: Status,
         ending: Option<&Ending>,
+        remark: Option<&str>,
         also: impl Fn(&Team, &Summary, &mut Change<'_>) -> Result<()>,
     ) -> Result<()> {
         let is_same =
             (status.state, status.runner) == (self.published.state, self.published.runner);
         status.since = if is_same { self.published.since } else { Some(Timestamp::now()) };
-        let (name, settles) = (&self.spec.name, ending.is_some() || !status.mid_turn);
-        let shown = ending
-            .iter()
-            .flat_map(|ending| &ending.mail)
-            .filter_map(|&id| self.store().message(name, id));
-        let (asked_by_lead, called_off) = shown.fold((false, false), |(asked, off), message| {
-            (
-                asked || message.from == *self.team.spec().lead(),
-                off || notices::is_call_off(&message),
-            )
-        });
+        let (name, once) = (&self.spec.name, self.spec.once);
+        let settles = self.held.is_none() && (ending.is_some() || !status.mid_turn);
+        let mail = ending.iter().flat_map(|ending| &ending.mail);
+        let shown: Vec<_> = mail.filter_map(|&id| self.store().message(name, id)).collect();
+        let asked_by_lead = shown.iter().any(|message| message.from == *self.team.spec().lead());
+        let called_off = shown.iter().any(notices::is_call_off);
         let notice = self.change(|team, summary, exchange, change| {
-            let (board, member) = (&summary.board, team.caller.clone());
-            change.publish(&member, &status)?;
+            let (board, member) = (&summary.board, &team.caller);
+            change.publish(member, &status)?;
             let (Status { state, reason, unfinished, .. }, last) =
-                (status.clone(), summary.member(&member));
+                (status.clone(), summary.member(member));
             if (state, &reason, unfinished) != (last.state, &last.reason, last.unfinished) {
-                change.record(Event::State { member, state, reason, unfinished });
+                change.record(Event::State { member: member.clone(), state, reason, unfinished });
             }
-            if let Some(ending) = ending {
-                change.record(Event::Answer {
-                    member: team.caller.clone(),
-                    text: ending.answer.clone(),
-                });
+            if let Some(Ending { answer, .. }) = ending {
+                change.record(Event::Answer { member: member.clone(), text: answer.clone() });
             }
-            let is_wanted = |ending: &&Ending| {
-                ending.forward
-                    && (exchange.is_news(&ending.answer, asked_by_lead, called_off)
-                        || !board.reports_due(&team.caller).is_empty())
+            let goes_anyway = once || remark.is_some() || !board.reports_due(member).is_empty();
+            let is_wanted = |it: &&Ending| {
+                it.forward
+                    && (goes_anyway || exchange.is_news(&it.answer, asked_by_lead, called_off))
             };
-            let answer = ending.filter(is_wanted).map(|ending| ending.answer.as_str());
-            let notice = if settles { team.settle(change, board, answer)? } else { None };
+            let words = ending
+                .filter(is_wanted)
+                .map(|ending| ending.answer.trim())
+                .into_iter()
+                .chain(remark);
+            let words = words.collect::<Vec<_>>().join("\n\n");
+            let notice = if settles { team.settle(change, board, &words)? } else { None };
             also(team, summary, change).map(|()| notice)
         })?;
-        self.exchange.settled(ending.map(|ending| ending.answer.as_str()), notice);
+        if settles {
+            self.exchange.settled(ending.map(|ending| ending.answer.as_str()), notice);
+        }
         self.published = status;
         Ok(())
     }
 }
 
 impl Team {
-    /// Offers the tasks that the caller added, and sends the lead its one notice.
+    /// Offers the tasks that the caller added, and sends its superior its one notice.
     fn settle(
         &self,
         change: &mut Change<'_>,
         board: &Board,
-        answer: Option<&str>,
+        words: &str,
     ) -> Result<Option<MessageId>> {
         for id in board.held_by(&self.caller) {
             self.note(change, id, |task| task.marks_mut().hold = None)?;
@@ -91,8 +105,8 @@ impl Team {
                 ended.push(task.clone());
             })?;
         }
-        let (lead, notice) = (self.spec().lead(), notices::report(&ended, answer));
-        Ok((self.caller != *lead && !notice.is_empty())
-            .then(|| change.post(&self.caller, lead, notice)))
+        let notice = notices::report(&ended, Some(words));
+        let is_due = self.caller != *self.spec().lead() && !notice.is_empty();
+        Ok(is_due.then(|| change.post(&self.caller, &self.spec().superior(&self.caller), notice)))
     }
 }

@@ -118,7 +118,7 @@ fn it_reaches_a_busy_member_at_its_next_tool_call(route: Route) {
 }
 
 /// Waits until Claude Code has a message in its queue, which it notes in the transcript.
-fn await_queued(world: &World, id: &str) {
+pub fn await_queued(world: &World, id: &str) {
     until_true("Claude Code to queue the mail", || {
         world.shell(&format!("grep -rq 'paneteam {id} from' ~/.claude/projects")).code == 0
     });

@@ -1,12 +1,15 @@
 //! Teams of the real Claude Code. These also hold each thing that the adapter assumes of it.
 
 mod delivery;
+mod idling;
 mod keys;
 mod main_job;
 mod recovery;
 mod session;
 mod setup;
 mod shared_list;
+mod spawning;
+mod steering;
 mod turns;
 
 use serde_json::Value;
@@ -35,11 +38,11 @@ fn ours(tool: &str, input: Value) -> Reply {
     Reply::tool(&format!("mcp__paneteam__{tool}"), input)
 }
 
-/// The member that made a request, by its briefing.
+/// The member that made a request, by its latest briefing.
 fn who(request: &Request) -> String {
     let text = request.all_text();
     let briefed = text
-        .split("You are ")
+        .rsplit("You are ")
         .find(|rest| rest.lines().next().is_some_and(|line| line.contains("run by paneteam")));
     briefed.and_then(|rest| rest.split(',').next()).unwrap_or("nobody").to_owned()
 }

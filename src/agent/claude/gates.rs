@@ -1,0 +1,91 @@
+//! The team hooks in Claude Code's settings, as gates. It runs them only for its own teams.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::settings::Settings;
+use crate::model::{Gate, GateKind, Moment, refuse};
+use crate::os::Environment;
+
+const WAY_OUT: &str = "or set claude_hooks = false under [gates] in the team file";
+
+#[derive(Deserialize)]
+struct Group {
+    hooks: Vec<Hook>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Hook {
+    r#type: String,
+    command: Option<String>,
+    /// With these, no shell reads the command.
+    args: Option<Vec<String>>,
+    shell: Option<String>,
+    timeout: Option<f64>,
+    #[serde(default)]
+    r#async: bool,
+    /// A filter on tool calls, which none of these moments passes.
+    r#if: Option<Value>,
+}
+
+/// The hooks that apply in `folder`. One that we cannot run is refused, since it may be a guard.
+pub fn gates(folder: &Path, env: &Environment) -> Result<Vec<Gate>> {
+    let settings = Settings::load(folder, env);
+    if let Some(file) = settings.broken().find(|file| mentions_gate(file)) {
+        refuse!("{} is not valid JSON, so its hooks cannot be run", file.display(); "correct it, {WAY_OUT}");
+    }
+    let mut gates: Vec<Gate> = Vec::new();
+    for moment in Moment::ALL.into_iter().filter(|_| settings.hooks_disabled().is_none()) {
+        let (event, key) = (moment.name(), format!("/hooks/{}", moment.name()));
+        for (file, groups) in settings.values(&key) {
+            let groups = match Vec::<Group>::deserialize(groups) {
+                Ok(groups) => groups,
+                Err(error) => {
+                    refuse!("the {event} hooks in {} are malformed: {error}", file.display(); "correct them, {WAY_OUT}")
+                }
+            };
+            for hook in
+                groups.into_iter().flat_map(|group| group.hooks).filter(|it| it.r#if.is_none())
+            {
+                let Some(gate) = hook.gate(moment, folder) else {
+                    refuse!(
+                        "a {event} hook in {} is of the type `{}`, and paneteam runs only commands", file.display(), hook.r#type;
+                        "make it a command, {WAY_OUT}"
+                    );
+                };
+                if !gates.iter().any(|it| (it.moment, &it.command) == (moment, &gate.command)) {
+                    gates.push(gate);
+                }
+            }
+        }
+    }
+    Ok(gates)
+}
+
+impl Hook {
+    fn gate(&self, moment: Moment, folder: &Path) -> Option<Gate> {
+        let line = self.command.as_ref().filter(|_| self.r#type == "command")?;
+        let expand =
+            |word: &String| word.replace("${CLAUDE_PROJECT_DIR}", &folder.to_string_lossy());
+        let mut command = match &self.args {
+            Some(args) => [line].into_iter().chain(args).map(expand).collect(),
+            None => Gate::shell(line),
+        };
+        if let (Some(shell), None) = (&self.shell, &self.args) {
+            command[0].clone_from(shell);
+        }
+        let kind = if self.r#async { GateKind::Background } else { GateKind::Hook };
+        let seconds =
+            self.timeout.filter(|&seconds| seconds > 0.0).unwrap_or(Gate::DEFAULT_SECONDS);
+        Some(Gate { moment, kind, command, seconds })
+    }
+}
+
+fn mentions_gate(file: &Path) -> bool {
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    Moment::ALL.iter().any(|moment| text.contains(moment.name()))
+}

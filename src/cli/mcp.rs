@@ -1,0 +1,19 @@
+use anyhow::Result;
+
+use super::Context;
+use crate::team::Selector;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:  paneteam mcp -t shop --as editor --join")]
+pub struct Args {
+    /// First make the name given with --as a member that has no pane
+    #[arg(long, requires = "acting")]
+    join: bool,
+}
+
+pub fn run(args: &Args, context: &Context) -> Result<()> {
+    if let Some(name) = context.selector.acting.as_ref().filter(|_| args.join) {
+        Selector { acting: None, ..context.selector.clone() }.open()?.join(name)?;
+    }
+    crate::mcp::serve(context.selector.clone())
+}

@@ -1,0 +1,56 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Context, output, text_argument};
+use crate::model::State;
+use crate::team::Spawn;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:  paneteam spawn reviewer --role security --prompt \"Review src/auth\"
+           paneteam spawn tests --agent exec -- cargo test")]
+pub struct Args {
+    name: String,
+    /// Its first job; `-` reads standard input
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    prompt: Option<String>,
+    /// A task to give it
+    #[arg(long, value_name = "ID")]
+    task: Option<String>,
+    /// A role from .claude/agents
+    #[arg(long)]
+    role: Option<String>,
+    /// claude, exec or terminal [default: claude, or terminal for a command]
+    #[arg(long)]
+    agent: Option<String>,
+    /// [default: the role's, else the lead's]
+    #[arg(long)]
+    model: Option<String>,
+    /// [default: the role's, else the lead's]
+    #[arg(long, value_name = "MODE")]
+    permission_mode: Option<String>,
+    /// Do one job, send the answer to whoever spawned it, and stop
+    #[arg(long)]
+    once: bool,
+    /// Start from a copy of this member's conversation
+    #[arg(long, value_name = "MEMBER")]
+    fork: Option<String>,
+    /// The program to run, and its arguments
+    #[arg(last = true, value_name = "ARGV")]
+    command: Vec<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<()> {
+    let Args { name, prompt, task, role, agent, model, permission_mode, once, fork, command } =
+        args;
+    let (prompt, task) =
+        (prompt.map(text_argument).transpose()?, task.map(|id| id.parse()).transpose()?);
+    let request =
+        Spawn { name, agent, role, model, permission_mode, prompt, task, once, fork, command };
+    let (spec, status) = context.team()?.spawn(&request)?.await_running()?;
+    if let (State::Waiting, Some(reason)) = (status.state, &status.reason) {
+        output::note(&format!("{} is waiting: {reason}", spec.name));
+    }
+    let member = json!({ "member": spec.name, "state": status.state, "pane": status.pane });
+    context.out.print(&member, |_| format!("Spawned {}.", spec.name))
+}

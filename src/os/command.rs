@@ -1,0 +1,52 @@
+//! Running a command to its end, or to a deadline.
+//!
+//! Its input and output are files and not pipes, so it need not read the one, and nothing that it
+//! leaves running can hold up the other.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use super::process;
+
+/// How much of the end of each output is kept.
+const KEPT: u64 = 64 << 10;
+
+pub struct Ran {
+    /// `None` if it had to be ended, with all that it had started.
+    pub exit: Option<ExitStatus>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn run_within(patience: Duration, command: &mut Command, input: &[u8]) -> io::Result<Ran> {
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(file_with(input)?).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let mut child = command.spawn()?;
+    let exit = super::poll(patience, || child.try_wait().transpose()).transpose()?;
+    if exit.is_none() {
+        process::end_trees(Duration::from_millis(200), |found| found.id.pid == child.id());
+        child.wait()?;
+    }
+    Ok(Ran { exit, stdout: end_of(stdout)?, stderr: end_of(stderr)? })
+}
+
+/// What a short command prints. `None` if it fails, or has to be ended after `patience`.
+pub fn output_within(patience: Duration, command: &mut Command) -> Option<String> {
+    let ran = run_within(patience, command, &[]).ok()?;
+    ran.exit?.success().then_some(ran.stdout)
+}
+
+/// A file with no name, ready to be read.
+pub fn file_with(bytes: &[u8]) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(bytes).and_then(|()| file.rewind()).map(|()| file)
+}
+
+fn end_of(mut file: File) -> io::Result<String> {
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(KEPT)))?;
+    let mut bytes = Vec::new();
+    file.take(KEPT).read_to_end(&mut bytes)?;
+    Ok(anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string())
+}

@@ -1,0 +1,35 @@
+//! Running gates beside the runner's loop, which has to go on meanwhile.
+
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+
+use super::Seat;
+use crate::model::{Moment, Objection, TaskId};
+
+pub struct Gating(Arc<OnceLock<Option<Objection>>>);
+
+impl Gating {
+    /// The runner is woken when they are done.
+    pub fn start(seat: &Seat, moment: Moment, task: Option<TaskId>) -> Result<Self> {
+        let Some(trial) = seat.worker.trial(moment, task, &seat.outfit)? else {
+            return Ok(Self::passed());
+        };
+        let (verdict, store) = (Arc::<OnceLock<_>>::default(), seat.worker.store().clone());
+        let (shared, member) = (Arc::clone(&verdict), seat.worker.spec().name.clone());
+        std::thread::spawn(move || {
+            shared.get_or_init(|| trial.run());
+            store.ring(&member);
+        });
+        Ok(Self(verdict))
+    }
+
+    pub fn passed() -> Self {
+        Self(Arc::new(None.into()))
+    }
+
+    /// `None` while they run.
+    pub fn verdict(&self) -> Option<Option<Objection>> {
+        self.0.get().cloned()
+    }
+}

@@ -1,0 +1,155 @@
+//! Running the gates. They run in the member's folder, with no lock held.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Role, Team};
+use crate::model::{
+    Event, Gate, GateKind, MemberName, Moment, Objection, Refusal, Task, permission, refuse, text,
+};
+use crate::os::{Environment, command};
+
+/// Set for a gate, so that one which causes its own moment does not start itself for ever.
+const INSIDE: &str = "PANETEAM_GATE";
+/// How much of the end of a gate's output goes back to the member.
+const FEEDBACK_BYTES: usize = 6000;
+
+/// The gates of one moment, ready to be run from any thread.
+pub struct Trial {
+    gates: Vec<Gate>,
+    input: Vec<u8>,
+    folder: PathBuf,
+    env: Environment,
+}
+
+impl Trial {
+    /// Every hook runs, as under Claude Code. The team file's lines stop at the first refusal.
+    pub fn run(&self) -> Option<Objection> {
+        let mut objections: Vec<Objection> = Vec::new();
+        for gate in &self.gates {
+            if gate.kind != GateKind::Line || objections.is_empty() {
+                objections.extend(self.run_one(gate));
+            }
+        }
+        objections.into_iter().reduce(|first, next| Objection {
+            feedback: format!("{}\n{}", first.feedback, next.feedback),
+            is_final: first.is_final || next.is_final,
+        })
+    }
+
+    fn run_one(&self, gate: &Gate) -> Option<Objection> {
+        let mut command = self.env.command(Path::new(&gate.command[0]));
+        command.args(&gate.command[1..]).current_dir(&self.folder);
+        if gate.kind == GateKind::Background {
+            command
+                .stdin(command::file_with(&self.input).ok()?)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null());
+            let mut child = command.spawn().ok()?;
+            std::thread::spawn(move || child.wait());
+            return None;
+        }
+        let patience = Duration::try_from_secs_f64(gate.seconds).unwrap_or(Duration::MAX);
+        let trouble = match command::run_within(patience, &mut command, &self.input) {
+            Ok(command::Ran { exit: Some(exit), stdout, stderr }) => {
+                // A hook's JSON is read whole.
+                let room =
+                    if gate.kind == GateKind::Line { FEEDBACK_BYTES / 2 } else { usize::MAX };
+                let [stdout, stderr] = [(stdout, room), (stderr, room.min(FEEDBACK_BYTES))]
+                    .map(|(it, room)| text::ending(&it, room));
+                return gate.judge(exit.code(), &stdout, &stderr);
+            }
+            Ok(_) => format!("did not finish in {} s", gate.seconds),
+            Err(error) => format!("could not be run: {error}"),
+        };
+        Some(Objection { feedback: format!("{} {trouble}", gate.title()), is_final: false })
+    }
+}
+
+impl Team {
+    pub(super) fn has_gates(&self, moment: Moment) -> bool {
+        self.spec().rules.gates.iter().any(|gate| gate.moment == moment)
+    }
+
+    /// The gates with the input that Claude Code would give its hooks.
+    pub(super) fn trial(
+        &self,
+        moment: Moment,
+        task: Option<&Task>,
+        mut env: Environment,
+    ) -> Result<Trial> {
+        let member = self.spec().find(&self.caller);
+        let folder = member.map_or(&self.record().folder, |member| &member.folder).clone();
+        let conversation = self.store.summary()?.member(&self.caller).conversation;
+        let (session, transcript) = conversation.map(|it| (it.id, it.transcript)).unzip();
+        let mode = self.permission_mode_of(&self.caller).filter(|mode| mode != permission::MANUAL);
+        let mut input = json!({
+            "session_id": session.unwrap_or_default(), "transcript_path": transcript.unwrap_or_default(),
+            "cwd": folder, "permission_mode": mode.as_deref().unwrap_or("default"),
+            "hook_event_name": moment.name(), "teammate_name": self.caller, "team_name": self.name(),
+        });
+        if let Some(task) = task {
+            input["task_id"] = json!(task.id);
+            input["task_subject"] = json!(task.subject);
+            input["task_description"] = json!(task.description);
+            env.set("PANETEAM_TASK", task.id.to_string());
+        }
+        env.set("CLAUDE_PROJECT_DIR", &self.record().folder);
+        env.set("PWD", &folder);
+        env.set(INSIDE, moment.name());
+        let gates =
+            self.spec().rules.gates.iter().filter(|gate| gate.moment == moment).cloned().collect();
+        Ok(Trial { gates, input: format!("{input}\n").into_bytes(), folder, env })
+    }
+
+    /// Whether [`Self::pass_gates`] has anything to do. A runner runs its member's gates itself.
+    pub(super) fn is_gated(&self, moment: Moment) -> bool {
+        self.role != Role::Runner && self.has_gates(moment)
+    }
+
+    /// Refuses if a gate does. After some refusals in a row, the caller's superior is told.
+    pub(super) fn pass_gates(&self, moment: Moment, task: &Task) -> Result<()> {
+        let env = Environment::current();
+        if env.get(INSIDE).is_some_and(|inside| inside == moment.name()) {
+            refuse!("a {} gate cannot do what would start it again", moment.name(); "take that command out of the gate");
+        }
+        let Some(Objection { feedback, is_final }) = self.trial(moment, Some(task), env)?.run()
+        else {
+            return Ok(());
+        };
+        let what = match moment {
+            Moment::TaskCreated => {
+                format!("the task \"{}\" was not added", text::line(&task.subject, 80))
+            }
+            _ => format!("{} stays open", task.title()),
+        };
+        let (member, superior) = (&self.caller, self.spec().superior(&self.caller));
+        let refusals = self.store.change(|change| {
+            let refusals = change.summary()?.member(member).refusals + 1;
+            change.record(Event::Refused {
+                member: member.clone(),
+                gate: moment,
+                feedback: feedback.clone(),
+            });
+            if refusals == Gate::MOST_REFUSALS && !member.is_user() {
+                let notice = format!(
+                    "A gate has refused {member} {refusals} times in a row, and {what}. {feedback}"
+                );
+                change.post(&MemberName::system(), &superior, notice);
+            }
+            Ok(refusals)
+        })?;
+        let hint = match member.is_user() {
+            false if refusals >= Gate::MOST_REFUSALS => {
+                format!("{superior} has been told; unless you can now mend this, end your turn")
+            }
+            _ if is_final => "do not try again".to_owned(),
+            _ => "mend that, and try again".to_owned(),
+        };
+        Err(Refusal::new(format!("{what}, since the gate {feedback}"), hint).into())
+    }
+}

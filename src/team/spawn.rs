@@ -1,0 +1,188 @@
+//! Adding a member to a running team. It either comes to run, or is taken back whole.
+
+use std::slice;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::environment::{Context, check_account};
+use super::tasks::{assignment, existing, unfinished};
+use super::{Team, notices};
+use crate::agent;
+use crate::model::{
+    AgentKind, Event, MemberName, MemberSpec, MessageId, State, Status, TaskAction, TaskId, limits,
+    refuse, text,
+};
+use crate::os::{self, paths};
+use crate::store::{Change, Summary};
+
+/// An agent that takes longer than this to reach its prompt is taken to be slow, and not broken.
+const AGENT_START: Duration = Duration::from_secs(10);
+/// Enough to see a program fail that cannot start at all.
+const PROGRAM_START: Duration = Duration::from_millis(5);
+
+#[derive(Debug, Default)]
+pub struct Spawn {
+    pub name: String,
+    pub agent: Option<String>,
+    pub role: Option<String>,
+    pub model: Option<String>,
+    pub permission_mode: Option<String>,
+    /// Its first job.
+    pub prompt: Option<String>,
+    pub task: Option<TaskId>,
+    pub once: bool,
+    /// The member whose conversation it starts from a copy of.
+    pub fork: Option<String>,
+    pub command: Vec<String>,
+}
+
+/// A member whose program has been started, and may yet fail to come up.
+#[must_use]
+pub struct Spawned {
+    team: Team,
+    spec: MemberSpec,
+}
+
+impl Team {
+    pub fn spawn(&self, request: &Spawn) -> Result<Spawned> {
+        limits::check_size("the prompt", request.prompt.as_ref().map_or(0, String::len))?;
+        self.exclusively(|team| {
+            let (spec, summary) = (team.spec_for(request)?, team.store.summary()?);
+            team.check_room(&spec.name, &summary)?;
+            team.check_cap(&summary)?;
+            let has_job = request.task.is_some()
+                || request.prompt.as_ref().is_some_and(|it| !it.trim().is_empty());
+            if spec.once && spec.agent.is_ai() && !has_job {
+                refuse!("a one-job helper needs a job"; "give it a prompt or a task");
+            }
+            let context = team.context_for(&spec)?;
+            context.check([&spec])?;
+            let fork = request
+                .fork
+                .as_deref()
+                .map(|name| team.conversation_of(name, &summary))
+                .transpose()?;
+            if let Some(id) = request.task {
+                let task = team.task(id)?.task;
+                task.check_open().and(task.check_authority(&team.caller, team.directs()))?;
+            }
+
+            team.enrol(spec.clone(), &summary)?;
+            let briefed = team.store.change(|change| {
+                change.record(Event::Joined { member: spec.name.clone(), by: team.caller.clone() });
+                let fork = fork
+                    .clone()
+                    .map(|it| Event::Fork { member: spec.name.clone(), conversation: it });
+                fork.into_iter().for_each(|event| change.record(event));
+                team.give_job(change, &spec, request)
+            });
+            match briefed.and_then(|()| team.launch(slice::from_ref(&spec.name), false, &context)) {
+                Ok(_) => Ok(Spawned { team: team.clone(), spec }),
+                Err(error) => team.take_back(&spec.name).and(Err(error)),
+            }
+        })
+    }
+
+    fn check_cap(&self, summary: &Summary) -> Result<()> {
+        let is_agents = |it: &&MemberSpec| it.spawned_by.as_ref().is_some_and(|by| !by.is_user());
+        let spawned = self.spec().members.iter().filter(is_agents).map(|member| &member.name);
+        let live: Vec<_> = spawned.filter(|name| summary.member(name).stop.is_none()).collect();
+        if !self.caller.is_user() && live.len() >= self.spec().rules.max_spawned {
+            refuse!(
+                "agents may have at most {} at a time (max_spawned); now: {}",
+                text::count(self.spec().rules.max_spawned, "spawned member"), text::list(live);
+                "give the work to one of those, stop one first, or do it yourself"
+            );
+        }
+        Ok(())
+    }
+
+    /// The environment that the spawner was started with, or else the lead, or else anyone.
+    fn context_for(&self, spec: &MemberSpec) -> Result<Context> {
+        let members = [&self.caller, self.spec().lead()].into_iter().chain(self.names());
+        let mut live = members.filter(|name| self.store.is_alive(name));
+        let Some(env) = live.find_map(|name| self.handed_environment(name).ok()) else {
+            refuse!("{} is not running", self.name(); "start it with `paneteam up`");
+        };
+        if spec.agent.is_ai() {
+            check_account(&self.record().account, &agent::account_variables(&env))?;
+        }
+        Ok(Context { env, paneteam: paths::executable()? })
+    }
+
+    fn conversation_of(&self, name: &str, summary: &Summary) -> Result<String> {
+        let name = &self.spec().member(name)?.name;
+        match summary.member(name).conversation.filter(|it| agent::can_resume(Some(it))) {
+            Some(conversation) => Ok(conversation.id),
+            None => {
+                refuse!("{name} has no conversation to copy yet"; "spawn it with a prompt instead")
+            }
+        }
+    }
+
+    /// Before it starts, so that it is handed no other work first.
+    fn give_job(&self, change: &mut Change<'_>, spec: &MemberSpec, request: &Spawn) -> Result<()> {
+        if let Some(prompt) = request.prompt.clone().filter(|prompt| !prompt.trim().is_empty()) {
+            change.post(&self.caller, &spec.name, prompt);
+        }
+        let Some(id) = request.task else { return Ok(()) };
+        let task = existing(change, id)?;
+        self.tell_worker(change, &task, &format!("is now {}'s", spec.name));
+        let mut job = assignment(change, task)?;
+        job.task.assign(&spec.name)?;
+        let blockers = unfinished(&job);
+        if job.task.claim(&spec.name, &blockers).is_ok() && spec.agent != AgentKind::Exec {
+            change.post(
+                &MemberName::system(),
+                &spec.name,
+                notices::handover(&job, Some(spec.agent)),
+            );
+        }
+        change.put(TaskAction::Assigned, &self.caller, &mut job.task);
+        Ok(())
+    }
+
+    fn take_back(&mut self, name: &MemberName) -> Result<()> {
+        self.order_stop_of(name, Duration::ZERO)?;
+        self.retire(name)?;
+        let mail = self.store.unread(name, MessageId::default(), usize::MAX)?;
+        Team { caller: name.clone(), ..self.clone() }
+            .confirm(&Vec::from_iter(mail.iter().map(|it| it.id)))?;
+        self.store.update_spec(|spec| spec.members.retain(|member| member.name != *name))
+    }
+}
+
+impl Spawned {
+    /// Waits until the member runs, and returns it with its status. No lock is held meanwhile.
+    pub fn await_running(self) -> Result<(MemberSpec, Status)> {
+        let Self { team, spec } = self;
+        let (name, is_ai) = (&spec.name, spec.agent.is_ai());
+        let status = || {
+            team.live_status(name)
+                .unwrap_or_else(|| team.store.last_status(name).unwrap_or_default())
+        };
+        let has_shown = |it: &Status| it.state.is_down() || (is_ai && it.state != State::Starting);
+        let patience = if is_ai { AGENT_START } else { PROGRAM_START };
+        let now = os::poll(patience, || Some(status()).filter(has_shown)).unwrap_or_else(status);
+        // A program may well do its job and end at once.
+        let has_failed = match now.state {
+            State::Crashed | State::Failed => spec.agent != AgentKind::Exec,
+            state => state == State::Exited && is_ai && !spec.once,
+        };
+        if !has_failed {
+            return Ok((spec, now));
+        }
+        let output = team.display()?.last_output(name).unwrap_or_default();
+        team.exclusively(|team| team.take_back(name))?;
+        let said = output
+            .lines()
+            .filter(|line| !line.starts_with("paneteam: "))
+            .collect::<Vec<_>>()
+            .join("\n");
+        refuse!(
+            "{name} could not start: {}\n{}", now.reason.unwrap_or_default(), text::indented(&text::ending(&said, 1000)).trim_end();
+            "mend that, and spawn it again"
+        )
+    }
+}

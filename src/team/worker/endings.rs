@@ -1,0 +1,157 @@
+//! What follows an agent's turn: it may be sent back to work, or its superior hears how it went.
+//!
+//! While it is sent back, its answer is held, so that the lead is woken once for one piece of work.
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::Worker;
+use crate::model::{Ending, Event, Gate, MemberName, Moment, Objection, Status, StopOrder, Task};
+use crate::store::Change;
+use crate::team::{Team, notices};
+
+/// What is to be said after a turn.
+#[derive(Default)]
+struct Sequel {
+    /// To the member, which works on.
+    order: Option<String>,
+    /// To its superior, after its answer.
+    remark: Option<String>,
+    /// The task that it has left open.
+    idled: Option<Task>,
+}
+
+impl Worker {
+    /// `objection` is that of the gates on going idle. A member that `is_attended` by a person is
+    /// not reminded of its task.
+    pub fn end_turn(
+        &mut self,
+        status: Status,
+        ending: &Ending,
+        objection: Option<&Objection>,
+        is_attended: bool,
+    ) -> Result<()> {
+        self.catch_up()?;
+        let Sequel { order, remark, idled } = match objection {
+            Some(objection) => self.after_objection(objection),
+            None if ending.forward && !is_attended && !status.background => {
+                self.after_idling(ending)?
+            }
+            None => Sequel::default(),
+        };
+        let has_task = !self.board().owned_by(&self.spec.name).is_empty();
+        let is_done = self.spec.once
+            && ending.forward
+            && order.is_none()
+            && !status.background
+            && (remark.is_some() || !has_task);
+        let mut whole = ending.after(self.held.as_ref());
+        if is_done
+            && whole.answer.trim().is_empty()
+            && self.board().reports_due(&self.spec.name).is_empty()
+        {
+            whole.answer = "I have finished, with nothing to say.".to_owned();
+        }
+        let earlier = std::mem::replace(&mut self.held, order.is_some().then(|| whole.clone()));
+        let told = if order.is_some() { ending } else { &whole };
+        let published = self.publish(status, Some(told), remark.as_deref(), |team, _, change| {
+            let member = &team.caller;
+            if let Some(Objection { feedback, .. }) = objection.cloned() {
+                change.record(Event::Refused {
+                    member: member.clone(),
+                    gate: Moment::TeammateIdle,
+                    feedback,
+                });
+            }
+            if let Some(order) = &order {
+                change.post(&MemberName::system(), member, order.clone());
+            }
+            if let Some(Task { id, .. }) = idled {
+                team.note(change, id, |task| *task.marks_mut().idled.get_or_insert(0) += 1)?;
+            }
+            is_done.then(|| team.dismiss(change));
+            Ok(())
+        });
+        match published {
+            Ok(()) => {
+                self.objections =
+                    if objection.is_some() && order.is_some() { self.objections + 1 } else { 0 }
+            }
+            Err(_) => self.held = earlier,
+        }
+        published
+    }
+
+    /// For a member that cannot be sent back to work: its superior hears of an objection at once.
+    pub fn report_objection(
+        &mut self,
+        status: Status,
+        Objection { feedback, .. }: &Objection,
+    ) -> Result<()> {
+        self.publish(
+            status,
+            None,
+            Some(&format!("I have no more work, and the gate {feedback}")),
+            |team, _, change| {
+                let (member, feedback) = (team.caller.clone(), feedback.clone());
+                change.record(Event::Refused { member, gate: Moment::TeammateIdle, feedback });
+                Ok(())
+            },
+        )
+    }
+
+    /// Publishes the end of a program's job. A helper stops after it.
+    pub fn end_job(&mut self, status: Status, ending: &Ending) -> Result<()> {
+        let once = self.spec.once;
+        self.publish(status, Some(ending), None, |team, _, change| {
+            once.then(|| team.dismiss(change));
+            Ok(())
+        })
+    }
+
+    fn after_objection(&self, Objection { feedback, is_final }: &Objection) -> Sequel {
+        if *is_final || self.objections + 1 >= Gate::MOST_REFUSALS {
+            let remark = format!("I have gone idle, although the gate {feedback}");
+            return Sequel { remark: Some(remark), ..Sequel::default() };
+        }
+        Sequel {
+            order: Some(format!("You are not done yet, since the gate {feedback}")),
+            ..Sequel::default()
+        }
+    }
+
+    /// One that has sent mail may be waiting for a colleague, and one with more mail will go on.
+    fn after_idling(&self, ending: &Ending) -> Result<Sequel> {
+        let (name, store) = (&self.spec.name, self.store());
+        let open = self.board().task_of(name).filter(|_| name != self.team.spec().lead());
+        let Some(id) = open.filter(|_| !self.exchange.has_sent() && !self.is_held_back()) else {
+            return Ok(Sequel::default());
+        };
+        let unconfirmed = ending.mail.iter().filter(|&&id| store.is_unread(name, id)).count();
+        if store.unread_count(&self.summary, name)? > unconfirmed {
+            return Ok(Sequel::default());
+        }
+        let task = self.team.task(id)?.task;
+        let (order, remark) = match task.marks().idled {
+            None => (Some(notices::reminder(&task)), None),
+            Some(1) => (
+                None,
+                Some(format!(
+                    "I have gone idle with {} still open, even after a reminder.",
+                    task.title()
+                )),
+            ),
+            Some(_) => return Ok(Sequel::default()),
+        };
+        Ok(Sequel { order, remark, idled: Some(task) })
+    }
+}
+
+impl Team {
+    /// Stops a helper that has done its job.
+    fn dismiss(&self, change: &mut Change<'_>) {
+        let order =
+            StopOrder { by: self.spec().superior(&self.caller), deadline: Timestamp::now() };
+        change.record(Event::Stop { member: self.caller.clone(), order });
+    }
+}

@@ -1,0 +1,152 @@
+//! The lead spawns its teammates.
+
+use serde_json::json;
+use testkit::until_true;
+
+use super::*;
+
+const SPAWN: &str = "mcp__paneteam__spawn_teammate";
+
+fn arguments(world: &World, member: &str) -> String {
+    let pid = world.member(member)["pid"].clone();
+    world.processes().into_iter().find(|process| pid == process.pid).unwrap().command
+}
+
+#[test]
+fn with_no_team_file_the_lead_opens_three_panes_and_hears_each_answer_once() {
+    let (world, names) = (world(), ["ann", "ben", "cat"]);
+    let model = world.claude(move |request| match who(request).as_str() {
+        "lead" if request.text.contains("lead-only-secret") => Reply::tools(
+            names
+                .map(|name| (SPAWN, json!({ "name": name, "prompt": format!("job-for-{name}") })))
+                .into(),
+        ),
+        "lead" => Reply::text("noted"),
+        name => Reply::text(format!("findings-of-{name}")),
+    });
+    world.write("CLAUDE.md", "project-context");
+    world.write(
+        world.home().join(".claude/settings.json"),
+        r#"{"permissions": {"defaultMode": "plan"}}"#,
+    );
+    world.run("up --goal review").ok();
+    world.finish();
+    type_line(&world, "lead", "lead-only-secret");
+    until_true("every answer", || {
+        names.iter().all(|name| times_heard(&model, &format!("findings-of-{name}")) > 0)
+    });
+    world.finish();
+    for name in names {
+        let first = heard(&model, &format!("job-for-{name}")).all_text();
+        assert!(
+            first.contains("project-context") && !first.contains("lead-only-secret"),
+            "{first}"
+        );
+        assert_eq!(times_heard(&model, &format!("findings-of-{name}")), 1);
+        assert_has(&arguments(&world, name), &["--permission-mode=plan"]);
+    }
+    assert_eq!(world.tmux(&["display", "-p", "#{pane_id}"]).ok(), world.pane("lead"));
+
+    // All that we add to a request: the tools and the briefing.
+    for request in [heard(&model, "m1 from user"), heard(&model, "job-for-cat")] {
+        let tools = request.body["tools"].as_array().unwrap().iter().map(Value::to_string);
+        let tools: usize =
+            tools.filter(|tool| tool.contains("\"mcp__paneteam__")).map(|tool| tool.len()).sum();
+        let text = request.all_text();
+        let start = text.find(&format!("You are {}, ", who(&request))).unwrap();
+        let briefing = text[start..].find("goal: review").unwrap();
+        println!("tools {tools}, briefing {briefing}");
+        assert!(tools > 2000 && tools + briefing < 5700, "{tools} + {briefing} bytes");
+    }
+}
+
+#[test]
+fn a_teammate_spawns_within_the_cap_and_no_looser_than_itself() {
+    let world = world();
+    let model = world.claude(|request| match request.text.contains("hire") {
+        true => Reply::tools(vec![
+            (SPAWN, json!({ "name": "loose", "prompt": "x", "permission_mode": "acceptEdits" })),
+            (SPAWN, json!({ "name": "sly", "prompt": "x", "command": ["sh"] })),
+            (SPAWN, json!({ "name": "one", "prompt": "x" })),
+            (SPAWN, json!({ "name": "two", "prompt": "x" })),
+        ]),
+        false => Reply::text(""),
+    });
+    let lead = "[[member]]\nname = 'lead'\npermission_mode = 'acceptEdits'\nmodel = 'sonnet'\n";
+    world.up(&format!(
+        "max_spawned = 1\n[defaults]\nallow = ['Bash']\n{lead}{}allow = []",
+        LEAD.replace("lead", "bob")
+    ));
+    world.run("send bob hire").ok();
+    let results = model.wait_for("the results", |request| request.results.len() == 4).results;
+    let refusals: Vec<_> =
+        results.iter().filter(|it| it.is_error).map(|it| it.text.as_str()).collect();
+    assert_has(
+        &refusals.concat(),
+        &["looser than its own", "unknown field `command`", "at most 1 spawned member"],
+    );
+    let spawned =
+        if results.iter().any(|it| it.text.starts_with("one is running")) { "one" } else { "two" };
+    assert_has(&arguments(&world, spawned), &["--permission-mode=manual", "--model=sonnet"]);
+    let allows = |name| {
+        std::fs::read_to_string(world.state_dir().join(format!("members/{name}/settings.json")))
+            .unwrap()
+            .contains("\"Bash\"")
+    };
+
+    // The cap and the limits are for agents.
+    world.run("spawn mine --model haiku").ok();
+    assert_has(&arguments(&world, "mine"), &["--permission-mode=acceptEdits", "--model=haiku"]);
+    assert_eq!([allows(spawned), allows("mine")], [false, true]);
+}
+
+#[test]
+fn a_helper_on_a_fork_answers_its_spawner_and_its_pane_closes() {
+    let world = world();
+    let model = world.claude(|request| match who(request).as_str() {
+        "bob" if request.text.contains("delegate") => Reply::tool(
+            SPAWN,
+            json!({ "name": "helper", "prompt": "look-it-up", "once": true, "fork": "bob" }),
+        ),
+        "helper" => Reply::text("the-answer"),
+        _ => Reply::text(""),
+    });
+    world.up(&teammate());
+    world.run("send bob shared-history").ok();
+    world.finish();
+    world.run("send bob delegate").ok();
+    let (first, copy) = (heard(&model, "shared-history"), heard(&model, "look-it-up"));
+    assert!(copy.session != first.session && copy.all_text().contains("shared-history"));
+    assert_eq!(heard(&model, "the-answer").session, first.session);
+    assert_eq!(world.await_state("helper", "stopped")["tokens"], 110);
+    until_true("its pane to close", || world.tmux(&["list-panes", "-a"]).ok().lines().count() == 2);
+    world.finish();
+    assert_eq!(world.mail_to("lead").len(), 0);
+}
+
+#[test]
+fn up_from_makes_a_copy_of_the_persons_conversation_the_lead() {
+    let world = world();
+    let model = world.claude(ok);
+    world.assert_refused("up --from latest", &["no conversation", "/status"]);
+    // It holds a label from some other team, which is no receipt here.
+    world.shell("claude -p 'my-own-history [paneteam m2 from user]'").ok();
+    let own = heard(&model, "my-own-history").session;
+    let transcripts = || {
+        world
+            .stored()
+            .into_iter()
+            .filter(|(path, _)| path.ends_with(format!("{own}.jsonl")))
+            .collect::<Vec<_>>()
+    };
+    let before = transcripts();
+
+    world.run(&format!("up --from {own} --goal carry-on")).ok();
+    let lead = heard(&model, "m1 from user");
+    assert!(lead.session != own && lead.all_text().contains("my-own-history"));
+    world.finish();
+    world.shell("paneteam down && paneteam send lead second && paneteam up").ok();
+    assert_eq!(heard(&model, "\nsecond\n").session, lead.session);
+    assert!(transcripts() == before);
+    assert_has(&world.run("up --from latest").refused(), &["has a lead already"]);
+}
