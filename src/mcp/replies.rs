@@ -32,8 +32,9 @@ pub fn send(team: &Team, call: &SendMessage) -> Result<String> {
 pub fn inbox(team: &Team, call: &ReadInbox) -> Result<String> {
     if let Some(id) = &call.id {
         let receipt = team.receipt(id)?;
-        if receipt.from.name == *team.caller() && (receipt.to != *team.caller() || id.contains('@'))
-        {
+        let is_sent = receipt.from.name == *team.caller()
+            && (receipt.to != *team.caller() || id.contains('@'));
+        if is_sent {
             return Ok(format!("Your {id} to {} is {}.", receipt.to, receipt.state));
         }
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
+use super::environment::TEAM;
 use super::{Role, Team};
 use crate::model::{
     Event, Gate, GateKind, MemberName, Moment, Objection, Refusal, Task, permission, refuse, text,
@@ -99,6 +100,7 @@ impl Team {
             env.set("PANETEAM_TASK", task.id.to_string());
         }
         env.set("CLAUDE_PROJECT_DIR", &self.record().folder);
+        env.set(TEAM, self.name().as_str());
         env.set("PWD", &folder);
         env.set(INSIDE, moment.name());
         let gates =

@@ -1,7 +1,7 @@
 //! Adding a member to a running team. It either comes to run, or is taken back whole.
 
 use std::slice;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -18,6 +18,7 @@ use crate::store::{Change, Summary};
 
 /// An agent that takes longer than this to reach its prompt is taken to be slow, and not broken.
 const AGENT_START: Duration = Duration::from_secs(10);
+const DIALOG_START: Duration = Duration::from_secs(2);
 /// Enough to see a program fail that cannot start at all.
 const PROGRAM_START: Duration = Duration::from_millis(5);
 
@@ -162,7 +163,12 @@ impl Spawned {
             team.live_status(name)
                 .unwrap_or_else(|| team.store.last_status(name).unwrap_or_default())
         };
-        let has_shown = |it: &Status| it.state.is_down() || (is_ai && it.state != State::Starting);
+        let start = Instant::now();
+        let has_shown = |it: &Status| match it.state {
+            // An opening dialog is foreseen, before the program has got that far.
+            State::Waiting if it.route.is_none() => start.elapsed() >= DIALOG_START,
+            state => state.is_down() || (is_ai && state != State::Starting),
+        };
         let patience = if is_ai { AGENT_START } else { PROGRAM_START };
         let now = os::poll(patience, || Some(status()).filter(has_shown)).unwrap_or_else(status);
         // A program may well do its job and end at once.

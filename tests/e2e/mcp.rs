@@ -82,5 +82,12 @@ fn mail_is_sent_and_a_long_message_is_read_in_pages() {
         "m1 from lead:\n  END\n"
     );
     assert_has(&bob.call("read_inbox", json!({})).unwrap(), &["No unread mail"]);
-    assert_has(&lead.call("read_inbox", json!({ "id": "m1" })).unwrap_err(), &["no message m1"]);
+    assert_has(
+        &lead.call("read_inbox", json!({ "id": "m1" })).unwrap(),
+        &["m1 to bob is delivered"],
+    );
+    assert_has(
+        &world.mcp("alice").call("read_inbox", json!({ "id": "m1" })).unwrap_err(),
+        &["no message m1"],
+    );
 }

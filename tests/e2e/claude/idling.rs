@@ -89,5 +89,5 @@ fn a_gate_sends_a_teammate_back_until_it_passes_or_the_lead_is_told() {
     world.finish();
     let [notice] = &world.inbox("lead")[..] else { panic!("the lead is told once") };
     assert_has(notice["text"].as_str().unwrap(), &["the-report", "no notes yet"]);
-    assert_eq!(times_heard(&model, "no notes yet"), 1 + 2);
+    assert_eq!(times_heard(&model, "You are not done yet"), 1 + 2);
 }

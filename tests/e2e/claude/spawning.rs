@@ -25,10 +25,6 @@ fn with_no_team_file_the_lead_opens_three_panes_and_hears_each_answer_once() {
         name => Reply::text(format!("findings-of-{name}")),
     });
     world.write("CLAUDE.md", "project-context");
-    world.write(
-        world.home().join(".claude/settings.json"),
-        r#"{"permissions": {"defaultMode": "plan"}}"#,
-    );
     world.run("up --goal review").ok();
     world.finish();
     type_line(&world, "lead", "lead-only-secret");
@@ -43,7 +39,7 @@ fn with_no_team_file_the_lead_opens_three_panes_and_hears_each_answer_once() {
             "{first}"
         );
         assert_eq!(times_heard(&model, &format!("findings-of-{name}")), 1);
-        assert_has(&arguments(&world, name), &["--permission-mode=plan"]);
+        assert_has(&arguments(&world, name), &["--permission-mode=auto"]);
     }
     assert_eq!(world.tmux(&["display", "-p", "#{pane_id}"]).ok(), world.pane("lead"));
 
