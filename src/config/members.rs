@@ -1,12 +1,15 @@
 //! From `[[member]]` and `[defaults]` to each member's full settings.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 
+use super::Roles;
 use super::syntax::{Located, Member, Mistake};
 use crate::model::{AgentKind, MemberName, MemberSpec, Refusal, limits, permission, refuse};
+use crate::os::Environment;
 
 /// With no member named, the team is one lead.
 pub fn resolve(
@@ -24,9 +27,10 @@ pub fn resolve(
         0..0,
         Member { name: Some(Spanned::new(0..0, "lead".into())), ..Member::default() },
     )];
+    let roles = LazyCell::new(|| Roles::load(folder, &Environment::current()));
     let mut specs: Vec<MemberSpec> = Vec::new();
     for member in if members.is_empty() { &lead } else { members } {
-        let spec = resolve_one(member, defaults, folder, &specs)?;
+        let spec = resolve_one(member, defaults, folder, &specs, &roles)?;
         check_keys_apply(member.get_ref(), &[spec.agent])?;
         specs.push(spec);
     }
@@ -51,6 +55,7 @@ fn resolve_one(
     defaults: &Member,
     team_folder: &Path,
     earlier: &[MemberSpec],
+    roles: &LazyCell<Roles, impl FnOnce() -> Roles>,
 ) -> Result<MemberSpec, Mistake> {
     let own = entry.get_ref();
     let Some(name) = &own.name else {
@@ -80,6 +85,10 @@ fn resolve_one(
     let folder = checked(&own.folder, &defaults.folder, |path| {
         existing(team_folder, path, "folder", Path::is_dir)
     })?;
+    let role = checked(&own.role, &for_ai.role, |name| roles.get(name).cloned())?;
+    let (role_model, role_mode) =
+        role.as_ref().map(|it| (it.model.clone(), it.permission_mode.clone())).unwrap_or_default();
+    let mode = |key| checked(key, &None, |mode: &String| permission_mode(mode));
     Ok(MemberSpec {
         name,
         agent,
@@ -93,16 +102,17 @@ fn resolve_one(
         restart: own.restart.or(defaults.restart).unwrap_or(true),
         nudge: value(&own.nudge, &for_ai.nudge).unwrap_or(agent.is_ai()),
         prompt: value(&own.prompt, &for_ai.prompt),
-        model: value(&own.model, &for_ai.model),
-        permission_mode: checked(&own.permission_mode, &for_ai.permission_mode, |mode| {
-            permission::parse(mode)
-        })?,
+        model: value(&own.model, &None).or(role_model).or(value(&for_ai.model, &None)),
+        permission_mode: mode(&own.permission_mode)?
+            .or(role_mode)
+            .or(mode(&for_ai.permission_mode)?),
         allow: value(&own.allow, &for_ai.allow).unwrap_or_default(),
         mcp_config: checked(&own.mcp_config, &for_ai.mcp_config, |path| {
             existing(team_folder, path, "file", Path::is_file)
         })?,
         spawned_by: None,
         once: false,
+        role,
     })
 }
 
@@ -134,6 +144,7 @@ fn check_keys_apply(member: &Member, agents: &[AgentKind]) -> Result<(), Mistake
     }
     let has_ai = agents.iter().any(|agent| agent.is_ai());
     let keys = [
+        ("role", place(&member.role)),
         ("prompt", place(&member.prompt)),
         ("model", place(&member.model)),
         ("permission_mode", place(&member.permission_mode)),

@@ -3,6 +3,7 @@
 //! Every key that is accepted takes effect. Anything else is a mistake, with its line.
 
 mod members;
+mod roles;
 mod rules;
 mod source;
 mod syntax;
@@ -12,6 +13,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+pub use roles::Roles;
 pub use source::{FILE_NAME, Source, write_template};
 
 use crate::model::{Draft, Layout, TeamName, TeamSpec};

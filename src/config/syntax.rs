@@ -37,6 +37,7 @@ pub struct Member {
     pub self_claim: Option<bool>,
     pub restart: Option<bool>,
     pub nudge: Option<Spanned<bool>>,
+    pub role: Option<Spanned<String>>,
     pub prompt: Option<Spanned<String>>,
     pub model: Option<Spanned<String>>,
     pub permission_mode: Option<Spanned<String>>,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{MemberName, Refusal};
+use super::{MemberName, Refusal, Role};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -66,6 +66,9 @@ pub struct MemberSpec {
     pub permission_mode: Option<String>,
     pub allow: Vec<String>,
     pub mcp_config: Option<PathBuf>,
+    /// Its `model` and `permission_mode` count only by way of the fields above.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
     /// Who added it to the running team. `None` for a member of the team file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spawned_by: Option<MemberName>,
@@ -91,6 +94,7 @@ impl MemberSpec {
             permission_mode: None,
             allow: Vec::new(),
             mcp_config: None,
+            role: None,
             spawned_by: None,
             once: false,
         }

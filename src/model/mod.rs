@@ -14,6 +14,7 @@ pub mod permission;
 #[cfg(test)]
 pub mod properties;
 mod refusal;
+mod role;
 mod task;
 mod team;
 pub mod text;
@@ -30,6 +31,7 @@ pub use name::{Address, MemberName, TeamName};
 pub use outcome::{Outcome, Standing, outcome};
 pub(crate) use refusal::refuse;
 pub use refusal::{Refusal, closest};
+pub use role::Role;
 pub use task::{Assignment, Hold, Task, TaskId, TaskStatus};
 pub use team::{Layout, Rules, TeamSpec};
 pub use turn::{Ending, Exchange};

@@ -1,7 +1,7 @@
 //! The error that a person or a model can act on: what is wrong, and what to do next.
 
 /// A request that was turned down with nothing changed.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
 #[error("{cause}")]
 pub struct Refusal {
     pub cause: String,

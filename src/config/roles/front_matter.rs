@@ -1,0 +1,141 @@
+//! A Markdown file's YAML front matter, read at least as forgivingly as Claude Code reads it.
+
+use serde_json::{Map, Value};
+use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
+
+use crate::model::{Refusal, refuse, text};
+
+const LONGEST: usize = 64 << 10;
+
+pub type Keys = Map<String, Value>;
+
+/// The YAML, from the opening dashes on so that its lines keep their numbers, and the body.
+pub fn split(contents: &str) -> Option<(&str, &str)> {
+    let contents = contents.trim_start_matches('\u{feff}');
+    let (opening, rest) = contents.trim_start().split_once('\n')?;
+    (opening.trim_end() == "---").then_some(())?;
+    // Claude Code stops at the first dashes, even inside a value, and loses the keys after them.
+    let on_own_line = rest.starts_with("---").then_some(0).or(rest.find("\n---").map(|at| at + 1));
+    let end = contents.len() - rest.len() + on_own_line.or_else(|| rest.find("---"))?;
+    Some((&contents[..end], contents[end..].trim_start_matches('-').trim()))
+}
+
+/// The keys and the body.
+pub fn parse(contents: &str) -> Result<(Keys, &str), Refusal> {
+    let Some((yaml, body)) = split(contents) else {
+        refuse!("it has no front matter"; "start it with `name:` and `description:` between two lines of ---, and save it as UTF-8");
+    };
+    if yaml.len() > LONGEST {
+        refuse!("its front matter is over the limit of 64 KiB"; "move the long text below the second ---");
+    }
+    match read(yaml).or_else(|_| read(&repaired(yaml))) {
+        Ok(keys) => Ok((keys, body)),
+        Err(line) => refuse!(
+            "line {line} is not valid YAML: {}", text::line(yaml.lines().nth(line - 1).unwrap_or_default(), 100);
+            "write each key as `key: value`, and text of several lines as `key: |` with the lines indented below it"
+        ),
+    }
+}
+
+/// The name that a file gives itself, even if its other lines cannot be read.
+pub fn name(contents: &str) -> Option<String> {
+    let keys = parse(contents).map(|(keys, _)| keys).ok().or_else(|| {
+        read(split(contents)?.0.lines().find(|line| line.starts_with("name:"))?).ok()
+    })?;
+    words(keys.get("name")?).map(str::to_owned)
+}
+
+/// A string that is not blank.
+pub fn words(value: &Value) -> Option<&str> {
+    value.as_str().map(str::trim).filter(|words| !words.is_empty())
+}
+
+/// The items of a list, or of a string that commas or spaces divide outside brackets.
+pub fn items(value: &Value) -> Option<Vec<&str>> {
+    let strings = match value {
+        Value::Null => Vec::new(),
+        Value::Array(list) => list.iter().map(Value::as_str).collect::<Option<_>>()?,
+        other => vec![other.as_str()?],
+    };
+    let items = strings.into_iter().flat_map(|string| {
+        let mut is_inside = false;
+        string.split(move |c: char| {
+            is_inside = c == '(' || (is_inside && c != ')');
+            !is_inside && (c == ',' || c.is_whitespace())
+        })
+    });
+    Some(items.filter(|item| !item.is_empty()).collect())
+}
+
+/// The keys, or the number of the line at fault.
+fn read(yaml: &str) -> Result<Keys, usize> {
+    let options = serde_saphyr::options! {
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        strict_booleans: true,
+        with_snippet: false,
+    };
+    serde_saphyr::from_str_with_options::<Option<Keys>>(yaml, options)
+        .map(Option::unwrap_or_default)
+        .map_err(|error| error.location().map_or(1, |at| at.line().max(1) as usize))
+}
+
+/// Indents with spaces in place of tabs, and quotes each one-line value that is not YAML, such as
+/// a description with a colon in it.
+fn repaired(yaml: &str) -> String {
+    let mut lines = yaml.lines().peekable();
+    let mut mended = String::new();
+    while let Some(line) = lines.next() {
+        let goes_on = lines
+            .peek()
+            .is_some_and(|next| next.starts_with([' ', '\t']) && !next.trim().is_empty());
+        let is_key = |key: &str| key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+        mended += &match line.split_once(": ") {
+            Some((key, value)) if is_key(key) && !goes_on && read(line).is_err() => {
+                format!("{key}: {}\n", Value::from(value.trim()))
+            }
+            _ => {
+                let rest = line.trim_start_matches('\t');
+                format!("{}{rest}\n", "  ".repeat(line.len() - rest.len()))
+            }
+        };
+    }
+    mended
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_loose_description_costs_no_key_and_none_of_the_body(
+            start in "\u{feff}?\n{0,2}--- {0,2}\n{1,2}",
+            description in "[aé]: ([a: \"'\\\\#*\\[é]|---){0,8}a",
+            end in "\n{1,2}--- {0,2}\n{1,2}",
+            body in "(a([aé:\n ]|\n---\n){0,8}a)?",
+        ) {
+            let contents = format!("{start}name: n\ndescription: {description}\ntools: Read{end}{body}\n");
+            let (keys, found) = parse(&contents).unwrap();
+            let expected = serde_json::json!({ "name": "n", "description": description, "tools": "Read" });
+            prop_assert_eq!((Value::from(keys), found), (expected, body.as_str()));
+        }
+
+        #[test]
+        fn any_text_is_split_between_dashes_or_refused(contents in "(---\n)?(---|name: |[-aé:\\[\"&*\t\r\n ]){0,16}") {
+            match split(&contents) {
+                Some((yaml, body)) => {
+                    let rest = contents.strip_prefix(yaml).unwrap();
+                    prop_assert!(rest.starts_with("---") && rest.trim_end().ends_with(body));
+                    prop_assert!(parse(&contents).map_or_else(|it| it.cause.starts_with("line "), |it| it.1 == body));
+                }
+                None => prop_assert!(parse(&contents).is_err()),
+            }
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! A role's `hooks`, checked and fitted to a member.
+//!
+//! They go into one settings file with ours, and Claude Code drops that whole file for one guard
+//! that it cannot load. So a hook that is not sound refuses its role.
+
+use serde_json::Value;
+
+use super::keys::unknown;
+use crate::model::{Refusal, Role, closest, refuse, text};
+
+const EVENTS: [&str; 29] = [
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PostToolBatch",
+    "PermissionRequest",
+    "PermissionDenied",
+    "Notification",
+    "UserPromptSubmit",
+    "UserPromptExpansion",
+    "SessionStart",
+    "SessionEnd",
+    "Stop",
+    "StopFailure",
+    "Interrupt",
+    "SubagentStart",
+    "PreCompact",
+    "PostCompact",
+    "PreModelSwitch",
+    "PostModelSwitch",
+    "Setup",
+    "Elicitation",
+    "ElicitationResult",
+    "ConfigChange",
+    "WorktreeCreate",
+    "WorktreeRemove",
+    "InstructionsLoaded",
+    "CwdChanged",
+    "FileChanged",
+    "SubagentStop",
+];
+const TEAM_EVENTS: [&str; 3] = ["TeammateIdle", "TaskCreated", "TaskCompleted"];
+
+pub fn add(role: &mut Role, value: &Value) -> Result<(), Refusal> {
+    let Some(events) = value.as_object() else { return Err(unsound("hooks", "a map of events")) };
+    for (event, groups) in events {
+        if TEAM_EVENTS.contains(&event.as_str()) {
+            refuse!("`hooks.{event}` cannot be honoured in a role"; "move it to .claude/settings.json");
+        }
+        if !EVENTS.contains(&event.as_str()) {
+            role.notes.push(unknown("event in `hooks`", event, closest(event, &EVENTS)));
+            continue;
+        }
+        let place = format!("hooks.{event}");
+        let groups = groups.as_array().ok_or_else(|| unsound(&place, "a list"))?;
+        for mut group in groups.iter().cloned() {
+            check_group(&place, &group)?;
+            if Role::is_guard(event) {
+                let matcher = group["matcher"].as_str().unwrap_or_default();
+                if matcher.contains(Role::TEAM_TOOLS) {
+                    role.notes.push(format!("`{place}` has no effect on the team's tools"));
+                }
+                group["matcher"] = sparing_the_team(matcher).into();
+            }
+            // For a subagent, both mean its own end.
+            let event = if event == "SubagentStop" { "Stop" } else { event };
+            role.hooks.entry(event.to_owned()).or_default().push(group);
+        }
+    }
+    Ok(())
+}
+
+/// A matcher is empty or `*` for all tools, a list of exact names, or else a regular expression.
+fn sparing_the_team(matcher: &str) -> String {
+    let others = format!("^(?!{}__)", Role::TEAM_TOOLS);
+    let is_list = matcher.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c));
+    if matcher.is_empty() || matcher == "*" {
+        others
+    } else if !is_list {
+        format!("{others}.*(?:{matcher})")
+    } else if matcher.contains(Role::TEAM_TOOLS) {
+        format!("{others}(?:{})$", matcher.replace(',', "|").replace(' ', ""))
+    } else {
+        matcher.to_owned()
+    }
+}
+
+fn check_group(place: &str, group: &Value) -> Result<(), Refusal> {
+    let Some(hooks) = group["hooks"].as_array() else {
+        return Err(unsound(place, "a list of items that each have a list of `hooks`"));
+    };
+    if group.get("matcher").is_some_and(|matcher| !matcher.is_string()) {
+        return Err(unsound(&format!("{place}.matcher"), "a string"));
+    }
+    hooks.iter().try_for_each(|hook| check_hook(place, hook))
+}
+
+fn check_hook(place: &str, hook: &Value) -> Result<(), Refusal> {
+    let flaw = |key: &str, wanted| Err(unsound(&format!("{place}.hooks.{key}"), wanted));
+    let required: &[_] = match hook["type"].as_str() {
+        Some("command") => &["command"],
+        Some("prompt" | "agent") => &["prompt"],
+        Some("http") => &["url"],
+        Some("mcp_tool") => &["server", "tool"],
+        _ => return flaw("type", "command, prompt, agent, http or mcp_tool"),
+    };
+    if let Some(key) = required.iter().find(|key| hook[key].as_str().is_none_or(str::is_empty)) {
+        return flaw(key, "a string");
+    }
+    for (key, value) in hook.as_object().into_iter().flatten() {
+        let (is_sound, wanted) = match key.as_str() {
+            "timeout" => (value.as_f64().is_some_and(|it| it > 0.0), "a number of seconds"),
+            "async" | "asyncRewake" | "once" => (value.is_boolean(), "true or false"),
+            "if" | "model" | "statusMessage" => (value.is_string(), "a string"),
+            "shell" => (value == "bash" || value == "powershell", "bash or powershell"),
+            "url" => (value.as_str().is_some_and(|it| it.contains("://")), "a URL"),
+            "input" => (value.is_object(), "a map"),
+            "args" | "allowedEnvVars" => (
+                value.as_array().is_some_and(|list| list.iter().all(Value::is_string)),
+                "a list of strings",
+            ),
+            "headers" => (
+                value.as_object().is_some_and(|map| map.values().all(Value::is_string)),
+                "a map of strings",
+            ),
+            _ => continue,
+        };
+        if !is_sound {
+            return flaw(key, wanted);
+        }
+    }
+    Ok(())
+}
+
+fn unsound(place: &str, wanted: &str) -> Refusal {
+    Refusal::new(
+        format!("`{}` must be {wanted}", text::line(place, 80)),
+        "write it as in settings.json: `Stop: [{hooks: [{type: command, command: ./check.sh}]}]`",
+    )
+}

@@ -1,0 +1,137 @@
+//! The catalogue: which file wins, what is noted, what is refused, and the limits.
+
+use std::fs;
+
+use tempfile::TempDir;
+
+use super::*;
+
+/// A repository with a home folder in it.
+struct Place(TempDir);
+
+impl Place {
+    fn new() -> Self {
+        let place = Self(tempfile::tempdir().unwrap());
+        place.write(".git/HEAD", "");
+        place
+    }
+
+    fn write(&self, path: &str, contents: &str) {
+        let path = self.0.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    fn role(&self, name: &str, keys: &str) {
+        self.write(&format!(".claude/agents/{name}.md"), &file(name, keys));
+    }
+
+    fn load(&self) -> Roles {
+        let mut env = Environment::default();
+        env.set("HOME", self.0.path().join("home"));
+        Roles::load(self.0.path(), &env)
+    }
+}
+
+fn file(name: &str, keys: &str) -> String {
+    format!("---\nname: {name}\ndescription: d\n{keys}\n---\nbody")
+}
+
+#[test]
+fn what_has_no_effect_is_noted_once_with_its_file() {
+    let place = Place::new();
+    place.write(".claude/skills/live/SKILL.md", "Status: !`git status`");
+    place.write(".claude/skills/mine/SKILL.md", &file("mine", "disable-model-invocation: true"));
+    for (keys, note) in [
+        ("color: red", "`color` has no effect"),
+        ("maxTurns: 3", "`maxTurns` has no effect"),
+        ("modle: x", "`modle` has no effect (it may be meant as `model`)"),
+        ("allowed-tools: Read", "meant as `tools`"),
+        ("model: 3", "`model` has no effect"),
+        ("effort: 3", "one of low, medium"),
+        ("tools:", "`tools` is empty"),
+        ("tools: read", "`read` in `tools` is not"),
+        ("tools: Bash(git add, x *)", "counts as `Bash`"),
+        ("disallowedTools: Bash(rm *)", "counts as `Bash`"),
+        ("disallowedTools: mcp__paneteam__*", "no effect on the team's tools"),
+        ("hooks: {Stpo: []}", "meant as `Stop`"),
+        ("mcpServers: [{paneteam: {command: x}}]", "the team's server"),
+        ("mcpServers: [{db: {comand: x}}]", "needs a `command`"),
+        ("skills: absent", "`absent` in `skills` is not preloaded"),
+        ("skills: mine", "disable-model-invocation"),
+        ("skills: live", "are not run"),
+    ] {
+        place.role("r", keys);
+        let notes = place.load().get("R").unwrap().notes.clone();
+        assert!(
+            matches!(&notes[..], [it] if it.contains(note) && it.contains("r.md: ")),
+            "{notes:?}"
+        );
+    }
+}
+
+#[test]
+fn a_limit_that_cannot_be_honoured_refuses_the_role_and_no_other_takes_its_name() {
+    let place = Place::new();
+    place.write("home/.claude/agents/r.md", &file("r", ""));
+    for (keys, cause) in [
+        ("isolation: worktree", "`isolation: worktree`"),
+        ("permissionMode: readonly", "`readonly` in `permissionMode`"),
+        ("tools: {Read: true}", "`tools` is not a list"),
+        ("disallowedTools: write", "`write` in `disallowedTools`"),
+        ("disallowedTools: mcp__git*", "would forbid nothing"),
+        ("hooks: 3", "`hooks` must be"),
+        ("hooks: {PreToolUse: [{command: x}]}", "`hooks.PreToolUse` must be"),
+        (
+            "hooks: {Stop: [{hooks: [{type: command, command: x, timeout: '5'}]}]}",
+            "timeout` must be",
+        ),
+        ("hooks: {TaskCompleted: []}", "`hooks.TaskCompleted`"),
+        ("model: a\n  b: c", "line 5 is not valid YAML: b: c"),
+        (&"#".repeat(1 << 16), "64 KiB"),
+    ] {
+        place.role("r", keys);
+        let refusal = place.load().get("r").unwrap_err();
+        assert!(refusal.cause.contains(cause) && refusal.cause.contains("r.md: "), "{refusal}");
+    }
+}
+
+#[test]
+fn a_catalogue_survives_storing_and_knows_what_has_changed_since() {
+    let place = Place::new();
+    place.write(".claude/agents/README.md", "Our roles");
+    assert!(place.load().get("any").unwrap_err().cause.contains("README.md"));
+    place.write(".claude/skills/s/SKILL.md", "one");
+    for (name, keys) in [("same", "model: inherit"), ("skilled", "skills: s"), ("gone", "")] {
+        place.role(name, keys);
+    }
+    let old: Roles = serde_json::from_value(serde_json::to_value(place.load()).unwrap()).unwrap();
+    assert_eq!(old, place.load());
+    assert_eq!(old.get("same").unwrap().model, None);
+    assert!(old.get("readme").unwrap_err().cause.contains("no front matter"));
+    assert_eq!(
+        old.get("sane").unwrap_err().hint,
+        "did you mean `same`? Choose from: gone, same, skilled"
+    );
+
+    place.write(".claude/skills/s/SKILL.md", "two");
+    place.role("new", "");
+    fs::remove_file(place.0.path().join(".claude/agents/gone.md")).unwrap();
+    assert_eq!(place.load().changes_since(&old), ["gone", "new", "skilled"]);
+}
+
+#[test]
+fn reading_stops_at_the_limits() {
+    let place = Place::new();
+    place.write("home/.claude/agents/late.md", &file("late", ""));
+    place.write("home/.claude/agents/big.md", &file("big", ""));
+    place.role("big", &"#".repeat(1 << 20));
+    let agents = place.0.path().join(".claude/agents");
+    nix::unistd::mkfifo(&agents.join("pipe.md"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    assert!(place.load().get("big").unwrap_err().cause.contains("1 MiB"));
+    assert!(place.load().get("late").is_ok());
+    for copy in 0..32 {
+        fs::hard_link(agents.join("big.md"), agents.join(format!("{copy}.md"))).unwrap();
+    }
+    assert!(place.load().get("late").unwrap_err().cause.contains("32 MiB"));
+}

@@ -1,0 +1,109 @@
+//! `tools`, `disallowedTools` and `mcpServers`, with the meaning that they have for a subagent.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::front_matter::items;
+use crate::model::{Refusal, Role, refuse, text};
+
+pub fn allow(role: &mut Role, value: &Value) -> Result<(), Refusal> {
+    let entries = list("tools", value)?;
+    if entries.contains(&"*") {
+        return Ok(());
+    }
+    if entries.is_empty() {
+        role.notes.push("`tools` is empty, which leaves only the team's tools".into());
+    }
+    let mut tools = BTreeSet::new();
+    for entry in entries {
+        let shown = text::line(entry, 60);
+        match parse(entry) {
+            Some((tool, Some(types))) if tool == "Agent" => tools.extend([tool + types]),
+            Some((tool, pattern)) => {
+                role.notes.extend(pattern.map(|_| {
+                    format!("`{shown}` in `tools` counts as `{tool}`, as it does for a subagent")
+                }));
+                tools.insert(tool);
+            }
+            None => role.notes.push(format!("`{shown}` in `tools` is not the name of a tool")),
+        }
+    }
+    role.tools = Some(tools);
+    Ok(())
+}
+
+pub fn disallow(role: &mut Role, value: &Value) -> Result<(), Refusal> {
+    for entry in list("disallowedTools", value)? {
+        let shown = text::line(entry, 60);
+        let all_servers = (entry == Role::ALL_SERVERS).then(|| (entry.to_owned(), None));
+        let Some((tool, pattern)) = all_servers.or_else(|| parse(entry)) else {
+            refuse!(
+                "`{shown}` in `disallowedTools` would forbid nothing";
+                "name a tool such as Write, a server such as mcp__github, or mcp__* for all servers"
+            );
+        };
+        if Role::covers(Role::TEAM_TOOLS, &tool) {
+            role.notes
+                .push(format!("`{shown}` in `disallowedTools` has no effect on the team's tools"));
+            continue;
+        }
+        role.notes.extend(pattern.map(|_| {
+            format!("`{shown}` in `disallowedTools` counts as `{tool}`, as it does for a subagent")
+        }));
+        role.disallowed_tools.insert(tool);
+    }
+    Ok(())
+}
+
+/// Each item names a server that is configured elsewhere, or defines some. Either way the role may
+/// use their tools, whatever its `tools` says.
+pub fn add_servers(role: &mut Role, value: &Value) {
+    for item in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+        match (item.as_object(), items(item)) {
+            (Some(defined), _) => {
+                defined.iter().for_each(|(name, it)| add_server(role, name, Some(it)));
+            }
+            (_, Some(names)) => names.iter().for_each(|name| add_server(role, name, None)),
+            _ => role.notes.push("an item of `mcpServers` is no name or definition".into()),
+        }
+    }
+}
+
+fn add_server(role: &mut Role, name: &str, definition: Option<&Value>) {
+    let entry = format!("mcp__{}", name.replace(|c| !is_plain(c), "_"));
+    let is_sound =
+        |it: &Value| it["command"].is_string() || (it["url"].is_string() && it["type"].is_string());
+    let flaw = match definition {
+        Some(_) if entry == Role::TEAM_TOOLS => "that is the name of the team's server",
+        Some(it) if !is_sound(it) => "it needs a `command`, or a `type` and a `url`",
+        _ => {
+            role.mcp_servers.extend(definition.map(|it| (name.to_owned(), it.clone())));
+            if let Some(tools) = &mut role.tools {
+                tools.insert(entry);
+            }
+            return;
+        }
+    };
+    role.notes.push(format!("`{}` in `mcpServers` has no effect: {flaw}", text::line(name, 60)));
+}
+
+fn list<'a>(key: &str, value: &'a Value) -> Result<Vec<&'a str>, Refusal> {
+    match items(value) {
+        Some(entries) => Ok(entries),
+        None => refuse!("`{key}` is not a list of names"; "write it as `{key}: Read, Grep`"),
+    }
+}
+
+/// The tool or server that an entry names, in its one spelling, and any brackets that follow.
+fn parse(entry: &str) -> Option<(String, Option<&str>)> {
+    let (name, brackets) = entry.split_at(entry.find('(').unwrap_or(entry.len()));
+    let name = if name == "Task" { "Agent" } else { name.strip_suffix("__*").unwrap_or(name) };
+    let starts_well = name.starts_with("mcp__") || name.starts_with(|c: char| c.is_uppercase());
+    (starts_well && name.chars().all(is_plain))
+        .then(|| (name.to_owned(), Some(brackets).filter(|it| !it.is_empty())))
+}
+
+fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '-' || c == '_'
+}
