@@ -7,10 +7,11 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::role;
 use super::settings::Settings;
 use super::transcript::has_prompt;
 use crate::agent::Setup;
-use crate::model::{Conversation, MemberSpec, refuse};
+use crate::model::{Conversation, MemberSpec, Role, refuse};
 use crate::os::command::output_within;
 use crate::os::{Environment, files};
 
@@ -19,7 +20,7 @@ const OLDEST: [u32; 3] = [2, 1, 224];
 
 /// Our MCP server's name, and the permission rule that covers its tools.
 const SERVER: &str = "paneteam";
-const OUR_TOOLS: &str = "mcp__paneteam";
+const OUR_TOOLS: &str = Role::TEAM_TOOLS;
 
 /// Flags that would undo ours, or give the member no hooks or no conversation of its own.
 const OUR_FLAGS: [&str; 12] = [
@@ -45,7 +46,7 @@ pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
     // A wrapper's own flags, as in `sh -c`, come before Claude Code's name.
     let after_program = spec.command.iter().skip_while(|word| !word.contains("claude"));
     let mut flags = after_program.filter_map(|word| word.split('=').next());
-    if let Some(flag) = flags.find(|flag| OUR_FLAGS.contains(flag)) {
+    if let Some(flag) = flags.find(|flag| OUR_FLAGS.contains(flag) || role::sets(spec, flag)) {
         refuse!("{name} cannot be a member with {flag}"; "remove it from the team file: paneteam sets up each member's session");
     }
     if let Some((file, key)) = Settings::load(&spec.folder, env).hooks_disabled() {
@@ -98,22 +99,24 @@ pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Resu
     command
         .arg("--mcp-config")
         .arg(file("mcp.json", json!({ "mcpServers": { SERVER: server } }).to_string())?);
-    command.args(&spec.mcp_config);
-    command.arg("--settings").arg(file("settings.json", settings(setup, socket).to_string())?);
+    let mut settings = settings(setup, socket);
+    role::configure(command, &mut settings, setup)?;
+    command.arg("--settings").arg(file("settings.json", settings.to_string())?);
     // Session names are shared by the whole machine.
     command.arg("--name").arg(format!("{team}-{}", spec.name));
     for (flag, value) in [("--model", &spec.model), ("--permission-mode", &spec.permission_mode)] {
         command.args(value.as_ref().map(|value| format!("{flag}={value}")));
     }
     let had_prompt = member_dir.join("prompt.md").exists();
-    if let Some(prompt) = &spec.prompt {
+    let prompt = role::prompt(spec);
+    if let Some(prompt) = &prompt {
         command.arg("--append-system-prompt-file").arg(file("prompt.md", prompt.clone())?);
     }
     let own = setup.conversation.as_ref().filter(|it| can_resume(it));
     let fork = setup.fork.as_ref().filter(|_| own.is_none());
     if let Some(id) = own.map(|conversation| &conversation.id).or(fork) {
         command.args(["--resume", id]).args(fork.map(|_| "--fork-session"));
-        if had_prompt || spec.prompt.is_some() || own.is_none_or(|it| it.forked_at.is_some()) {
+        if had_prompt || prompt.is_some() || own.is_none_or(|it| it.forked_at.is_some()) {
             // Or the prompt that the conversation began with would stay in force.
             command.args(["--system-prompt-snapshot", "off"]);
         }

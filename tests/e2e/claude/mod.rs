@@ -5,6 +5,8 @@ mod idling;
 mod keys;
 mod main_job;
 mod recovery;
+mod role_files;
+mod roles;
 mod session;
 mod setup;
 mod shared_list;

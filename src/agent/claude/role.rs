@@ -1,0 +1,83 @@
+//! A member's role, as flags, settings and files for its one process.
+//!
+//! What the role says goes into private files, never into arguments: a hook or a server may hold a
+//! secret. Its model and permission mode are already the member's own.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::agent::Setup;
+use crate::model::{MemberSpec, Role};
+use crate::os::files;
+
+/// Whether the role needs this flag for itself, so that the member's `args` cannot have it.
+pub fn sets(spec: &MemberSpec, flag: &str) -> bool {
+    spec.role.as_ref().is_some_and(|role| match flag {
+        "--agent" => role.limits_tools(),
+        "--mcp-config" => bars_other_servers(role),
+        "--effort" => role.effort.is_some(),
+        _ => false,
+    })
+}
+
+/// What is added to the system prompt: the role's text, and then the member's own.
+pub fn prompt(spec: &MemberSpec) -> Option<String> {
+    let of_role = spec.role.iter().map(|role| role.prompt.trim()).filter(|it| !it.is_empty());
+    let parts: Vec<_> = of_role.chain(spec.prompt.as_deref()).collect();
+    (!parts.is_empty()).then(|| parts.join("\n\n"))
+}
+
+/// Adds the member's further servers, and all that its role sets. `command` must end with
+/// `--mcp-config` and its first file.
+pub fn configure(command: &mut Command, settings: &mut Value, setup: &Setup<'_>) -> Result<()> {
+    let none = Role::default();
+    let (role, dir) = (setup.spec.role.as_ref().unwrap_or(&none), setup.member_dir.join("role"));
+    if bars_other_servers(role) {
+        command.arg("--strict-mcp-config");
+    } else {
+        if !role.mcp_servers.is_empty() {
+            let path = dir.join("servers.json");
+            write(&path, &json!({ "mcpServers": role.mcp_servers }).to_string())?;
+            command.arg(path);
+        }
+        command.args(&setup.spec.mcp_config);
+    }
+    if role.limits_tools() {
+        write(&dir.join(".claude-plugin/plugin.json"), r#"{"name": "paneteam"}"#)?;
+        write(&dir.join("agents/member.md"), &agent(role))?;
+        command.arg("--plugin-dir").arg(dir).args(["--agent", "paneteam:member"]);
+    }
+    command.args(role.effort.as_ref().map(|effort| format!("--effort={effort}")));
+    for (event, groups) in &role.hooks {
+        let ours = settings["hooks"][event].as_array().into_iter().flatten();
+        settings["hooks"][event] = ours.chain(groups).cloned().collect();
+    }
+    Ok(())
+}
+
+/// As a rule of the agent's, this would take the team's server away with the rest.
+fn bars_other_servers(role: &Role) -> bool {
+    role.disallowed_tools.contains(Role::ALL_SERVERS)
+}
+
+/// The agent that the session runs as, so that its tools are chosen by the very rules for a
+/// subagent; `--tools` would leave every server's. With no body, it keeps the usual system prompt.
+fn agent(role: &Role) -> String {
+    let mut keys =
+        json!({ "name": "member", "description": "This session itself. Never delegate to it." });
+    if let Some(tools) = &role.tools {
+        keys["tools"] = tools.iter().map(String::as_str).chain([Role::TEAM_TOOLS]).collect();
+    }
+    let disallowed = role.disallowed_tools.iter().filter(|entry| *entry != Role::ALL_SERVERS);
+    keys["disallowedTools"] = disallowed.cloned().collect();
+    // Three dashes anywhere would end the front matter.
+    format!("---\n{}\n---\n", keys.to_string().replace("---", r"-\u002d\u002d"))
+}
+
+fn write(path: &Path, contents: &str) -> Result<()> {
+    files::create_dir(path.parent().unwrap_or(path))?;
+    files::write(path, contents.as_bytes()).map(drop)
+}
