@@ -2,8 +2,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::Context;
 use super::output::{ATTENTION, BAD, BOLD, GOOD};
+use super::{Context, table};
 use crate::model::text;
 use crate::team::{self, Check, Verdict};
 
@@ -16,10 +16,22 @@ pub fn run(context: &Context) -> Result<ExitCode> {
             Verdict::Warning => ("warning", ATTENTION),
             Verdict::Problem => ("problem", BAD),
         };
+        let indent = " ".repeat("warning  ".len() + width + 2);
+        let wrap = |words: &str| {
+            let room =
+                textwrap::Options::new(table::width().max(indent.len() + 30)).break_words(false);
+            textwrap::fill(
+                &text::line(words, 600),
+                room.initial_indent(&indent).subsequent_indent(&indent),
+            )
+        };
         let fix =
-            fix.iter().map(|fix| format!("{:9}{BOLD}fix:{BOLD:#} {}\n", "", text::printable(fix)));
-        let finding = text::line(finding, 400);
-        format!("{style}{word:7}{style:#}  {subject:width$}  {finding}\n{}", String::from_iter(fix))
+            fix.as_ref().map(|fix| format!("{BOLD}{}{BOLD:#}\n", wrap(&format!("fix: {fix}"))));
+        format!(
+            "{style}{word:7}{style:#}  {subject:width$}  {}\n{}",
+            wrap(finding).trim_start(),
+            fix.unwrap_or_default()
+        )
     };
     context.out.print(&checks, |checks| checks.iter().map(show).collect())?;
     Ok(ExitCode::from(u8::from(checks.iter().any(|check| check.verdict == Verdict::Problem))))

@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::{Context, output, text_argument};
 use crate::model::State;
-use crate::team::Spawn;
+use crate::team::{Spawn, role_notes};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -48,6 +48,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     let request =
         Spawn { name, agent, role, model, permission_mode, prompt, task, once, fork, command };
     let (spec, status) = context.team()?.spawn(&request)?.await_running()?;
+    role_notes([&spec]).iter().for_each(|note| output::note(note));
     if let (State::Waiting, Some(reason)) = (status.state, &status.reason) {
         output::note(&format!("{} is waiting: {reason}", spec.name));
     }

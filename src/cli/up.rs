@@ -80,12 +80,13 @@ fn all(request: &Request, context: &Context) -> Result<ExitCode> {
         output::note("no team was running");
     }
     for (name, started) in teams {
-        match started {
-            Ok(started) => report(&started, request, context)?,
-            Err(error) => {
-                output::report(&error.context(name));
-                code = ExitCode::FAILURE;
-            }
+        let failures = match started {
+            Ok(started) => report(&started, request, context).map(|()| started.failures)?,
+            Err(error) => vec![error],
+        };
+        for error in failures {
+            output::report(&error.context(name.clone()));
+            code = ExitCode::FAILURE;
         }
     }
     Ok(code)
@@ -104,6 +105,7 @@ pub fn report(started: &Started, request: &Request, context: &Context) -> Result
         let cause = cause.map(|cause| format!(" ({cause})")).unwrap_or_default();
         let is_up = started.team.as_ref().is_some_and(Team::is_up);
         let headline = match (text::list(&names), is_new, request.dry_run) {
+            _ if names.is_empty() && !started.failures.is_empty() => return String::new(),
             _ if names.is_empty() && is_up => format!("{name} is running already."),
             _ if names.is_empty() => format!("Every member of {name} is stopped."),
             (names, true, false) => return format!("Started {name}: {names}."),

@@ -27,7 +27,7 @@ pub fn resolve(
         0..0,
         Member { name: Some(Spanned::new(0..0, "lead".into())), ..Member::default() },
     )];
-    let roles = LazyCell::new(|| Roles::load(folder, &Environment::current()));
+    let roles = roles_of(folder);
     let mut specs: Vec<MemberSpec> = Vec::new();
     for member in if members.is_empty() { &lead } else { members } {
         let spec = resolve_one(member, defaults, folder, &specs, &roles)?;
@@ -46,8 +46,12 @@ pub fn default_teammate(defaults: &Member, folder: &Path) -> Result<MemberSpec, 
     let [name, agent] =
         ["teammate", AgentKind::Claude.name()].map(|it| Some(Spanned::new(0..0, it.to_owned())));
     let entry = Spanned::new(0..0, Member { name, agent, ..Member::default() });
-    let spec = resolve_one(&entry, defaults, folder, &[])?;
+    let spec = resolve_one(&entry, defaults, folder, &[], &roles_of(folder))?;
     Ok(MemberSpec { self_claim: defaults.self_claim.unwrap_or(true), ..spec })
+}
+
+fn roles_of(folder: &Path) -> LazyCell<Roles, impl FnOnce() -> Roles> {
+    LazyCell::new(|| Roles::load(folder, &Environment::current()))
 }
 
 fn resolve_one(
@@ -88,7 +92,7 @@ fn resolve_one(
     let role = checked(&own.role, &for_ai.role, |name| roles.get(name).cloned())?;
     let (role_model, role_mode) =
         role.as_ref().map(|it| (it.model.clone(), it.permission_mode.clone())).unwrap_or_default();
-    let mode = |key| checked(key, &None, |mode: &String| permission_mode(mode));
+    let mode = |key| checked(key, &None, |mode: &String| permission::parse(mode));
     Ok(MemberSpec {
         name,
         agent,

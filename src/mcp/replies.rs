@@ -7,7 +7,7 @@ use super::arguments::{
     StopTeammate, UpdateTask,
 };
 use crate::model::{Draft, Message, State, Task, limits, refuse, text};
-use crate::team::{Letter, Spawned, TURN_TIME, Team, handover};
+use crate::team::{Letter, Spawned, TURN_TIME, Team, handover, role_notes};
 
 /// Bytes in one reply. Claude Code turns away a result of more than 25,000 tokens.
 const PAGE: usize = 40_000;
@@ -180,8 +180,9 @@ pub fn spawn(spawned: Spawned) -> Result<String> {
         (State::Waiting, Some(reason)) => format!("has started, and waits for the user: {reason}"),
         _ => "is running".to_owned(),
     };
+    let notes: String = role_notes([&spec]).iter().map(|note| format!(" {note}")).collect();
     Ok(format!(
-        "{} {state}. Spawn any others, then end your turn: its answer will wake you.",
+        "{} {state}.{notes} Spawn any others, then end your turn: its answer will wake you.",
         spec.name
     ))
 }

@@ -158,6 +158,7 @@ pub struct Status {
     pub unfinished: bool,
     /// The agent is idle, and a job that it started will wake it.
     pub background: bool,
+    pub conversation: Option<Conversation>,
     /// Its runner holds back mail and tasks.
     pub paused: bool,
     /// The permission mode that the agent last reported.

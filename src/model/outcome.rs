@@ -43,7 +43,7 @@ pub fn outcome(members: &[Standing<'_>], board: &Board) -> Option<Outcome> {
     }
     let (counts, lead) = (board.counts(), members.iter().find(|member| member.leads)?);
     // With no task to go by, a goal is done once the lead has answered it.
-    let is_cut_off = lead.unread > 0 || lead.status.unfinished;
+    let is_cut_off = lead.unread > 0 || (lead.status.unfinished && !lead.status.background);
     let goal_is_open = lead.spec.agent.is_ai() && is_cut_off && counts.total == 0;
     let held_up = |member: &Standing<'_>| {
         let reason =

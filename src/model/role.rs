@@ -48,7 +48,6 @@ impl Role {
     ///
     /// The permission mode is left as it is: its ceiling is the parent's real one, which need not
     /// be its role's.
-    #[allow(dead_code)]
     pub fn confined_by(child: Option<Role>, parent: &Role) -> Option<Role> {
         let guards: Vec<_> = parent.hooks.iter().filter(|(at, _)| Self::is_guard(at)).collect();
         if guards.is_empty() && !parent.limits_tools() {

@@ -1,11 +1,11 @@
 //! Running a command to its end, or to a deadline.
 //!
-//! Its input and output are files and not pipes, so it need not read the one, and nothing that it
-//! leaves running can hold up the other.
+//! Where its input and output are files and not pipes, it need not read the one, and nothing that
+//! it leaves running can hold up the other.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Output, Stdio};
 use std::time::Duration;
 
 use super::process;
@@ -30,6 +30,20 @@ pub fn run_within(patience: Duration, command: &mut Command, input: &[u8]) -> io
         child.wait()?;
     }
     Ok(Ran { exit, stdout: end_of(stdout)?, stderr: end_of(stderr)? })
+}
+
+/// Like [`Command::output`], and quicker than [`run_within`]. `None` if the command, or whoever it
+/// has passed its output to, takes longer than `patience`.
+pub fn answer_within(patience: Duration, command: &mut Command) -> io::Result<Option<Output>> {
+    let child =
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (pid, (sender, receiver)) = (child.id(), std::sync::mpsc::channel());
+    std::thread::spawn(move || sender.send(child.wait_with_output()));
+    let output = receiver.recv_timeout(patience).ok();
+    if output.is_none() {
+        process::end_trees(Duration::ZERO, |found| found.id.pid == pid);
+    }
+    output.transpose()
 }
 
 /// What a short command prints. `None` if it fails, or has to be ended after `patience`.

@@ -54,9 +54,11 @@ pub fn trees(is_root: impl Fn(&Process) -> bool) -> Vec<ProcessId> {
 
 /// Tells a process that its terminal is gone.
 pub fn hang_up(pid: u32) {
-    for signal in [Signal::SIGHUP, Signal::SIGCONT] {
-        let _already_gone = kill(Pid::from_raw(pid.cast_signed()), signal);
-    }
+    [Signal::SIGHUP, Signal::SIGCONT].into_iter().for_each(|it| signal(pid, it));
+}
+
+pub fn signal(pid: u32, signal: Signal) {
+    let _already_gone = kill(Pid::from_raw(pid.cast_signed()), signal);
 }
 
 /// Ends the [`trees`] of `is_root`: politely at first, and by force after `grace`.
@@ -75,9 +77,7 @@ pub fn end_trees(grace: Duration, is_root: impl Fn(&Process) -> bool) -> Vec<Pro
                 true => &[Signal::SIGTERM, Signal::SIGHUP, Signal::SIGCONT],
                 false => &[],
             };
-            for &signal in signals {
-                let _already_gone = kill(Pid::from_raw(id.pid.cast_signed()), signal);
-            }
+            signals.iter().for_each(|&it| signal(id.pid, it));
         }
         left.is_empty().then_some(())
     });

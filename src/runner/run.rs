@@ -101,13 +101,11 @@ impl Run {
         self.reports.extend(reports);
         self.at_dialog &= activity.state == State::Waiting;
         let Activity { mid_turn, background, stalled, .. } = activity;
-        let awaits_job =
-            background && seat.worker.board().task_of(&seat.worker.spec().name).is_some();
         let status = Status {
             program: self.program.clone(),
             mid_turn,
             background,
-            unfinished: mid_turn || stalled || awaits_job,
+            unfinished: mid_turn || stalled || background,
             permission_mode: activity.permission_mode,
             model: activity.model,
             route: activity.route.map(str::to_owned),

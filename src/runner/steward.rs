@@ -41,6 +41,12 @@ fn serve(store: &Store, me: &MemberName, roll: &mut RollCall) -> Result<()> {
             || store.spec().members.iter().map(|member| &member.name).filter(|name| *name != me);
         let mut paths = vec![store.tasks_dir().to_owned(), store.record_path()];
         paths.extend(others().map(|member| store.liveness_path(member)));
+        // An agent's own runner watches its mailbox.
+        let is_ai =
+            |reader: &MemberName| store.spec().find(reader).is_some_and(|it| it.agent.is_ai());
+        let inboxes: Vec<_> =
+            store.spec().readers().filter(|it| !is_ai(it)).map(|it| store.inbox_dir(&it)).collect();
+        paths.extend(inboxes);
         let is_new = watch.set(&paths).contains(&paths[0]);
         let (changed, before) =
             (watch.changed(), std::mem::replace(&mut seen, store.tasks_dir_time()));
@@ -48,9 +54,10 @@ fn serve(store: &Store, me: &MemberName, roll: &mut RollCall) -> Result<()> {
         let waits = others().map(|member| roll.call(&store, member)).collect::<Result<Vec<_>>>()?;
         // A change that no event told of means that events cannot be relied on.
         let is_untold =
-            seen != before && !changed.paths.iter().any(|path| path.starts_with(&paths[0]));
+            seen != before && !changed.paths.iter().any(|path| path.parent() == Some(&paths[0]));
         if is_new || changed.anything || seen.is_none() || is_untold {
             store.each_task(drop)?;
+            store.check_mail()?;
         } else {
             store.take_in(changed.paths)?;
         }

@@ -105,6 +105,10 @@ impl<'a> Change<'a> {
             return Ok(change);
         }
         // In a change of their own, so that they are reported even if the caller's is refused.
+        let journal_name = journal.path.to_string_lossy();
+        if damage.iter().filter_map(Event::damage).any(|what| what.contains(&*journal_name)) {
+            damage.extend(store.salvage_members()?);
+        }
         damage.into_iter().for_each(|event| change.report_broken(event));
         Self { rebuilt: true, ..change }.commit()?;
         Ok(Self { rebuilt: rebuild, ..Self::begin(store, journal, false)? })

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::change::Missing;
+use super::mailbox::is_strangers;
 use super::revisions::{Known, Revisions};
 use super::task_file::{Found, is_foreign};
 use super::{Store, dirlock};
@@ -27,11 +28,17 @@ impl Store {
         self.check(listing.ids, &listing.locks, each)
     }
 
-    /// Checks whatever is at these paths of the task directory.
+    /// Checks whatever is at these paths of the task directory and its mailboxes.
     pub fn take_in(&self, paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
         let (locks, others): (Vec<_>, Vec<_>) = paths
             .into_iter()
             .partition(|it| dirlock::is_lock(it) && it.starts_with(self.tasks_dir()));
+        for reader in self.spec().readers() {
+            let inbox = self.inbox_dir(&reader);
+            if others.iter().any(|path| path.parent() == Some(&inbox) && is_strangers(path)) {
+                self.unread(&reader, MessageId::default(), 0)?;
+            }
+        }
         // Finishes any change whose maker was killed.
         self.change(|_| Ok(()))?;
         self.check(others.iter().filter_map(|path| self.task_at(path)).collect(), &locks, drop)
@@ -43,6 +50,10 @@ impl Store {
         let counts = board.counts();
         let ids = board.all().take(counts.total - counts.completed + AUDITED_HISTORY);
         self.check(ids.collect(), &[], drop)?;
+        self.check_mail()
+    }
+
+    pub fn check_mail(&self) -> Result<()> {
         self.spec()
             .readers()
             .try_for_each(|reader| self.unread(&reader, MessageId::default(), 1 << 20).map(drop))

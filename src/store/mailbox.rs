@@ -4,7 +4,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -211,6 +211,11 @@ impl Store {
     fn handed_path(&self, reader: &MemberName) -> PathBuf {
         self.state_dir.join(format!("{reader}.handed"))
     }
+}
+
+/// Whether this file in a mailbox is another program's.
+pub(super) fn is_strangers(path: &Path) -> bool {
+    !path.to_string_lossy().ends_with(SUFFIX) && path.exists()
 }
 
 fn is_hidden(name: &OsStr) -> bool {

@@ -1,13 +1,14 @@
-//! What a member's runner publishes. It is a view of the present, which no recovery depends on.
+//! What a member's runner publishes. A recovery depends on it only if the journal is damaged.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Store};
-use crate::model::{MemberName, Status};
+use crate::model::{Event, MemberName, State, Status, StopOrder};
 use crate::os::{self, files};
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +42,23 @@ impl Store {
     pub fn ran_in_another_boot(&self, member: &MemberName) -> bool {
         files::peek_json::<Published<Status>>(&self.status_path(member))
             .is_some_and(|published| published.boot != os::boot_id())
+    }
+
+    /// Events for what the members' statuses know and a damaged journal no longer does.
+    pub(super) fn salvage_members(&self) -> Result<Vec<Event>> {
+        let (summary, mut events) = (self.peek_summary()?, Vec::new());
+        for member in self.spec().readers() {
+            let (Some(status), trace) = (self.last_status(&member), summary.member(&member)) else {
+                continue;
+            };
+            if status.state == State::Stopped && trace.stop.is_none() {
+                let order = StopOrder { by: MemberName::user(), deadline: Timestamp::now() };
+                events.push(Event::Stop { member: member.clone(), order });
+            }
+            let lost = status.conversation.filter(|_| trace.conversation.is_none());
+            events.extend(lost.map(|conversation| Event::Conversation { member, conversation }));
+        }
+        Ok(events)
     }
 
     /// Keeps an error that a runner has met. It cannot print it: the pane is the program's.

@@ -24,6 +24,13 @@ pub(super) fn catch_up(
     damage: &mut Vec<Event>,
 ) -> Result<Stamp> {
     let (old, length) = (Stamp::read(store)?, journal.len()?);
+    if old.as_ref().is_some_and(|stamp| stamp.applied.0 > length) {
+        let what = format!(
+            "{} has lost its end; what the other files hold is kept",
+            journal.path.display()
+        );
+        damage.push(Event::Repaired { what });
+    }
     let start = match old.clone().filter(|stamp| !rebuild && stamp.applied.0 <= length) {
         Some(stamp) if stamp.is_of_this_boot() && stamp.applied.0 == length => return Ok(stamp),
         Some(stamp) if stamp.is_of_this_boot() => Some(stamp),

@@ -60,6 +60,10 @@ pub struct Trace {
 }
 
 impl Trace {
+    pub fn has_answered(&self) -> bool {
+        self.answer.is_some()
+    }
+
     /// Whether the member is to be given nothing more.
     pub fn is_held_back(&self) -> bool {
         self.stop.is_some() || self.paused.is_some()

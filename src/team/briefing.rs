@@ -68,6 +68,15 @@ impl Team {
             (limit / 4 / others.len().max(1)).saturating_sub(name.as_str().len() + 40).min(120);
         let roster: String = others.iter().map(|member| introduce(member, room)).collect();
         parts.extend((!roster.is_empty()).then(|| format!("Teammates:\n{}", roster.trim_end())));
+        let roles = if leads {
+            text::list(self.roles().iter().map(|role| &role.name))
+        } else {
+            String::new()
+        };
+        parts.extend(
+            (!roles.is_empty())
+                .then(|| format!("Roles for spawn_teammate: {}", text::line(&roles, 500))),
+        );
         parts.extend(spec.goal.iter().map(|goal| {
             format!(
                 "The team's goal: {}",

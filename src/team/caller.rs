@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use super::environment::{MEMBER, RUN, TEAM};
-use super::{Role, Team};
+use super::{Relation, Team};
 use crate::model::{MemberName, ProcessId, refuse};
 use crate::os::process::{self, Process};
 use crate::os::{Environment, paths};
@@ -20,18 +20,18 @@ impl Team {
     /// The team for the calling process, which asks to act as `acting`.
     pub(super) fn enter(store: Store, acting: Option<&str>, env: &Environment) -> Result<Self> {
         let asked = acting.map(|name| store.spec().resolve(name)).transpose()?;
-        let (caller, role) = match (member_of(&store, env)?, asked) {
+        let (caller, relation) = match (member_of(&store, env)?, asked) {
             (Some(member), Some(asked)) if asked != member => {
                 refuse!("this process is {member}'s, and cannot act as {asked}"; "leave out --as")
             }
-            (Some(member), _) => (member, Role::Member),
-            (None, asked) => (asked.unwrap_or_else(MemberName::user), Role::Outsider),
+            (Some(member), _) => (member, Relation::Member),
+            (None, asked) => (asked.unwrap_or_else(MemberName::user), Relation::Outsider),
         };
-        Ok(Self { store, caller, role })
+        Ok(Self { store, caller, relation })
     }
 
     pub(super) fn require_person(&self, command: &str) -> Result<()> {
-        if self.role != Role::Outsider {
+        if self.relation != Relation::Outsider {
             refuse!("{} cannot run `{command}` on its own team", self.caller; "ask the user to run it");
         }
         Ok(())

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::Team;
-use crate::model::{Event, MemberName, State, refuse, text};
+use crate::model::{Event, MemberName, Refusal, State, refuse, text};
 use crate::os::process::{self, Process};
 use crate::os::{self, files};
 use crate::store::Registry;
@@ -13,7 +13,10 @@ use crate::store::Registry;
 impl Team {
     /// Returns once no process of the team is left, with whether there was any.
     pub fn down(&self) -> Result<bool> {
-        Registry::of(&self.store).exclusively(|| self.shut_down())
+        Registry::of(&self.store).exclusively(|| self.shut_down())?.context(Refusal::new(
+            "every process has ended, but that could not be recorded",
+            "mend that and run `paneteam down` again, or `up --all` will start the team",
+        ))
     }
 
     /// Deletes the team's tasks, mail and history. A running team is stopped only with `force`.
@@ -24,30 +27,28 @@ impl Team {
             if self.is_up() && !force {
                 refuse!("{} is running", self.name(); "stop it first with `paneteam down`, or pass --force");
             }
-            self.shut_down()?;
+let _about_to_be_removed = self.shut_down()?;
             registry.remove(&self.store)
         })
     }
 
-    pub(super) fn shut_down(&self) -> Result<bool> {
+    /// The inner error is that of a team that is down, and not known to be.
+    pub(super) fn shut_down(&self) -> Result<Result<bool>> {
         let was_up = self.is_up();
         // Neither a full disk nor a damaged journal is a reason to leave agents running.
-        if was_up || self.store.peek_summary().is_ok_and(|summary| summary.should_run) {
-            let _unrecorded = self.store.append(&Event::Down);
-        }
+        let should_run =
+            was_up || self.store.peek_summary().is_ok_and(|summary| summary.should_run);
+        let recorded = if should_run { self.store.append(&Event::Down) } else { Ok(()) };
         let members: Vec<_> = self.names().cloned().collect();
         // Closing a pane tells its runner to end its member's processes. That goes on even if this
         // process is one of them. Without tmux, signals do the same.
-        if let Ok(tmux) = self.display() {
-            let _no_client = tmux.detach();
-            let _no_server = tmux.close();
-        }
+        let _no_server = self.display().and_then(|tmux| tmux.close());
         let had_strays = self.end(&members)?;
         for member in self.names().filter(|member| self.store.last_runner(member).is_some()) {
             let _unrecorded = self.lay_to_rest(member, State::Exited, "the team is down");
         }
         files::remove_dir(&self.record().runtime_dir)?;
-        Ok(was_up || had_strays)
+        Ok(recorded.map(|()| was_up || had_strays))
     }
 
     /// Ends these members' runners, and then all that is provably theirs. Returns once all are gone,

@@ -119,3 +119,17 @@ pub(super) fn describe_gates(now: &[Gate], before: &[Gate]) -> Vec<String> {
     };
     [only_in(before, now, "no longer runs"), only_in(now, before, "runs the gate")].concat()
 }
+
+/// A note if the agent has deleted a conversation in which the member has had a turn.
+pub(super) fn lost_conversation(spec: &MemberSpec, summary: &Summary) -> Option<String> {
+    let trace = summary.member(&spec.name);
+    let conversation = trace
+        .conversation
+        .as_ref()
+        .filter(|it| trace.has_answered() && !agent::can_resume(Some(it)))?;
+    Some(format!(
+        "{}'s conversation is not in {}, so it starts a new one",
+        spec.name,
+        conversation.transcript.display()
+    ))
+}

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::environment::TEAM;
-use super::{Role, Team};
+use super::{Relation, Team};
 use crate::model::{
     Event, Gate, GateKind, MemberName, Moment, Objection, Refusal, Task, permission, refuse, text,
 };
@@ -110,7 +110,7 @@ impl Team {
 
     /// Whether [`Self::pass_gates`] has anything to do. A runner runs its member's gates itself.
     pub(super) fn is_gated(&self, moment: Moment) -> bool {
-        self.role != Role::Runner && self.has_gates(moment)
+        self.relation != Relation::Runner && self.has_gates(moment)
     }
 
     /// Refuses if a gate does. After some refusals in a row, the caller's superior is told.

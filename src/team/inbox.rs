@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Role, Team};
+use super::{Relation, Team};
 use crate::model::{Message, MessageId, refuse};
 use crate::store::Watch;
 
@@ -16,7 +16,8 @@ impl Team {
         bytes: usize,
         show: impl FnOnce(&[Message]) -> Result<()>,
     ) -> Result<bool> {
-        if self.role == Role::Member && self.store.summary()?.member(&self.caller).paused.is_some()
+        if self.relation == Relation::Member
+            && self.store.summary()?.member(&self.caller).paused.is_some()
         {
             return Ok(false);
         }

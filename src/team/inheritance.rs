@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Spawn, Team};
 use crate::agent::claude;
-use crate::model::{AgentKind, MemberName, MemberSpec, permission, refuse};
+use crate::model::{AgentKind, MemberName, MemberSpec, Role, permission, refuse};
 
 impl Team {
     pub(super) fn spec_for(&self, request: &Spawn) -> Result<MemberSpec> {
@@ -73,12 +73,21 @@ impl Team {
             spec.mcp_config
                 .take_if(|file| spawner.is_none_or(|it| it.mcp_config.as_ref() != Some(file)));
         }
+        if let Some(name) = &request.role {
+            spec.role = self.role(name)?;
+        }
+        let (roles_model, roles_mode) =
+            spec.role.clone().map(|it| (it.model, it.permission_mode)).unwrap_or_default();
+        if let Some(limits) = spawner.and_then(|spawner| spawner.role.as_ref()) {
+            spec.role = Role::confined_by(spec.role, limits);
+        }
         let leads_model = lead.and_then(|lead| {
             self.live_status(&lead.name).and_then(|it| it.model).or(lead.model.clone())
         });
-        spec.model = request.model.clone().or(leads_model).or(spec.model);
+        spec.model = request.model.clone().or(roles_model).or(leads_model).or(spec.model);
 
-        let named = request.permission_mode.as_deref().map(permission::parse).transpose()?;
+        let named =
+            request.permission_mode.as_deref().map(permission::parse).transpose()?.or(roles_mode);
         let leads_mode = lead.and_then(|lead| self.permission_mode_of(&lead.name));
         spec.permission_mode = named.clone().or(leads_mode).or(spec.permission_mode);
         if !is_user {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Role, Team, locate};
+use super::{Relation, Team, locate};
 use crate::model::{Address, Event, MemberName, Message, limits, refuse};
 use crate::store::Registry;
 
@@ -128,7 +128,7 @@ impl Team {
         let store = locate::named(&Registry::of(&self.store), &team.parse()?)?;
         Ok((
             &text[..first.len()],
-            Some(Team { store, caller: MemberName::user(), role: Role::Outsider }),
+            Some(Team { store, caller: MemberName::user(), relation: Relation::Outsider }),
         ))
     }
 

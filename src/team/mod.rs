@@ -18,6 +18,7 @@ mod pause;
 mod planning;
 mod resume;
 mod revive;
+mod roles;
 mod roster;
 mod seeds;
 mod spawn;
@@ -39,6 +40,7 @@ pub use mail::Letter;
 pub use notices::{handover, is_call_off};
 pub use planning::Edit;
 pub use revive::Reviver;
+pub use roles::role_notes;
 pub use spawn::{Spawn, Spawned};
 pub use status::{MemberView, Overview, TaskList};
 pub use stop::TURN_TIME;
@@ -55,12 +57,12 @@ use crate::store::{Cursor, Entry, Record, Store, Watch};
 pub struct Team {
     store: Store,
     caller: MemberName,
-    role: Role,
+    relation: Relation,
 }
 
 /// How the calling process is related to the team.
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Role {
+enum Relation {
     /// A person, or a script of theirs.
     Outsider,
     /// A member's program, or something that it started.
@@ -116,7 +118,9 @@ impl Team {
     }
 
     fn display_from(&self, env: Environment) -> Result<Tmux> {
-        Tmux::new(env, &self.record().run, files::peek_json(&self.socket_file()))
+        let tmux = Tmux::new(env, &self.record().run, files::peek_json(&self.socket_file()))?;
+        tmux.restore_socket(|| self.names().find_map(|name| self.live_status(name)?.runner));
+        Ok(tmux)
     }
 
     fn names(&self) -> impl Iterator<Item = &MemberName> {
@@ -138,7 +142,7 @@ impl Team {
             !status.state.is_down()
                 && (status.mid_turn || matches!(status.state, State::Idle | State::Starting))
         };
-        self.role != Role::Runner
+        self.relation != Relation::Runner
             && has_turns
             && self.live_status(&self.caller).is_some_and(is_at_work)
     }

@@ -8,7 +8,7 @@ use crate::model::{AgentKind, Assignment, MemberName, Message, Task, TaskId, tex
 const ONE_RESULT: usize = 8_000;
 const ALL_RESULTS: usize = 48_000;
 
-pub const CUT_OFF: &str = "Your program was stopped in the middle of a turn, and has been started again. \
+pub const CUT_OFF: &str = "Your program was stopped in the middle of a turn or a background job, and has been started again. \
     Any command that you were running has been ended. Check how far you got, and carry on.";
 
 pub const LOST_CONVERSATION: &str = "You have been started again in a new conversation, in the middle of your work. \

@@ -4,8 +4,8 @@
 use anyhow::Result;
 
 use super::environment::{Context, check_account};
-use super::findings::{Comeback, describe_gates};
-use super::{Request, Started, Team};
+use super::findings::{Comeback, describe_gates, lost_conversation};
+use super::{Request, Started, Team, role_notes};
 use crate::agent;
 use crate::model::{Draft, Event, MemberName, MemberSpec, State, TeamSpec, text};
 use crate::os::{files, paths};
@@ -37,7 +37,7 @@ pub fn resume(
     if !team.is_up() {
         new.runtime_dir = paths::runtime_root(&context.env).join(&old.run[..12]);
     }
-    let (mut seeds, mut restarted) = (None, None);
+    let (mut seeds, mut restarted, is_unattended) = (None, None, matches!(wish, Wish::AsItWas));
     match wish {
         Wish::AsItWas => {}
         Wish::Restart(spec) => {
@@ -60,6 +60,7 @@ pub fn resume(
             if spec.members[0].name == old.spec.members[0].name {
                 spec.handed_lead.clone_from(&old.spec.handed_lead);
             }
+            notes.extend(team.read_roles(&context.env, !request.dry_run)?);
             notes.extend(describe_gates(&spec.rules.gates, &old.spec.rules.gates));
             if !running.is_empty() {
                 spec = keep_running(&old.spec, spec, &running, &summary, &mut notes);
@@ -77,6 +78,11 @@ pub fn resume(
         None => it.agent.has_pane() && !team.has_finished(it, &summary),
     };
     let down = new.spec.members.iter().filter(|it| !running.contains(&it.name) && is_wanted(it));
+    // With nobody there to mend one member, the others are still worth having.
+    let mut failures = Vec::new();
+    let down = down.filter(|it| {
+        !is_unattended || context.check([*it]).map_err(|error| failures.push(error)).is_ok()
+    });
     let restart = restarted.as_ref().map(|_| request.fresh);
     let members =
         down.map(|spec| team.finding(spec, &summary, restart)).collect::<Result<Vec<_>>>()?;
@@ -85,6 +91,8 @@ pub fn resume(
 
     let specs = || starting.iter().filter_map(|name| new.spec.find(name));
     context.check(specs())?;
+    notes.extend(role_notes(specs()));
+    notes.extend(specs().filter_map(|spec| lost_conversation(spec, &summary)));
     let changed = specs().filter(|spec| old.spec.find(&spec.name).is_some_and(|old| old != *spec));
     let changed = text::list(changed.map(|member| &member.name));
     notes.extend((!changed.is_empty()).then(|| format!("starting with new settings: {changed}")));
@@ -95,11 +103,11 @@ pub fn resume(
     }
     let dropped: Vec<_> =
         team.names().filter(|name| new.spec.find(name).is_none()).cloned().collect();
-    notes.extend(
-        dropped
-            .iter()
-            .map(|name| format!("{name} is no longer in the team file, so it leaves the team")),
-    );
+    for name in &dropped {
+        let tasks = text::count(summary.board.owned_by(name).len(), "task");
+        let mail = text::count(team.store.unread_count(&summary, name)?, "unread message");
+        notes.push(format!("{name} is no longer in the team file: it gives up {tasks}, and keeps {mail} for its return"));
+    }
     let seeds = seeds.map(|(digest, drafts)| team.seeding(&summary, drafts).map(|it| (digest, it)));
     let seeds = seeds.transpose()?;
     notes.extend(seeds.iter().flat_map(|(_, seeding)| seeding.notes.clone()));
@@ -120,6 +128,10 @@ pub fn resume(
             team.seed(&seeding)?;
             team.store.update_record(Record { seeds, ..team.record().clone() })?;
         }
+        if starting.is_empty() && !summary.should_run && team.is_up() {
+            // A `down` was cut short.
+            team.store.append(&Event::Up { members: Vec::new() })?;
+        }
         if !starting.is_empty() {
             team.end(&starting)?;
             if let Some(member) = restarted {
@@ -135,6 +147,7 @@ pub fn resume(
         cause,
         members,
         notes,
+        failures,
     })
 }
 

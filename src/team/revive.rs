@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::environment::Context;
-use super::{Role, Team, Worker};
+use super::{Relation, Team, Worker};
 use crate::model::{MemberName, MemberSpec, State, Status};
 use crate::store::{Registry, Store, Summary};
 
@@ -20,7 +20,8 @@ impl Reviver {
     /// With `give_up`, the member fails instead.
     pub fn revive(&self, store: &Store, member: &MemberName, give_up: bool) -> Result<()> {
         Registry::of(store).exclusively(|| {
-            let team = Team { store: store.reopen()?, caller: member.clone(), role: Role::Runner };
+            let team =
+                Team { store: store.reopen()?, caller: member.clone(), relation: Relation::Runner };
             let Some(spec) = team.spec().find(member).filter(|_| store.has_lost_runner(member))
             else {
                 return Ok(());
@@ -52,7 +53,7 @@ impl Team {
     pub(super) fn is_due_back(&self, spec: &MemberSpec, summary: &Summary) -> bool {
         let trace = summary.member(&spec.name);
         let was_up = !matches!(trace.state, State::Exited | State::Failed | State::Stopped);
-        let is_wanted = summary.should_run && spec.restart && trace.stop.is_none();
+        let is_wanted = spec.restart && trace.stop.is_none();
         was_up && is_wanted && self.store.has_lost_runner(&spec.name)
     }
 

@@ -145,7 +145,8 @@ impl Team {
     }
 
     fn take_back(&mut self, name: &MemberName) -> Result<()> {
-        self.order_stop_of(name, Duration::ZERO)?;
+        // In the name of whoever would otherwise be told of it.
+        self.order_stop_of(name, self.spec().superior(name), Duration::ZERO)?;
         self.retire(name)?;
         let mail = self.store.unread(name, MessageId::default(), usize::MAX)?;
         Team { caller: name.clone(), ..self.clone() }

@@ -10,9 +10,10 @@ use serde::Serialize;
 use super::Team;
 use super::revive::KILLED;
 use crate::model::{
-    AgentKind, Counts, MemberName, Standing, State, Status, Task, TaskId, TaskStatus, TeamName,
-    text,
+    AgentKind, Counts, MemberName, ProcessId, Standing, State, Status, Task, TaskId, TaskStatus,
+    TeamName, text,
 };
+use crate::os::process;
 use crate::store::Summary;
 
 #[derive(Debug, Serialize)]
@@ -162,10 +163,18 @@ impl Team {
 
     fn view(
         &self,
-        Standing { spec, status, unread, leads, paused, .. }: Standing<'_>,
+        Standing { spec, mut status, unread, leads, paused, .. }: Standing<'_>,
         summary: &Summary,
     ) -> MemberView {
         let last_output = || std::fs::read_to_string(self.store.last_output_path(&spec.name)).ok();
+        // A runner that cannot write cannot say that its program has died.
+        let error = self.store.recent_error(&spec.name);
+        let is_gone = |program: &mut ProcessId| {
+            process::process(program.pid).is_none_or(|it| it.id != *program)
+        };
+        if status.program.take_if(|program| error.is_some() && is_gone(program)).is_some() {
+            status.state = State::Crashed;
+        }
         MemberView {
             name: spec.name.clone(),
             agent: spec.agent,
@@ -173,7 +182,7 @@ impl Team {
             spawned_by: spec.spawned_by.clone(),
             paused: paused.is_some(),
             state: status.state,
-            reason: self.store.recent_error(&spec.name).or(status.reason).or(paused),
+            reason: error.or(status.reason).or(paused),
             since: status.since,
             pid: status.program.map(|program| program.pid),
             pane: status.pane,

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{Role, Team};
+use super::{Relation, Team};
 use crate::model::{Event, MemberName, State, StopOrder, TaskId, refuse};
 use crate::os::{self, process};
 
@@ -19,7 +19,7 @@ impl Team {
     /// Returns once no process of the member is left, with the tasks that it gave up.
     pub fn stop(&self, name: &str, turn_time: Duration) -> Result<(MemberName, Vec<TaskId>)> {
         let (member, mut tasks) = self.order_stop(name, turn_time)?;
-        if self.role == Role::Member && self.caller == member {
+        if self.relation == Relation::Member && self.caller == member {
             return Ok((member, tasks));
         }
         let patience = turn_time.saturating_add(process::GRACE * 2);
@@ -46,7 +46,7 @@ impl Team {
             refuse!("{} cannot stop {member}", self.caller; "ask the lead or the user");
         }
         let tasks = self.store.summary()?.board.owned_by(&member);
-        self.order_stop_of(&member, turn_time)?;
+        self.order_stop_of(&member, self.caller.clone(), turn_time)?;
         // With no runner, nobody else would carry it out.
         if !self.store.is_alive(&member) {
             self.exclusively(|team| team.retire(&member))?;
@@ -54,9 +54,14 @@ impl Team {
         Ok((member, tasks))
     }
 
-    pub(super) fn order_stop_of(&self, member: &MemberName, turn_time: Duration) -> Result<()> {
+    pub(super) fn order_stop_of(
+        &self,
+        member: &MemberName,
+        by: MemberName,
+        turn_time: Duration,
+    ) -> Result<()> {
         let deadline = Timestamp::now().saturating_add(turn_time).unwrap_or(Timestamp::MAX);
-        let order = StopOrder { by: self.caller.clone(), deadline };
+        let order = StopOrder { by, deadline };
         self.store.append(&Event::Stop { member: member.clone(), order })?;
         self.store.ring(member);
         Ok(())

@@ -9,7 +9,7 @@ use super::environment::Context;
 use super::findings::{Finding, describe_gates};
 use super::resume::{Wish, resume};
 use super::target::{Target, free_name};
-use super::{Selector, Team, seeds};
+use super::{Selector, Team, role_notes, seeds};
 use crate::agent;
 use crate::config::Source;
 use crate::display::Tmux;
@@ -45,6 +45,8 @@ pub struct Started {
     pub members: Vec<Finding>,
     /// What the user should know.
     pub notes: Vec<String>,
+    /// Why some members were left down.
+    pub failures: Vec<anyhow::Error>,
 }
 
 pub fn up(request: &Request) -> Result<Started> {
@@ -157,9 +159,17 @@ fn start(
     let seated: Vec<MemberName> =
         specs.iter().filter(|it| it.agent.has_pane()).map(|it| it.name.clone()).collect();
     let (name, members) = (target.name.clone(), seated.iter().map(Finding::new).collect());
-    let mut notes = describe_gates(&record.spec.rules.gates, &[]);
+    let mut notes = [describe_gates(&record.spec.rules.gates, &[]), role_notes(specs)].concat();
     notes.extend(last_run.map(|team| archive(&team, registry, request.dry_run)).transpose()?);
-    let mut started = Started { name, team: None, is_new: true, cause: None, members, notes };
+    let mut started = Started {
+        name,
+        team: None,
+        is_new: true,
+        cause: None,
+        members,
+        notes,
+        failures: Vec::new(),
+    };
     if request.dry_run {
         return Ok(started);
     }
@@ -169,7 +179,8 @@ fn start(
         team.seeding(&Summary::default(), &target.plan.tasks).and_then(|it| team.seed(&it));
     let fork = fork.map(|conversation| Event::Fork { member: lead.name.clone(), conversation });
     let forked = seeded.and_then(|()| fork.iter().try_for_each(|event| team.store.append(event)));
-    match forked.and_then(|()| team.launch(&seated, true, context)) {
+    let forked = forked.and_then(|()| team.read_roles(&context.env, true));
+    match forked.and_then(|_| team.launch(&seated, true, context)) {
         Ok(note) => started.notes.extend(note),
         Err(error) => {
             let _best_effort = team.shut_down().and_then(|_| registry.remove(&team.store));
@@ -211,7 +222,7 @@ fn archive(team: &Team, registry: &Registry, dry_run: bool) -> Result<String> {
     if dry_run {
         return Ok(format!("the last run would be archived as {name}"));
     }
-    team.shut_down()?;
+    let _about_to_be_archived = team.shut_down()?;
     registry.archive(&team.store, &name)?;
     Ok(format!("the last run is archived as {name}"))
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Role, Team};
+use super::{Relation, Team};
 use crate::model::{Outcome, outcome};
 use crate::store::{Summary, Watch};
 
@@ -41,7 +41,7 @@ impl Team {
         let mut members = self.standings(summary)?;
         // A member that waited for itself would wait for ever.
         members.iter_mut().for_each(|member| {
-            member.alive &= self.role != Role::Member || member.spec.name != self.caller
+            member.alive &= self.relation != Relation::Member || member.spec.name != self.caller
         });
         Ok(outcome(&members, &summary.board))
     }

@@ -84,7 +84,7 @@ fn up_all_recovers_the_teams_that_were_running_as_they_were() {
     for (name, program) in [("a", "tool"), ("b", "sh"), ("c", "sh")] {
         world.write(
             format!("{name}/paneteam.toml"),
-            format!("[[member]]\nname = 'lead'\ncommand = ['{program}']"),
+            format!("[[member]]\nname = 'lead'\ncommand = ['{program}']\n") + &sleepers(&["other"]),
         );
         world.shell(&format!("cd {name} && paneteam up")).ok();
     }
@@ -97,7 +97,7 @@ fn up_all_recovers_the_teams_that_were_running_as_they_were() {
     assert_has(&all.refused(), &["a: lead's program \"tool\""]);
     assert_has(&all.stdout, &["Resumed b"]);
     let teams = world.run("ls --json").json();
-    assert_eq!(column(teams.as_array().unwrap(), "state"), ["down", "running", "down"]);
+    assert_eq!(column(teams.as_array().unwrap(), "state"), ["running", "running", "down"]);
     assert_eq!([0, 1, 2].map(|at| teams[at]["needs_recovery"] == true), [true, false, false]);
     assert!(!world.project().join("b/edited").exists());
 }
@@ -201,4 +201,26 @@ fn a_layout_that_was_asked_for_holds_after_a_recovery() {
     world.reboot();
     world.run("up").ok();
     assert_eq!(sizes(), before);
+}
+
+#[test]
+fn down_ends_everything_even_if_tmux_hangs() {
+    let world = team_at_work();
+    let server = world.tmux(&["display", "-p", "#{pid}"]).json();
+    signal(&server, Signal::SIGSTOP);
+    world.run("down").ok();
+    assert_eq!(world.count("sleep 9999"), 0);
+    signal(&server, Signal::SIGCONT);
+    assert_eq!(world.run("up --json").json()["started"], json!(["lead", "alice"]));
+}
+
+#[test]
+fn a_deleted_tmux_socket_restarts_nobody() {
+    let world = team_at_work();
+    let before = world.member("alice");
+    world.shell("rm -r $TMUX_TMPDIR/tmux-*").ok();
+    assert_eq!(world.run("up --json").json()["started"], json!([]));
+    assert_eq!(world.member("alice"), before);
+    world.run("down").ok();
+    assert_eq!(world.processes(), []);
 }

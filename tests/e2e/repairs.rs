@@ -121,7 +121,10 @@ fn what_the_journal_has_lost_is_taken_from_the_files() {
     world
         .shell("paneteam task add a && paneteam task claim 1 --as bob && paneteam send bob kept")
         .ok();
+    world.run("stop alice").ok();
     world.write(&journal, before);
+    assert_has(&world.run("doctor").stdout, &["has lost its end"]);
+    assert_eq!(world.member("alice")["state"], "stopped");
     assert_eq!(world.member("bob")["task"], "1");
     assert_eq!(world.run("send bob next").ok(), "m2");
     assert_eq!(column(&world.inbox("bob"), "text"), ["kept", "next"]);

@@ -178,3 +178,14 @@ fn mail_keeps_its_order_when_only_the_mailboxes_are_deleted() {
     world.run("send user two").ok();
     assert_eq!(column(&world.inbox("user"), "text"), ["one", "two"]);
 }
+
+#[test]
+fn a_live_team_takes_in_mail_for_a_member_that_is_not_reading() {
+    let world = running(&sleepers(&["lead"]));
+    let mailbox = world.tasks_dir().join("mail/lead");
+    world.write(mailbox.join("tmp/ci"), r#"{"from": "ci", "text": "green"}"#);
+    fs::rename(mailbox.join("tmp/ci"), mailbox.join("new/ci")).unwrap();
+    until_true("the journal to have it", || world.mail_to("lead").len() == 1);
+    fs::rename(world.tasks_dir(), world.root().join("gone")).unwrap();
+    assert_eq!(column(&world.inbox("lead"), "text"), ["green"]);
+}

@@ -10,8 +10,7 @@ use serde_json::Value;
 use super::front_matter::{self, words};
 use super::library::Library;
 use super::{hooks, skills, tools};
-use crate::config::members::permission_mode;
-use crate::model::{Refusal, Role, closest, refuse, text};
+use crate::model::{Refusal, Role, closest, permission, refuse, text};
 
 const HONOURED: [&str; 10] = [
     "name",
@@ -57,7 +56,7 @@ pub fn role(contents: &str, path: &Path, library: &Library) -> Result<Role, Refu
             "model" => model(&mut role, value),
             "effort" => effort(&mut role, value),
             "permissionMode" => {
-                let mode = permission_mode(&shown(value)).map_err(|Refusal { cause, hint }| {
+                let mode = permission::parse(&shown(value)).map_err(|Refusal { cause, hint }| {
                     Refusal::new(format!("{cause} in `permissionMode`"), hint)
                 });
                 role.permission_mode = Some(mode?);

@@ -69,7 +69,6 @@ impl Roles {
     }
 
     /// The names of the roles that were added, changed or removed.
-    #[allow(dead_code)]
     pub fn changes_since(&self, old: &Roles) -> Vec<String> {
         let names: BTreeSet<_> = self.iter().chain(old.iter()).map(|role| &role.name).collect();
         let differs = |name: &&String| self.by_name.get(*name) != old.by_name.get(*name);

@@ -13,13 +13,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use nix::sys::signal::Signal;
 use tmux_interface::{KillPane, ListPanes};
 
 pub use clients::Attached;
 pub use open::{Arrangement, Seat};
 
 use crate::model::refuse;
-use crate::os::{self, Environment};
+use crate::os::{self, Environment, files, process};
 
 /// Variables that describe the terminal that a program is in, so a member takes them from its pane.
 pub const PANE_VARIABLES: [&str; 7] =
@@ -70,18 +71,40 @@ impl Tmux {
         Ok(Self { program, env, socket, run: run.to_owned() })
     }
 
-    /// Closes the members' panes, and returns how many. The user's own are left alone.
-    pub fn close(&self) -> Result<usize> {
+    /// Has the server make its socket anew if that was deleted, as cleaners of `/tmp` do.
+    /// `in_pane` gives the first process of any of its panes.
+    pub fn restore_socket(&self, in_pane: impl FnOnce() -> Option<u32>) {
+        let Some(socket) = self.socket.as_ref().filter(|socket| !socket.exists()) else { return };
+        let is_tmux = |pid: &u32| {
+            process::arguments(*pid).first().is_some_and(|it| it.to_string_lossy().contains("tmux"))
+        };
+        if let Some(server) =
+            in_pane().and_then(process::process).map(|it| it.parent).filter(is_tmux)
+            && socket.parent().is_some_and(|dir| files::create_dir(dir).is_ok())
+        {
+            process::signal(server, Signal::SIGUSR1);
+            os::poll(Duration::from_secs(1), || socket.exists().then_some(()));
+        }
+    }
+
+    /// Sends any client away and closes the members' panes. The user's own are left alone.
+    pub fn close(&self) -> Result<()> {
+        match self.detach() {
+            Err(error) if error.downcast_ref().is_some_and(run::Failed::is_silence) => {
+                return Err(error);
+            }
+            _a_client_may_have_left => {}
+        }
         let panes = self.panes()?;
         let (ours, others): (Vec<_>, Vec<_>) = panes.iter().partition(|pane| pane.member.is_some());
         self.run(ours.iter().map(|pane| KillPane::new().target_pane(&pane.id).build()).collect())?;
         if let (Some(pane), []) = (ours.first(), others.as_slice()) {
             // An emptied server exits, and turns away whoever connects meanwhile.
             os::poll(Duration::from_millis(500), || {
-                os::process::process(pane.server).is_none().then_some(())
+                process::process(pane.server).is_none().then_some(())
             });
         }
-        Ok(ours.len())
+        Ok(())
     }
 
     /// Every pane on the server; none if there is no server.

@@ -1,18 +1,23 @@
 //! The one place that runs tmux: it escapes, batches, and checks the exit status.
 
 use std::borrow::Cow;
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
 
 use anyhow::Result;
 use tmux_interface::{SetOption, TmuxCommand};
 
 use super::Tmux;
 use crate::model::refuse;
+use crate::os::command::answer_within;
 use crate::os::files::At;
 
 pub const INSTALL: &str =
     "install tmux 3.2 or later, such as with `apt install tmux` or `brew install tmux`";
 const OLDEST: (u32, u32) = (3, 2);
+
+const PATIENCE: Duration = Duration::from_secs(10);
+const SILENCE: &str = "the server does not answer";
 
 /// One call holds about 16,350 bytes of arguments.
 const BATCH_BYTES: usize = 15_000;
@@ -25,6 +30,10 @@ const ROW_MARK: &str = "paneteam";
 pub struct Failed(String);
 
 impl Failed {
+    pub fn is_silence(&self) -> bool {
+        self.0 == SILENCE
+    }
+
     pub fn is_duplicate_session(&self) -> bool {
         self.0.contains("duplicate session")
     }
@@ -83,7 +92,8 @@ impl Tmux {
         let mut printed = String::new();
         for batch in batches(&commands) {
             let output =
-                self.client().args(batch).stdin(Stdio::null()).output().at("run", &self.program)?;
+                answer_within(PATIENCE, self.client().args(batch)).at("run", &self.program)?;
+            let Some(output) = output else { return Err(Failed(SILENCE.to_owned()).into()) };
             if !output.status.success() {
                 return Err(
                     Failed(String::from_utf8_lossy(&output.stderr).trim().to_owned()).into()

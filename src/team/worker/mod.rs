@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 
 use super::environment::Context;
-use super::{Reviver, Role, Team, Trial};
+use super::{Relation, Reviver, Team, Trial};
 use crate::agent::Setup;
 use crate::display::Tmux;
 use crate::model::{
@@ -58,7 +58,7 @@ impl Worker {
         let Trace { state, reason, unfinished, .. } = summary.member(member);
         let published =
             Status { state, reason, unfinished, ..store.last_status(member).unwrap_or_default() };
-        let team = Team { store, caller: member.clone(), role: Role::Runner };
+        let team = Team { store, caller: member.clone(), relation: Relation::Runner };
         Ok(Self {
             team,
             spec,
@@ -86,8 +86,16 @@ impl Worker {
     /// The member's status with no program running, in `state`.
     pub fn status_in(&self, state: State, reason: Option<String>) -> Status {
         let Status { tokens, unfinished, .. } = self.published;
-        let paused = self.trace().paused.is_some();
-        Status { state, reason, tokens, unfinished, paused, ..Status::default() }
+        let Trace { paused, conversation, .. } = self.trace();
+        Status {
+            state,
+            reason,
+            tokens,
+            unfinished,
+            conversation,
+            paused: paused.is_some(),
+            ..Status::default()
+        }
     }
 
     pub fn board(&self) -> &Board {

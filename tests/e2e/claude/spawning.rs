@@ -146,3 +146,36 @@ fn up_from_makes_a_copy_of_the_persons_conversation_the_lead() {
     assert!(transcripts() == before);
     assert_has(&world.run("up --from latest").refused(), &["has a lead already"]);
 }
+
+#[test]
+fn a_role_is_as_up_read_it_and_its_limits_hold_for_whoever_its_member_spawns() {
+    let world = world();
+    let model = world.claude(|request| match request.text.contains("hire") {
+        true => Reply::tool(
+            SPAWN,
+            json!({ "name": "child", "prompt": "child-job", "role": "general-purpose" }),
+        ),
+        false => Reply::text(""),
+    });
+    let role =
+        "---\nname: reader\ndescription: d\ntools: Read\nmodel: haiku\ncolor: red\n---\nonly-read";
+    world.write(".claude/agents/reader.md", role);
+    world.write(
+        ".claude/agents/broken.md",
+        "---\nname: broken\ndescription: d\npermissionMode: yolo\n---\n",
+    );
+    world.up(&format!("goal = 'go'\n{LEAD}"));
+    assert_has(&heard(&model, "m1 from user").all_text(), &["Roles for spawn_teammate: reader"]);
+    assert_has(&world.run("spawn x --role reeder").refused(), &["did you mean `reader`"]);
+    assert_has(&world.run("spawn x --role broken").refused(), &["broken.md", "yolo"]);
+
+    world.write(".claude/agents/reader.md", role.replace("Read", "Read, Bash"));
+    assert_has(&world.run("spawn bob --role reader --prompt hire").stderr, &["`color`"]);
+    assert_has(&arguments(&world, "bob"), &["--model=haiku"]);
+    for request in [heard(&model, "hire"), heard(&model, "child-job")] {
+        let mut tools = request.tools();
+        tools.retain(|tool| !tool.starts_with("mcp__paneteam__"));
+        assert_eq!(tools, ["Read"]);
+    }
+    assert_has(&world.run("up").stderr, &["changed or gone: reader"]);
+}

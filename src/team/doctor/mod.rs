@@ -2,19 +2,21 @@
 //!
 //! With no team here, it checks the machine, and the members that `up` would start.
 
+mod existing;
+
 use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::environment::{Context, check_account};
+use super::environment::Context;
 use super::target::Target;
 use super::{Request, Selector, Team};
 use crate::agent;
 use crate::display::Tmux;
-use crate::model::{AgentKind, MemberSpec, State, text};
+use crate::model::MemberSpec;
 use crate::os::{Environment, files, login, paths, process};
-use crate::store::{Registry, Store, Watch};
+use crate::store::{Registry, Watch};
 
 /// Less room than this may not last a night.
 const LITTLE_ROOM: u64 = 100 << 20;
@@ -156,70 +158,5 @@ fn logout(env: &Environment, pid: u32) -> Check {
         }
         Some(_) => Check::ok("logout", "the team outlives a logout"),
         None => Check::ok("logout", "no systemd-logind is here to end the team at a logout"),
-    }
-}
-
-impl Team {
-    fn examine(&self, context: &Context) -> Vec<Check> {
-        let mut checks = vec![room(self.store.state_dir()), room(self.store.tasks_dir())];
-        let mut repairs = Vec::new();
-        let summary = match self.mend(Store::audit_all, &mut repairs) {
-            Ok(summary) => summary,
-            Err(error) => return vec![Check::failed("store", &error)],
-        };
-        let done = "none is needed, since it is mended; look at any file that was moved";
-        checks.extend(repairs.into_iter().map(|repair| Check::warning("store", repair, done)));
-        let tasks = text::count(summary.board.counts().total, "task");
-        checks.push(Check::ok(
-            "store",
-            format!("the files of {} match its journal: {tasks}", self.name()),
-        ));
-        if self.spec().members.iter().any(|member| member.agent.is_ai())
-            && let Err(error) =
-                check_account(&self.record().account, &agent::account_variables(&context.env))
-        {
-            checks.push(Check { verdict: Verdict::Warning, ..Check::failed("agent", &error) });
-        }
-        let polls = self.names().find_map(|name| self.live_status(name)?.polls);
-        checks.push(watcher(polls.as_deref().or_else(|| Watch::try_out(self.store.tasks_dir()))));
-        for spec @ MemberSpec { name, .. } in &self.spec().members {
-            let (status, _) = self.status_of(name, &summary);
-            let reason =
-                self.store.recent_error(name).or(status.reason.clone()).unwrap_or_default();
-            let (subject, state) = (name.as_str(), status.state.name());
-            checks.push(match (status.state, spec.agent, status.route.as_deref()) {
-                (State::Stopped, ..) => Check::ok(subject, "it is stopped, and its mail waits"),
-                (state, ..) if state.is_down() && !summary.should_run => {
-                    Check::ok(subject, "the team is down, and its mail waits")
-                }
-                (down, ..) if down.is_down() => Check::problem(
-                    subject,
-                    format!("it has {state}, and its mail waits: {reason}"),
-                    "run `paneteam up`",
-                ),
-                (State::Waiting, ..) => Check::warning(
-                    subject,
-                    format!("it is waiting: {reason}"),
-                    "go to its pane with `paneteam attach`",
-                ),
-                _ if self.store.recent_error(name).is_some() => {
-                    Check::problem(subject, reason, "mend that; its runner keeps trying")
-                }
-                (_, AgentKind::Claude, Some("socket")) => {
-                    Check::ok(subject, "mail goes by Claude Code's session socket")
-                }
-                (_, AgentKind::Claude, Some(_)) => Check::ok(
-                    subject,
-                    "mail goes by a hook, since the session socket is missing or would hold it",
-                ),
-                (_, AgentKind::Claude, None) => Check::warning(
-                    subject,
-                    "it has no route for mail until it has started",
-                    "run `paneteam doctor` again in a moment",
-                ),
-                _ => Check::ok(subject, "mail waits in its inbox, for `paneteam inbox`"),
-            });
-        }
-        checks
     }
 }
