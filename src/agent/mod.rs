@@ -13,7 +13,8 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::model::{
-    AgentKind, Conversation, Ending, MemberSpec, Message, MessageId, State, TeamName, refuse,
+    AgentKind, Conversation, Ending, MemberSpec, Message, MessageId, Need, Prompt, State, TeamName,
+    refuse,
 };
 use crate::os::Environment;
 
@@ -41,6 +42,8 @@ pub struct Setup<'a> {
 pub struct Activity {
     pub state: State,
     pub reason: Option<String>,
+    pub need: Option<Need>,
+    pub prompts: Vec<Prompt>,
     pub mid_turn: bool,
     pub background: bool,
     /// Its turn has broken off at an error of its model's API.
@@ -52,6 +55,8 @@ pub struct Activity {
     pub route: Option<&'static str>,
     /// In all of the member's conversations.
     pub tokens: Option<u64>,
+    /// Those of its last response may be still to come.
+    pub tokens_lag: bool,
 }
 
 /// Something that has happened since the adapter was last asked.
@@ -90,6 +95,9 @@ pub trait Adapter {
     fn try_another_route(&mut self) -> bool {
         false
     }
+
+    /// Answers the permission prompt `id`, if it is still open.
+    fn decide(&mut self, _id: &str, _allow: bool) {}
 
     /// Files and folders whose changes call for a new look.
     fn watched(&self) -> Vec<PathBuf> {

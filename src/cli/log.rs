@@ -72,6 +72,10 @@ fn describe(event: &Event) -> Option<String> {
         Event::Answer { member, text } => format!("{member} said: {text}"),
         Event::MailAbroad { from, to, id } => format!("{id} from {from} to {to}"),
         Event::Joined { member, by } => format!("{by} added {member} to the team"),
+        Event::Decision { member, call, allow: true, .. } => {
+            format!("user approved {member}'s {call}")
+        }
+        Event::Decision { member, call, .. } => format!("user denied {member}'s {call}"),
         Event::Lead { member } => format!("{member} leads"),
         Event::Pause { member, reason } => format!("{member} is paused: {reason}"),
         Event::Resume { member } => format!("{member} is resumed"),
@@ -87,6 +91,7 @@ fn describe(event: &Event) -> Option<String> {
         Event::Seeded { .. }
         | Event::Conversation { .. }
         | Event::Fork { .. }
-        | Event::Progress { .. } => return None,
+        | Event::Progress { .. }
+        | Event::Tokens { .. } => return None,
     })
 }

@@ -5,6 +5,7 @@ mod demo;
 mod detach;
 mod doctor;
 mod down;
+mod focus;
 mod inbox;
 mod init;
 mod join;
@@ -14,6 +15,8 @@ mod ls;
 mod mcp;
 mod output;
 mod pause;
+mod peek;
+mod prompts;
 mod receipt;
 mod restart;
 mod rm;
@@ -101,6 +104,16 @@ enum Command {
     Demo,
     /// Show what each member is doing
     Status,
+    /// Go to a member's pane, or to whoever needs you
+    Focus(focus::Args),
+    /// Print a member's screen
+    Peek(peek::Args),
+    /// List the tool calls that wait for your permission
+    Prompts,
+    /// Allow a member's tool call, this once
+    Approve(prompts::Args),
+    /// Refuse a member's tool call
+    Deny(prompts::Args),
     /// Send a message, and print its id once it is safely on disk
     Send(send::Args),
     /// Say whether a message is queued or delivered
@@ -176,6 +189,11 @@ fn dispatch(command: Command, context: &Context) -> Result<ExitCode> {
         Command::Init(args) => init::run(&args, context)?,
         Command::Demo => return demo::run(context),
         Command::Status => status::run(context)?,
+        Command::Focus(args) => focus::run(&args, context)?,
+        Command::Peek(args) => peek::run(&args, context)?,
+        Command::Prompts => prompts::list(context)?,
+        Command::Approve(args) => prompts::decide(&args, true, context)?,
+        Command::Deny(args) => prompts::decide(&args, false, context)?,
         Command::Send(args) => send::run(args, context)?,
         Command::Inbox(args) => inbox::run(&args, context)?,
         Command::Task(command) => task::run(command, context)?,

@@ -40,6 +40,12 @@ fn show(overview: &Overview) -> String {
         );
     }
     lines.push(format!("Tasks: {}", overview.tasks));
+    lines.extend(
+        overview.token_budget.map(|budget| format!("Tokens: {} of {budget}", overview.tokens)),
+    );
+    if overview.members.iter().any(|member| !member.prompts.is_empty()) {
+        lines.push(format!("{ATTENTION}Permission is needed{ATTENTION:#}: `paneteam prompts`"));
+    }
     if overview.unread > 0 {
         lines.push(format!(
             "{ATTENTION}You have {}{ATTENTION:#}: `paneteam inbox`",

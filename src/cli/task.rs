@@ -164,6 +164,7 @@ fn show(Assignment { task, waited_for }: &Assignment) -> String {
     let facts = [
         ("Status", blockers.progress(task)),
         ("Owner", text::line(task.owner().unwrap_or_default(), 60)),
+        ("Tokens", text::list(task.marks().tokens)),
         ("After", text::list(&task.blocked_by)),
         ("Blocks", text::list(&task.blocks)),
     ];

@@ -64,7 +64,7 @@ pub fn report(team: &Team, outcome: Option<Outcome>, context: &Context) -> Resul
             "waiting",
             Some((
                 format!("{member} needs a person: {reason}"),
-                "go to its pane with `paneteam attach`".into(),
+                format!("go to its pane with `paneteam focus {member}`"),
             )),
         ),
         None => (

@@ -13,6 +13,8 @@ pub fn resolve(file: &File, folder: &Path) -> Result<Rules, Mistake> {
         claude_hooks: file.gates.claude_hooks.unwrap_or(usual.claude_hooks),
         max_spawned: file.max_spawned.unwrap_or(usual.max_spawned),
         max_replies: file.max_replies.unwrap_or(usual.max_replies),
+        token_budget: file.token_budget,
+        notify: file.notify.clone(),
         defaults: Some(members::default_teammate(&file.defaults, folder)?),
     })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::model::{Refusal, closest, text};
+use crate::model::{Notify, Refusal, closest, text};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -15,6 +15,9 @@ pub struct File {
     pub layout: Option<Spanned<String>>,
     pub max_spawned: Option<usize>,
     pub max_replies: Option<u32>,
+    pub token_budget: Option<u64>,
+    #[serde(default)]
+    pub notify: Notify,
     #[serde(default)]
     pub gates: Gates,
     #[serde(default)]
@@ -111,7 +114,7 @@ fn reword(message: &str) -> Refusal {
         [key, known @ ..] if message.starts_with("unknown field") => {
             let mut refusal = Refusal::unknown("key", key, known);
             if closest(key, known).is_none()
-                && ["goal", "layout", "max_spawned", "max_replies"].contains(key)
+                && ["goal", "layout", "max_spawned", "max_replies", "token_budget"].contains(key)
             {
                 refusal.hint =
                     format!("move `{key}` to the top of the file, above every [section]");

@@ -8,7 +8,9 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Conversation, MemberName, Message, MessageId, Moment, State, Task, TaskId};
+use super::{
+    Address, Conversation, MemberName, Message, MessageId, Moment, Need, State, Task, TaskId,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -51,6 +53,9 @@ pub enum Event {
         member: MemberName,
         state: State,
         reason: Option<String>,
+        /// Set if a person is to be called.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        need: Option<Need>,
         /// See [`super::Status::unfinished`].
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         unfinished: bool,
@@ -79,6 +84,19 @@ pub enum Event {
     /// An agent has edited a file, or a person has prompted it.
     Progress {
         member: MemberName,
+    },
+    /// A person has answered a permission prompt from outside the pane.
+    Decision {
+        member: MemberName,
+        request: String,
+        call: String,
+        allow: bool,
+    },
+    /// The member has used this many more tokens.
+    Tokens {
+        member: MemberName,
+        used: u64,
+        task: Option<TaskId>,
     },
     /// A gate has refused.
     Refused {
@@ -171,7 +189,7 @@ impl Event {
 
     /// Whether it must survive a power cut. The rest is observed again after one.
     pub fn needs_sync(&self) -> bool {
-        use Event::{Answer, MailAbroad, Progress, Refused, Repaired, State};
+        use Event::{Answer, MailAbroad, Progress, Refused, Repaired, State, Tokens};
         !matches!(
             self,
             State { .. }
@@ -180,6 +198,7 @@ impl Event {
                 | Progress { .. }
                 | Refused { .. }
                 | MailAbroad { .. }
+                | Tokens { .. }
         )
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{MemberName, Refusal, Role};
+use super::{MemberName, Need, Prompt, Refusal, Role};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -146,6 +146,9 @@ impl State {
 pub struct Status {
     pub state: State,
     pub reason: Option<String>,
+    /// Set while it waits for a person who should be called.
+    pub need: Option<Need>,
+    pub prompts: Vec<Prompt>,
     pub since: Option<Timestamp>,
     pub runner: Option<u32>,
     pub program: Option<ProcessId>,

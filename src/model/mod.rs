@@ -1,5 +1,6 @@
 //! Names, tasks, messages, members, events, and the rules that govern them. No I/O.
 
+mod attention;
 mod board;
 mod event;
 mod gate;
@@ -21,6 +22,7 @@ pub mod text;
 mod turn;
 mod volley;
 
+pub use attention::{Alert, Alerts, Need, Notify, Prompt};
 pub use board::{Board, Counts};
 pub use event::{Event, Seed, StopOrder, TaskAction};
 pub use gate::{Gate, GateKind, Moment, Objection};

@@ -105,6 +105,9 @@ pub struct Marks {
     pub failure: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub released_by: Vec<MemberName>,
+    /// What agents have used in the turns in which they worked on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<u64>,
     /// How often its owner has gone idle with it open.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub idled: Option<u8>,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, MemberName, MemberSpec, Refusal};
+use super::{Gate, MemberName, MemberSpec, Notify, Refusal};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -47,6 +47,11 @@ pub struct Rules {
     pub max_spawned: usize,
     /// How often two agents may answer each other while no work moves. 0 for no limit.
     pub max_replies: u32,
+    /// The tokens after which no new turn is started.
+    #[serde(default)]
+    pub token_budget: Option<u64>,
+    #[serde(default)]
+    pub notify: Notify,
     /// What `[defaults]` makes of an AI member.
     pub defaults: Option<MemberSpec>,
 }
@@ -58,6 +63,8 @@ impl Default for Rules {
             claude_hooks: true,
             max_spawned: 8,
             max_replies: 16,
+            token_budget: None,
+            notify: Notify::default(),
             defaults: None,
         }
     }

@@ -60,6 +60,14 @@ pub fn wait_for_own(_child: Option<Pid>, flags: WaitPidFlag) -> nix::Result<Wait
     waitpid(None, Some(flags | WaitPidFlag::__WNOTHREAD))
 }
 
+/// The command that shows a desktop notification.
+pub fn notification(title: &str, body: &str) -> Vec<String> {
+    // Its body is markup, and its backslashes are escapes.
+    let body =
+        body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('\\', "\\\\");
+    ["notify-send", "--app-name=paneteam", "--", title, &body].map(str::to_owned).into()
+}
+
 /// Whether other machines can write to `path`, which raises no file event on this one.
 pub fn is_shared_mount(path: &Path) -> bool {
     // NFS, CIFS, SMB2, 9P, FUSE (sshfs, virtiofs), Ceph, VirtualBox.

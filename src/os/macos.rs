@@ -58,6 +58,13 @@ pub fn wait_for_own(
     child.map_or(Ok(WaitStatus::StillAlive), |child| waitpid(child, Some(flags)))
 }
 
+/// The command that shows a desktop notification.
+pub fn notification(title: &str, body: &str) -> Vec<String> {
+    let script =
+        "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run";
+    ["osascript", "-e", script, title, body].map(str::to_owned).into()
+}
+
 /// Whether other machines can write to `path`, which raises no file event on this one.
 pub fn is_shared_mount(path: &Path) -> bool {
     let kinds = ["nfs", "smbfs", "afpfs", "webdav", "macfuse"];

@@ -15,7 +15,7 @@ pub mod terminal;
 use std::time::{Duration, Instant};
 
 pub use environment::Environment;
-pub use system::{CLAUDE_POLICY, boot_id, is_shared_mount};
+pub use system::{CLAUDE_POLICY, boot_id, is_shared_mount, notification};
 
 /// Asks `ready` again and again until it has an answer or `patience` is used up. For short waits
 /// on what raises no event, such as the end of another process's child.

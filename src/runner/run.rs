@@ -9,10 +9,12 @@ use super::gating::Gating;
 use super::nudges::Nudges;
 use super::{Interest, Seat};
 use crate::agent::{Activity, Adapter, Report};
-use crate::model::{Ending, Moment, ProcessId, State, Status};
+use crate::model::{Ending, Moment, Need, ProcessId, State, Status};
 
 /// How long a member that a person has prompted or interrupted is left to that person.
 const ATTENDED: Duration = Duration::from_secs(120);
+
+const COUNTING: Duration = Duration::from_millis(500);
 
 pub struct Run {
     pub agent: Box<dyn Adapter>,
@@ -25,13 +27,15 @@ pub struct Run {
     /// Reports that are not recorded yet. They are kept through an error.
     reports: Vec<Report>,
     attended_until: Option<Instant>,
+    /// Until then, the tokens of the turn that has ended may be still to come.
+    counting_until: Option<Instant>,
     /// It opened with a dialog, and has not got past it.
     pub at_dialog: bool,
 }
 
 impl Run {
     pub fn new(program: Option<ProcessId>, agent: Box<dyn Adapter>) -> Self {
-        let (courier, nudges, gating, reports, attended_until) = Default::default();
+        let (courier, nudges, gating, reports, attended_until, counting_until) = Default::default();
         Self {
             agent,
             program,
@@ -41,15 +45,20 @@ impl Run {
             gating,
             reports,
             attended_until,
+            counting_until,
             at_dialog: true,
         }
     }
 
     pub fn step(&mut self, seat: &mut Seat) -> Result<Interest> {
+        for (request, allow) in seat.worker.decisions() {
+            self.agent.decide(&request, allow);
+        }
         let (mut status, stalled) = self.observe(seat);
         self.record(seat, &mut status)?;
         seat.worker.catch_up()?;
         seat.worker.brake()?;
+        seat.worker.check_budget()?;
         let (is_idle, is_held_back) = (status.state == State::Idle, seat.worker.is_held_back());
         status.paused = seat.worker.trace().paused.is_some();
         let attended = self.attended_until.filter(|&until| until > Instant::now());
@@ -57,18 +66,22 @@ impl Run {
         if self.nudges.step(may_nudge, status.tokens, Instant::now()) {
             seat.worker.nudge()?;
         }
-        if is_held_back || self.gating.is_some() {
+        // A turn's tokens count against the budget, and towards its task, before another begins.
+        let is_counting = self.counting_until.is_some();
+        if is_held_back || self.gating.is_some() || (is_counting && seat.worker.has_budget()) {
             self.courier.stand_by();
         } else {
             self.courier.step(&mut seat.worker, self.agent.as_mut(), is_idle || stalled)?;
         }
         if let Some(trouble) = self.courier.trouble(&seat.worker).filter(|_| is_idle) {
-            (status.state, status.reason) = (State::Waiting, Some(trouble));
+            (status.state, status.reason, status.need) =
+                (State::Waiting, Some(trouble), Some(Need::Dialog));
         }
         seat.worker.update(status.clone())?;
 
         if (is_idle || status.state == State::Running)
             && attended.is_none()
+            && !is_counting
             && seat.worker.claim()?.is_some()
         {
             self.courier.step(&mut seat.worker, self.agent.as_mut(), is_idle)?;
@@ -78,7 +91,13 @@ impl Run {
         if seat.worker.spec().agent.is_ai() {
             interest.paths.push(seat.worker.store().inbox_dir(&seat.worker.spec().name));
         }
-        for time in [self.agent.deadline(), self.courier.deadline(), self.nudges.due, attended] {
+        for time in [
+            self.agent.deadline(),
+            self.courier.deadline(),
+            self.nudges.due,
+            attended,
+            self.counting_until,
+        ] {
             interest.no_later_than(time);
         }
         Ok(interest)
@@ -98,6 +117,10 @@ impl Run {
     /// The agent's status, and whether it has stalled at an API error.
     fn observe(&mut self, seat: &Seat) -> (Status, bool) {
         let (activity, reports) = self.agent.observe();
+        if reports.iter().any(|report| matches!(report, Report::TurnEnded(_))) {
+            self.counting_until = Some(Instant::now() + COUNTING);
+        }
+        self.counting_until.take_if(|until| !activity.tokens_lag || *until <= Instant::now());
         self.reports.extend(reports);
         self.at_dialog &= activity.state == State::Waiting;
         let Activity { mid_turn, background, stalled, .. } = activity;
@@ -106,6 +129,8 @@ impl Run {
             mid_turn,
             background,
             unfinished: mid_turn || stalled || background,
+            need: activity.need,
+            prompts: activity.prompts,
             permission_mode: activity.permission_mode,
             model: activity.model,
             route: activity.route.map(str::to_owned),

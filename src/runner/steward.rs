@@ -1,5 +1,5 @@
-//! The team-wide duties: taking in what other programs do to the task directory, and bringing back
-//! a runner that has been killed.
+//! The team-wide duties: taking in what other programs do to the task directory, bringing back
+//! a runner that has been killed, and calling the person.
 //!
 //! Every runner volunteers; one holds the steward lock, and the rest block on it at no cost.
 
@@ -10,16 +10,16 @@ use anyhow::Result;
 use super::roll_call::RollCall;
 use crate::model::MemberName;
 use crate::store::{Store, Watch};
-use crate::team::Reviver;
+use crate::team::{Herald, Reviver};
 
 /// Lets a burst of writes end, so that it is looked at once.
 const SETTLE: Duration = Duration::from_millis(100);
 
 pub fn volunteer(store: Store, member: MemberName, reviver: Reviver) {
     std::thread::spawn(move || {
-        let mut roll = RollCall::new(reviver);
+        let mut roll = RollCall::new(reviver.clone());
         loop {
-            if let Err(error) = serve(&store, &member, &mut roll) {
+            if let Err(error) = serve(&store, &member, &reviver, &mut roll) {
                 store.note_error(&member, &error);
                 std::thread::sleep(super::RETRY);
             }
@@ -27,10 +27,11 @@ pub fn volunteer(store: Store, member: MemberName, reviver: Reviver) {
     });
 }
 
-fn serve(store: &Store, me: &MemberName, roll: &mut RollCall) -> Result<()> {
+fn serve(store: &Store, me: &MemberName, reviver: &Reviver, roll: &mut RollCall) -> Result<()> {
     let mut lock = store.steward_lock()?;
     let _held = lock.write()?;
     let mut watch = Watch::for_this_thread(store);
+    let mut herald = Herald::new(store, reviver)?;
     let mut seen: Option<SystemTime> = None;
     loop {
         if seen != store.tasks_dir_time() || watch.has_changes() {
@@ -39,7 +40,8 @@ fn serve(store: &Store, me: &MemberName, roll: &mut RollCall) -> Result<()> {
         let store = store.reopen()?;
         let others =
             || store.spec().members.iter().map(|member| &member.name).filter(|name| *name != me);
-        let mut paths = vec![store.tasks_dir().to_owned(), store.record_path()];
+        let mut paths =
+            vec![store.tasks_dir().to_owned(), store.record_path(), store.journal_path()];
         paths.extend(others().map(|member| store.liveness_path(member)));
         // An agent's own runner watches its mailbox.
         let is_ai =
@@ -51,6 +53,7 @@ fn serve(store: &Store, me: &MemberName, roll: &mut RollCall) -> Result<()> {
         let (changed, before) =
             (watch.changed(), std::mem::replace(&mut seen, store.tasks_dir_time()));
 
+        herald.announce(&store)?;
         let waits = others().map(|member| roll.call(&store, member)).collect::<Result<Vec<_>>>()?;
         // A change that no event told of means that events cannot be relied on.
         let is_untold =

@@ -23,7 +23,7 @@ pub struct Entry {
 }
 
 /// A place in the journal, between two lines. The default is its start.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Cursor(pub(super) u64);
 
 pub(super) enum Line<'a> {
@@ -140,6 +140,18 @@ impl Store {
                 Line::Damaged(_) => Ok(()),
             })
         })
+    }
+
+    /// Where a reader named `name` has got to in the history, if the journal still reaches there.
+    pub fn bookmark(&self, name: &str) -> Option<Cursor> {
+        let cursor = files::peek_json(&self.state_dir.join(format!("{name}.bookmark")))?;
+        self.with_journal(|journal| Ok(journal.has_place(cursor))).ok()?.then_some(cursor)
+    }
+
+    pub fn set_bookmark(&self, name: &str, cursor: Cursor) -> Result<()> {
+        let path = self.state_dir.join(format!("{name}.bookmark"));
+        files::write_at(&files::open(&path)?, format!("{:20}", cursor.0).as_bytes(), 0)
+            .at("write", &path)
     }
 
     /// For reading with no lock held.

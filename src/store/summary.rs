@@ -31,6 +31,9 @@ pub struct Summary {
     pub(super) totals: Totals,
     /// It has been started, and not brought down since. Its processes may have died.
     pub should_run: bool,
+    /// The line at which it was last started after being brought down.
+    #[serde(default)]
+    pub started: Cursor,
     members: BTreeMap<MemberName, Trace>,
     /// The lines that made tasks of the team file's entries.
     seeded: Vec<Cursor>,
@@ -50,6 +53,8 @@ pub struct Trace {
     pub stop: Option<StopOrder>,
     /// Why it is paused, if it is.
     pub paused: Option<String>,
+    /// What it had used at the end of its last turn.
+    pub tokens: u64,
     /// How many of its tasks gates have refused since one got through.
     pub refusals: u32,
     pub conversation: Option<Conversation>,
@@ -73,6 +78,11 @@ impl Trace {
 impl Summary {
     pub fn member(&self, member: &MemberName) -> Trace {
         self.members.get(member).cloned().unwrap_or_default()
+    }
+
+    /// Everyone who has ever been a member.
+    pub fn traces(&self) -> impl Iterator<Item = (&MemberName, &Trace)> {
+        self.members.iter()
     }
 
     /// Whether there has never been a task or a message.
@@ -111,10 +121,10 @@ impl Summary {
         self.board.apply(&event);
         self.volleys.apply(&event);
         match event {
-            Event::Up { .. } => self.should_run = true,
+            Event::Up { .. } if !self.should_run => (self.should_run, self.started) = (true, line),
             Event::Down => self.should_run = false,
             Event::Seeded { .. } => self.seeded.push(line),
-            Event::State { member, state, reason, unfinished } => {
+            Event::State { member, state, reason, unfinished, .. } => {
                 let trace = self.trace(member);
                 (trace.state, trace.reason, trace.unfinished) = (state, reason, unfinished);
             }
@@ -126,7 +136,11 @@ impl Summary {
                     (trace.conversation, trace.fork) = (None, None);
                 }
             }
-            Event::Joined { member, .. } => *self.trace(member) = Trace::default(),
+            Event::Joined { member, .. } => {
+                let trace = self.trace(member);
+                *trace = Trace { tokens: trace.tokens, ..Trace::default() };
+            }
+            Event::Tokens { member, used, .. } => self.trace(member).tokens += used,
             Event::Fork { member, conversation } => self.trace(member).fork = Some(conversation),
             Event::Pause { member, reason } => self.trace(member).paused = Some(reason),
             Event::Resume { member } => self.trace(member).paused = None,

@@ -1,6 +1,7 @@
 //! The operations on a team, each written once. The CLI, the MCP server, the hooks and the runner
 //! are all thin callers of these.
 
+mod attention;
 mod briefing;
 mod caller;
 mod doctor;
@@ -16,11 +17,14 @@ mod mail;
 mod notices;
 mod pause;
 mod planning;
+mod prompts;
+mod reconcile;
 mod resume;
 mod revive;
 mod roles;
 mod roster;
 mod seeds;
+mod sight;
 mod spawn;
 mod status;
 mod stop;
@@ -32,6 +36,7 @@ mod worker;
 
 use anyhow::Result;
 
+pub use attention::Herald;
 pub use doctor::{Check, Verdict, doctor};
 pub use findings::{Comeback, Finding};
 pub use gates::Trial;

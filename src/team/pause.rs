@@ -19,6 +19,7 @@ impl Team {
     /// Returns those that were paused.
     pub fn resume(&self, name: Option<&str>) -> Result<Vec<MemberName>> {
         self.require_user("resume")?;
+        self.require_budget(&self.store.summary()?)?;
         self.set_paused(name, None)
     }
 

@@ -4,10 +4,12 @@
 use anyhow::Result;
 
 use super::environment::{Context, check_account};
-use super::findings::{Comeback, describe_gates, lost_conversation};
+use super::findings::{Comeback, Finding, lost_conversation};
+use super::reconcile::reconcile;
+use super::seeds::Seeding;
 use super::{Request, Started, Team, role_notes};
 use crate::agent;
-use crate::model::{Draft, Event, MemberName, MemberSpec, State, TeamSpec, text};
+use crate::model::{Draft, Event, MemberName, MemberSpec, State, text};
 use crate::os::{files, paths};
 use crate::store::{Record, Store, Summary};
 
@@ -20,167 +22,189 @@ pub enum Wish<'a> {
     Restart(Box<MemberSpec>),
 }
 
+/// All that is to be done, decided before anything is.
+struct Plan<'a> {
+    record: Record,
+    /// The members that are down, and what becomes of each.
+    findings: Vec<Finding>,
+    /// The team file's tasks if they have changed, with their digest.
+    seeds: Option<(String, Seeding<'a>)>,
+    restarted: Option<MemberName>,
+    /// The members that cannot start, and why.
+    failures: Vec<(MemberName, anyhow::Error)>,
+}
+
 pub fn resume(
     mut team: Team,
     wish: Wish<'_>,
     request: &Request,
     context: &Context,
 ) -> Result<Started> {
-    let (old, mut notes) = (team.record().clone(), Vec::new());
+    let mut notes = Vec::new();
     let summary = if request.dry_run {
         team.summary_for(request)?
     } else {
         team.mend(Store::audit, &mut notes)?
     };
-    let mut running = team.running(context)?;
-    let mut new = Record { account: agent::account_variables(&context.env), ..old.clone() };
-    if !team.is_up() {
-        new.runtime_dir = paths::runtime_root(&context.env).join(&old.run[..12]);
+    let reads_files = matches!(wish, Wish::File(..));
+    let mut plan = team.plan(wish, request, context, &summary, &mut notes)?;
+    notes.extend(team.review(&mut plan, request, context, &summary)?);
+    if reads_files {
+        notes.extend(team.read_roles(&context.env, !request.dry_run)?);
     }
-    let (mut seeds, mut restarted, is_unattended) = (None, None, matches!(wish, Wish::AsItWas));
-    match wish {
-        Wish::AsItWas => {}
-        Wish::Restart(spec) => {
-            running.retain(|name| *name != spec.name);
-            restarted = Some(spec.name.clone());
-            let place = new.spec.members.iter_mut().find(|member| member.name == spec.name);
-            place.into_iter().for_each(|member| member.clone_from(&spec));
-        }
-        Wish::File(planned, drafts) => {
-            let Record { file, template, mut spec, file_goal, mut file_layout, .. } = *planned;
-            if request.layout.is_none() && file_layout == old.file_layout {
-                spec.layout = old.spec.layout;
-            }
-            let spawned = old
-                .spec
-                .members
-                .iter()
-                .filter(|it| it.spawned_by.is_some() && spec.find(&it.name).is_none());
-            spec.members.extend(spawned.cloned().collect::<Vec<_>>());
-            if spec.members[0].name == old.spec.members[0].name {
-                spec.handed_lead.clone_from(&old.spec.handed_lead);
-            }
-            notes.extend(team.read_roles(&context.env, !request.dry_run)?);
-            notes.extend(describe_gates(&spec.rules.gates, &old.spec.rules.gates));
-            if !running.is_empty() {
-                spec = keep_running(&old.spec, spec, &running, &summary, &mut notes);
-                // A change of layout is still to be applied.
-                file_layout = old.file_layout;
-            }
-            spec.goal.clone_from(&old.spec.goal);
-            new = Record { file, template, spec, file_goal, file_layout, ..new };
-            seeds = Some((planned.seeds, drafts))
-                .filter(|(digest, _)| *digest != old.seeds || summary.is_blank());
-        }
-    }
-    let is_wanted = |it: &MemberSpec| match &restarted {
-        Some(only) => *only == it.name,
-        None => it.agent.has_pane() && !team.has_finished(it, &summary),
-    };
-    let down = new.spec.members.iter().filter(|it| !running.contains(&it.name) && is_wanted(it));
-    // With nobody there to mend one member, the others are still worth having.
-    let mut failures = Vec::new();
-    let down = down.filter(|it| {
-        !is_unattended || context.check([*it]).map_err(|error| failures.push(error)).is_ok()
-    });
-    let restart = restarted.as_ref().map(|_| request.fresh);
-    let members =
-        down.map(|spec| team.finding(spec, &summary, restart)).collect::<Result<Vec<_>>>()?;
-    let starts = members.iter().filter(|finding| finding.action != Comeback::StaysStopped);
-    let starting: Vec<_> = starts.map(|finding| finding.name.clone()).collect();
-
-    let specs = || starting.iter().filter_map(|name| new.spec.find(name));
-    context.check(specs())?;
-    notes.extend(role_notes(specs()));
-    notes.extend(specs().filter_map(|spec| lost_conversation(spec, &summary)));
-    let changed = specs().filter(|spec| old.spec.find(&spec.name).is_some_and(|old| old != *spec));
-    let changed = text::list(changed.map(|member| &member.name));
-    notes.extend((!changed.is_empty()).then(|| format!("starting with new settings: {changed}")));
-    if !specs().any(|member| member.agent.is_ai()) {
-        new.account.clone_from(&old.account);
-    } else if !request.new_account {
-        check_account(&old.account, &new.account)?;
-    }
-    let dropped: Vec<_> =
-        team.names().filter(|name| new.spec.find(name).is_none()).cloned().collect();
-    for name in &dropped {
-        let tasks = text::count(summary.board.owned_by(name).len(), "task");
-        let mail = text::count(team.store.unread_count(&summary, name)?, "unread message");
-        notes.push(format!("{name} is no longer in the team file: it gives up {tasks}, and keeps {mail} for its return"));
-    }
-    let seeds = seeds.map(|(digest, drafts)| team.seeding(&summary, drafts).map(|it| (digest, it)));
-    let seeds = seeds.transpose()?;
-    notes.extend(seeds.iter().flat_map(|(_, seeding)| seeding.notes.clone()));
     let cause = team.cause(&summary);
-
     if !request.dry_run {
-        let is_stopping = |name: &&MemberName| {
-            let trace = summary.member(name);
-            trace.stop.is_some() && trace.state != State::Stopped && !team.store.is_alive(name)
-        };
-        team.names().filter(is_stopping).chain(&dropped).try_for_each(|name| team.retire(name))?;
-        if new.runtime_dir != old.runtime_dir {
-            files::remove_dir(&old.runtime_dir)?;
-        }
-        team.store.update_record(new)?;
-        // The digest is stored last, so that a crash before it means only that we look again.
-        if let Some((seeds, seeding)) = seeds {
-            team.seed(&seeding)?;
-            team.store.update_record(Record { seeds, ..team.record().clone() })?;
-        }
-        if starting.is_empty() && !summary.should_run && team.is_up() {
-            // A `down` was cut short.
-            team.store.append(&Event::Up { members: Vec::new() })?;
-        }
-        if !starting.is_empty() {
-            team.end(&starting)?;
-            if let Some(member) = restarted {
-                team.store.append(&Event::Restart { member, fresh: request.fresh })?;
-            }
-            notes.extend(team.launch(&starting, false, context)?);
-        }
+        notes.extend(team.carry_out(&plan, request, context, &summary)?);
     }
+    let (name, failures) =
+        (team.name().clone(), plan.failures.into_iter().map(|it| it.1).collect());
     Ok(Started {
-        name: team.name().clone(),
+        name,
         team: Some(team),
         is_new: false,
         cause,
-        members,
+        members: plan.findings,
         notes,
         failures,
     })
 }
 
-/// The planned team, except where that would change a member or the layout under a running team.
-fn keep_running(
-    old: &TeamSpec,
-    planned: TeamSpec,
-    running: &[MemberName],
-    summary: &Summary,
-    notes: &mut Vec<String>,
-) -> TeamSpec {
-    let mut members = Vec::new();
-    for member @ MemberSpec { name, .. } in &old.members {
-        let is_running = running.contains(name);
-        match planned.find(name) {
-            None if name != old.lead() && !is_running && summary.member(name).stop.is_some() => {
-                continue;
+impl Plan<'_> {
+    fn starting(&self) -> impl Iterator<Item = &MemberSpec> {
+        let starts = self.findings.iter().filter(|it| it.action != Comeback::StaysStopped);
+        starts.filter_map(|finding| self.record.spec.find(&finding.name))
+    }
+
+    fn drops(&self, member: &MemberName) -> bool {
+        self.record.spec.find(member).is_none()
+    }
+}
+
+impl Team {
+    fn plan<'a>(
+        &self,
+        wish: Wish<'a>,
+        request: &Request,
+        context: &Context,
+        summary: &Summary,
+        notes: &mut Vec<String>,
+    ) -> Result<Plan<'a>> {
+        let (old, running) = (self.record(), self.running(context)?);
+        let (findings, seeds, restarted, failures) = Default::default();
+        let mut plan = Plan { record: old.clone(), findings, seeds, restarted, failures };
+        let is_unattended = matches!(wish, Wish::AsItWas);
+        match wish {
+            Wish::AsItWas => {}
+            Wish::Restart(spec) => {
+                let place =
+                    plan.record.spec.members.iter_mut().find(|member| member.name == spec.name);
+                place.into_iter().for_each(|member| member.clone_from(&spec));
+                plan.restarted = Some(spec.name);
             }
-            None => notes.push(format!(
-                "{name} is no longer in the team file; `paneteam stop {name}` ends it"
-            )),
-            Some(wanted) if wanted != member && is_running => notes.push(format!(
-                "{name}'s settings have changed; `paneteam restart {name}` applies them"
-            )),
-            Some(_) => {}
+            Wish::File(planned, drafts) => {
+                if planned.seeds != old.seeds || summary.is_blank() {
+                    plan.seeds = Some((planned.seeds.clone(), self.seeding(summary, drafts)?));
+                }
+                plan.record =
+                    reconcile(old, *planned, request.layout.is_none(), &running, summary, notes);
+            }
         }
-        members.push(planned.find(name).filter(|_| !is_running).unwrap_or(member).clone());
+        if !self.is_up() {
+            plan.record.runtime_dir = paths::runtime_root(&context.env).join(&old.run[..12]);
+        }
+        let is_due = |it: &&MemberSpec| match &plan.restarted {
+            Some(only) => *only == it.name,
+            None => {
+                !running.contains(&it.name)
+                    && it.agent.has_pane()
+                    && !self.has_finished(it, summary)
+            }
+        };
+        for spec in plan.record.spec.members.iter().filter(is_due) {
+            let finding =
+                self.finding(spec, summary, plan.restarted.as_ref().map(|_| request.fresh))?;
+            match context.check([spec]).err().filter(|_| finding.action != Comeback::StaysStopped) {
+                // With nobody there to mend one member, the others are still worth having.
+                Some(error) if is_unattended => plan.failures.push((spec.name.clone(), error)),
+                Some(error) => return Err(error),
+                None => plan.findings.push(finding),
+            }
+        }
+        Ok(plan)
     }
-    if (planned.lead(), planned.layout) != (old.lead(), old.layout) {
-        let what = "the lead or the layout differs from the running team's";
-        notes.push(format!("{what}; `paneteam down` and then `paneteam up` applies that"));
+
+    /// Refuses a plan that could bill another account. Returns what the user should know of it.
+    fn review(
+        &self,
+        plan: &mut Plan<'_>,
+        request: &Request,
+        context: &Context,
+        summary: &Summary,
+    ) -> Result<Vec<String>> {
+        if plan.starting().any(|member| member.agent.is_ai()) {
+            plan.record.account = agent::account_variables(&context.env);
+            if !request.new_account {
+                check_account(&self.record().account, &plan.record.account)?;
+            }
+        }
+        let mut notes = role_notes(plan.starting());
+        notes.extend(plan.starting().filter_map(|spec| lost_conversation(spec, summary)));
+        let changed = plan
+            .starting()
+            .filter(|spec| self.spec().find(&spec.name).is_some_and(|old| old != *spec));
+        let changed = text::list(changed.map(|member| &member.name));
+        notes.extend(
+            (!changed.is_empty()).then(|| format!("starting with new settings: {changed}")),
+        );
+        for name in self.names().filter(|name| plan.drops(name)) {
+            let tasks = text::count(summary.board.owned_by(name).len(), "task");
+            let mail = text::count(self.store.unread_count(summary, name)?, "unread message");
+            notes.push(format!(
+                "{name} is no longer in the team file: it gives up {tasks}, and leaves {mail}"
+            ));
+        }
+        notes.extend(plan.seeds.iter().flat_map(|(_, seeding)| seeding.notes.clone()));
+        Ok(notes)
     }
-    members
-        .extend(planned.members.iter().filter(|member| old.find(&member.name).is_none()).cloned());
-    TeamSpec { layout: old.layout, handed_lead: old.handed_lead.clone(), members, ..planned }
+
+    fn carry_out(
+        &mut self,
+        plan: &Plan<'_>,
+        request: &Request,
+        context: &Context,
+        summary: &Summary,
+    ) -> Result<Option<String>> {
+        let is_stopping = |name: &MemberName| {
+            let trace = summary.member(name);
+            trace.stop.is_some() && trace.state != State::Stopped && !self.store.is_alive(name)
+        };
+        self.names()
+            .filter(|it| is_stopping(it) || plan.drops(it))
+            .try_for_each(|name| self.retire(name))?;
+        for (name, error) in plan.failures.iter().filter(|(name, _)| !self.store.is_alive(name)) {
+            self.lay_to_rest(name, State::Exited, &format!("{error:#}"))?;
+        }
+        if plan.record.runtime_dir != self.record().runtime_dir {
+            files::remove_dir(&self.record().runtime_dir)?;
+        }
+        self.store.update_record(plan.record.clone())?;
+        // The digest is stored last, so that a crash before it means only that we look again.
+        if let Some((digest, seeding)) = &plan.seeds {
+            self.seed(seeding)?;
+            self.store.update_record(Record { seeds: digest.clone(), ..plan.record.clone() })?;
+        }
+        let starting: Vec<_> = plan.starting().map(|member| member.name.clone()).collect();
+        if starting.is_empty() {
+            let down_was_cut_short = !summary.should_run && self.is_up();
+            return down_was_cut_short
+                .then(|| self.store.append(&Event::Up { members: starting }))
+                .transpose()
+                .map(|_| None);
+        }
+        self.end(&starting)?;
+        if let Some(member) = plan.restarted.clone() {
+            self.store.append(&Event::Restart { member, fresh: request.fresh })?;
+        }
+        self.launch(&starting, false, context)
+    }
 }

@@ -52,6 +52,7 @@ impl Team {
             let (spec, summary) = (team.spec_for(request)?, team.store.summary()?);
             team.check_room(&spec.name, &summary)?;
             team.check_cap(&summary)?;
+            spec.agent.is_ai().then(|| team.require_budget(&summary)).transpose()?;
             let has_job = request.task.is_some()
                 || request.prompt.as_ref().is_some_and(|it| !it.trim().is_empty());
             if spec.once && spec.agent.is_ai() && !has_job {

@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::Team;
 use super::revive::KILLED;
 use crate::model::{
-    AgentKind, Counts, MemberName, ProcessId, Standing, State, Status, Task, TaskId, TaskStatus,
-    TeamName, text,
+    AgentKind, Counts, MemberName, Need, ProcessId, Prompt, Standing, State, Status, Task, TaskId,
+    TaskStatus, TeamName, text,
 };
 use crate::os::process;
 use crate::store::Summary;
@@ -25,6 +25,8 @@ pub struct Overview {
     pub needs_recovery: bool,
     pub members: Vec<MemberView>,
     pub tasks: Counts,
+    pub tokens: u64,
+    pub token_budget: Option<u64>,
     /// Messages that wait for the user.
     pub unread: usize,
 }
@@ -38,6 +40,10 @@ pub struct MemberView {
     pub paused: bool,
     pub state: State,
     pub reason: Option<String>,
+    /// Why a person is needed, if one is.
+    pub need: Option<Need>,
+    /// The tool calls that wait for permission.
+    pub prompts: Vec<Prompt>,
     pub since: Option<Timestamp>,
     pub pid: Option<u32>,
     pub pane: Option<String>,
@@ -88,8 +94,15 @@ impl Team {
             folder: self.record().folder.clone(),
             goal: self.spec().goal.clone(),
             needs_recovery: summary.should_run && standings.iter().any(is_missed),
+            tokens: summary
+                .traces()
+                .filter(|(name, _)| self.spec().find(name).is_none())
+                .map(|it| it.1.tokens)
+                .chain(standings.iter().map(|member| member.status.tokens))
+                .sum(),
             members: standings.into_iter().map(|standing| self.view(standing, &summary)).collect(),
             tasks: summary.board.counts(),
+            token_budget: self.spec().rules.token_budget,
             unread: self.store.unread_count(&summary, &MemberName::user())?,
         })
     }
@@ -147,7 +160,8 @@ impl Team {
             }
             _ => (State::Crashed, Some(KILLED.to_owned())),
         };
-        let (since, tokens) = (last.since.filter(|_| last.state == state), last.tokens);
+        let (since, tokens) =
+            (last.since.filter(|_| last.state == state), last.tokens.max(trace.tokens));
         (
             Status {
                 state,
@@ -183,6 +197,8 @@ impl Team {
             paused: paused.is_some(),
             state: status.state,
             reason: error.or(status.reason).or(paused),
+            need: status.need.or((status.state == State::Failed).then_some(Need::Failure)),
+            prompts: status.prompts,
             since: status.since,
             pid: status.program.map(|program| program.pid),
             pane: status.pane,

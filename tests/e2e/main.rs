@@ -2,6 +2,7 @@
 //! each test in a world of its own. Only the model is a mock.
 
 mod attach;
+mod attention;
 mod chaos;
 mod claude;
 mod crash_points;

@@ -49,7 +49,9 @@ fn a_spawn_gets_the_teams_environment_its_prompt_and_its_task() {
 #[test]
 fn a_bad_spawn_is_refused_and_leaves_no_half_made_member() {
     let world = running(&sleepers(&["lead", "api"]));
-    world.shell("paneteam task add a && paneteam task add b && paneteam task done 2").ok();
+    world
+        .shell("paneteam task add a && paneteam task add b && paneteam task done 2 --as lead")
+        .ok();
     let cases = [
         ("spawn API -- sleep 1", "already has a member named api"),
         ("spawn user -- sleep 1", "reserved"),

@@ -20,6 +20,9 @@ pub fn sleepers(names: &[&str]) -> String {
         .collect()
 }
 
+/// The end of a team file by which each alert becomes a line of the file `alerts`.
+pub const LOG_ALERTS: &str = "\n[notify]\ncommand = 'cat >>alerts'\n";
+
 /// A member that runs a shell script for each task.
 pub fn exec(name: &str, script: &str) -> String {
     format!("[[member]]\nname = '{name}'\nagent = 'exec'\ncommand = ['sh', '-c', '''{script}''']\n")
@@ -162,6 +165,15 @@ pub trait Teams {
     fn await_file(&self, name: &str) -> String {
         let read = || std::fs::read_to_string(self.world().project().join(name)).ok();
         until(&format!("the file {name}"), || read().filter(|text| text.ends_with('\n')))
+    }
+
+    /// All the alerts, once there are `count` of them. See [`LOG_ALERTS`].
+    #[track_caller]
+    fn await_alerts(&self, count: usize) -> Vec<Value> {
+        let lines = until("the alerts", || {
+            Some(self.await_file("alerts")).filter(|it| it.lines().count() >= count)
+        });
+        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     #[track_caller]

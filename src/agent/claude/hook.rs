@@ -1,6 +1,5 @@
 //! Claude Code's hook protocol: what a hook is given, and what it prints back.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -33,6 +32,7 @@ enum Input {
     },
     PermissionRequest {
         tool_name: String,
+        tool_input: Value,
     },
     Stop {
         last_assistant_message: Option<String>,
@@ -88,9 +88,16 @@ pub fn answer(
             tell(Signal::Mode { mode: permission_mode });
             None
         }
-        Input::PermissionRequest { tool_name } => {
-            tell(Signal::Asks { tool: text::line(&tool_name, 80) });
-            None
+        Input::PermissionRequest { tool_name, tool_input } => {
+            let answer = ask_runner(
+                &Signal::Asks { tool: text::line(&tool_name, 80), input: tool_input },
+                runner,
+            );
+            let decision = answer.and_then(|answer| answer.parse().ok()).map(|allow| match allow {
+                true => json!({ "behavior": "allow" }),
+                false => json!({ "behavior": "deny", "message": "The user has denied this call." }),
+            });
+            decision.map(|decision| specific("PermissionRequest", json!({ "decision": decision })))
         }
         Input::Stop { last_assistant_message } => {
             let answer = last_assistant_message.unwrap_or_default();
@@ -110,9 +117,12 @@ pub fn answer(
 
 /// Waits until the runner has mail to pass on. `None` if another listener has taken over.
 pub fn listen(runner: &Path) -> Option<String> {
-    let mut mail = String::new();
-    Signal::Listening.send(runner).ok()?.read_to_string(&mut mail).ok()?;
-    Some(mail).filter(|mail| !mail.is_empty())
+    ask_runner(&Signal::Listening, runner)
+}
+
+/// `None` if the runner hangs up with no answer.
+fn ask_runner(signal: &Signal, runner: &Path) -> Option<String> {
+    std::io::read_to_string(signal.send(runner).ok()?).ok().filter(|answer| !answer.is_empty())
 }
 
 /// Posts a `SendMessage` to a teammate as mail. The call itself goes on to the runner's socket, so

@@ -126,6 +126,9 @@ pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Resu
 
 fn settings(setup: &Setup<'_>, socket: &str) -> Value {
     let report = json!({ "type": "command", "command": setup.paneteam, "args": ["hook", socket] });
+    // Waits beside the dialog for an answer from outside the pane. See `prompts`.
+    let mut ask = report.clone();
+    ask["timeout"] = LISTENER_TIMEOUT.into();
     // Waits in the background for mail, and wakes the model with it. See `route`.
     let listen = json!({
         "type": "command", "command": setup.paneteam, "args": ["hook", socket, "--listen"],
@@ -145,7 +148,7 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
             "UserPromptSubmit": [{ "hooks": [report, listen] }],
             "Stop": [{ "hooks": [report] }],
             "StopFailure": [{ "hooks": [report] }],
-            "PermissionRequest": [{ "hooks": [report] }],
+            "PermissionRequest": [{ "hooks": [ask] }],
             "PreToolUse": [{ "matcher": "SendMessage|mcp__paneteam__spawn_teammate", "hooks": [report] }],
         },
     })

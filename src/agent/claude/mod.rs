@@ -8,6 +8,7 @@ mod framing;
 mod gates;
 pub mod hook;
 mod launch;
+mod prompts;
 mod role;
 mod route;
 mod session;

@@ -9,13 +9,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::prompts::Prompts;
 use super::route::Route;
 use super::settings::{Settings, opening_question};
 use super::signal::{Receiver, Signal};
 use super::transcript::Transcript;
 use super::turns::{SessionFile, Turns};
 use crate::agent::{Activity, Adapter, Report, Setup};
-use crate::model::{Conversation, Message, MessageId, State, permission};
+use crate::model::{Conversation, Message, MessageId, Need, State, permission};
 use crate::os::{files, paths, process};
 
 /// A start that takes longer than this is held up by a dialog that we did not foresee.
@@ -32,8 +33,7 @@ pub struct Session {
     /// When this program was started on a copy of another's conversation.
     forked_at: Option<Timestamp>,
     mode: Option<String>,
-    /// When a dialog was last announced. The session file shows it a moment later.
-    asked: Option<Instant>,
+    prompts: Prompts,
     /// What the member had used when the program started.
     tokens_at_start: u64,
     session_path: Option<PathBuf>,
@@ -71,7 +71,7 @@ impl Session {
             conversation: setup.conversation.clone().map(followed),
             forked_at: forks.then(Timestamp::now),
             mode: None,
-            asked: None,
+            prompts: Prompts::default(),
             tokens_at_start: setup.tokens,
             session_path: None,
             session_file: None,
@@ -99,7 +99,7 @@ impl Session {
                 self.route.socket_is_barred |= mode == "bypassPermissions";
                 self.mode = Some(permission::parse(&mode).unwrap_or(mode));
             }
-            Signal::Asks { .. } => self.asked = Some(Instant::now()),
+            Signal::Asks { tool, input } => self.prompts.open(tool, input, stream),
             Signal::Listening => self.route.listen(stream),
             _ => {}
         }
@@ -159,11 +159,14 @@ impl Adapter for Session {
         let waiting = |reason: &str| Activity {
             state: State::Waiting,
             reason: Some(reason.to_owned()),
+            need: Some(Need::Dialog),
             ..Activity::default()
         };
         let activity = match self.stage {
             Stage::Ready => {
-                self.turns.activity(self.session_file.as_ref(), Instant::now(), &mut reports)
+                let file = self.session_file.as_ref();
+                self.prompts.follow(file.and_then(SessionFile::dialog));
+                self.turns.activity(file, self.prompts.shown(), Instant::now(), &mut reports)
             }
             Stage::Launched { question: Some(question), .. } => waiting(question),
             Stage::Launched { since, .. } if since.elapsed() >= LONGEST_START => {
@@ -175,7 +178,8 @@ impl Adapter for Session {
         let model =
             self.conversation.as_ref().and_then(|(_, transcript)| transcript.switched_model());
         let (tokens, permission_mode) = (self.tokens(), self.mode.clone());
-        (Activity { tokens, route, permission_mode, model, ..activity }, reports)
+        let tokens_lag = self.conversation.as_ref().is_some_and(|(_, it)| !it.is_level);
+        (Activity { tokens, tokens_lag, route, permission_mode, model, ..activity }, reports)
     }
 
     fn room(&self) -> Option<usize> {
@@ -185,8 +189,7 @@ impl Adapter for Session {
     fn deliver(&mut self, batch: &[Message]) {
         // Cutting in would answer an open dialog with "no".
         let is_busy = self.session_file.as_ref().is_some_and(SessionFile::is_busy);
-        let is_asking = self.asked.is_some_and(|time| time.elapsed() < LONGEST_SETTLING);
-        self.route.send(batch, is_busy && !is_asking);
+        self.route.send(batch, is_busy && !self.prompts.is_asking());
     }
 
     fn has_taken(&self, message: MessageId) -> bool {
@@ -196,6 +199,10 @@ impl Adapter for Session {
     fn try_another_route(&mut self) -> bool {
         self.route.socket_is_barred = true;
         self.route.is_listening()
+    }
+
+    fn decide(&mut self, id: &str, allow: bool) {
+        self.prompts.decide(id, allow);
     }
 
     fn watched(&self) -> Vec<PathBuf> {
@@ -221,7 +228,11 @@ impl Adapter for Session {
             }
             Stage::Settling { since } => Some(since + LONGEST_SETTLING),
             Stage::Ready => {
-                self.route.paused_until().into_iter().chain(self.turns.silent_until).min()
+                [self.route.paused_until(), self.turns.silent_until, self.turns.unnamed_until]
+                    .into_iter()
+                    .flatten()
+                    .filter(|&it| it > Instant::now())
+                    .min()
             }
         }
     }

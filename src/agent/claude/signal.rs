@@ -39,9 +39,10 @@ pub enum Signal {
     Mode {
         mode: Option<String>,
     },
-    /// A permission dialog or a question is open.
+    /// A permission dialog or a question is open. This connection waits for `true` or `false`.
     Asks {
         tool: String,
+        input: serde_json::Value,
     },
     Stopped {
         answer: String,

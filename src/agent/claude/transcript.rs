@@ -23,6 +23,8 @@ pub struct Transcript {
     pub last_queued: MessageId,
     /// The model has called a tool that changes a file.
     pub has_edited: bool,
+    /// The last response that it holds has ended a turn. It is written a moment behind the hooks.
+    pub is_level: bool,
     /// The models of the first response and of the latest.
     models: Option<[String; 2]>,
     /// Lines from before this are a copy of another conversation's, with its mail and its tokens.
@@ -54,6 +56,7 @@ struct Attachment {
 struct Response {
     id: String,
     model: String,
+    stop_reason: Option<String>,
     usage: Usage,
 }
 
@@ -81,6 +84,7 @@ impl Transcript {
             bypass: false,
             last_queued: MessageId::default(),
             has_edited: false,
+            is_level: true,
             models: None,
             forked_at,
             offset: 0,
@@ -98,6 +102,10 @@ impl Transcript {
             self.offset += raw.len() as u64;
             if line.timestamp.is_some() && line.timestamp < self.forked_at {
                 continue;
+            }
+            if ["user", "assistant"].contains(&line.r#type.as_str()) {
+                self.is_level =
+                    line.message.stop_reason.as_ref().is_some_and(|it| it != "tool_use");
             }
             if line.is_prompt() {
                 received.extend(framing::labelled(&String::from_utf8_lossy(&raw)));
@@ -130,7 +138,7 @@ impl Transcript {
         self.models.clone().and_then(|[first, latest]| (first != latest).then_some(latest))
     }
 
-    fn count(&mut self, Response { id, model, usage }: Response) {
+    fn count(&mut self, Response { id, model, usage, .. }: Response) {
         // Claude Code's own error messages have a name in angle brackets.
         if !model.is_empty() && !model.starts_with('<') {
             let first = self.models.take().map_or(model.clone(), |[first, _]| first);

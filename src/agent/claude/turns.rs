@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::signal::Signal;
 use crate::agent::{Activity, Report};
-use crate::model::{Ending, MessageId, State};
+use crate::model::{Ending, MessageId, Need, Prompt, State};
 
 /// Claude Code does not wait for the hook that tells of an API error, so that can come after the file.
 const HOOK_TIME: Duration = Duration::from_millis(500);
@@ -30,6 +30,11 @@ impl SessionFile {
     pub fn is_busy(&self) -> bool {
         self.status == "busy"
     }
+
+    /// When the dialog that it shows was opened.
+    pub fn dialog(&self) -> Option<i64> {
+        (self.status == "waiting").then(|| self.status_updated_at.unwrap_or_default())
+    }
 }
 
 #[derive(Debug, Default)]
@@ -43,7 +48,8 @@ pub struct Turns {
     for_person: bool,
     /// The messages that this turn has been shown.
     mail: Vec<MessageId>,
-    asks: Option<String>,
+    /// A dialog is open that no hook has told of. If none has by this time, none will.
+    pub unnamed_until: Option<Instant>,
     error: Option<String>,
     has_begun: bool,
 }
@@ -58,13 +64,12 @@ impl Turns {
                 self.for_person |= by_person;
                 reports.extend(by_person.then_some(Report::Attended));
             }
-            Signal::Asks { tool } => self.asks = Some(tool),
             Signal::Stopped { answer } => (self.prompted, self.answer) = (None, Some(answer)),
             Signal::Failed { error } => {
                 (self.prompted, self.error, self.for_person) = (None, Some(error), false)
             }
             Signal::Started { .. } => self.has_begun = self.prompted.is_some(),
-            Signal::Listening | Signal::Mode { .. } => {}
+            Signal::Listening | Signal::Mode { .. } | Signal::Asks { .. } => {}
         }
     }
 
@@ -72,6 +77,7 @@ impl Turns {
     pub fn activity(
         &mut self,
         file: Option<&SessionFile>,
+        prompts: Vec<Prompt>,
         now: Instant,
         reports: &mut Vec<Report>,
     ) -> Activity {
@@ -91,24 +97,42 @@ impl Turns {
             self.silent_until = None;
         }
         let mid_turn = status == "busy" || self.prompted.is_some() || self.answer.is_some();
-        let (state, reason) = match (status, &self.error) {
-            ("waiting", _) => (State::Waiting, Some(self.question(file))),
-            _ if mid_turn => (State::Working, None),
-            (_, Some(error)) => {
-                (State::Waiting, Some(format!("the API answered with an error: {error}")))
+        let is_unnamed = status == "waiting" && prompts.is_empty();
+        self.unnamed_until = is_unnamed.then(|| self.unnamed_until.unwrap_or(now + HOOK_TIME));
+        let (need, reason) = match (prompts.first(), &self.error) {
+            (Some(prompt), _) if prompt.is_question => {
+                (Some(Need::Question), Some(prompt.line(120)))
             }
-            ("shell", _) => (State::Idle, Some("a background job is running".to_owned())),
-            _ => (State::Idle, None),
+            (Some(prompt), _) => (
+                Some(Need::Permission),
+                Some(format!("permission prompt {}, for {}", prompt.id, prompt.line(120))),
+            ),
+            _ if self.unnamed_until.is_some_and(|until| until <= now) => {
+                let dialog = file.and_then(|file| file.waiting_for.clone());
+                // With no turn under way, it is a menu that a person has opened, or a notice.
+                (
+                    Some(Need::Dialog).filter(|_| mid_turn || !self.has_begun),
+                    dialog.or(Some("a dialog".to_owned())),
+                )
+            }
+            (_, Some(error)) if !mid_turn => {
+                (Some(Need::Limit), Some(format!("the API answered with an error: {error}")))
+            }
+            _ => (None, None),
         };
-        if !mid_turn {
-            self.asks = None;
-        }
-        let stalled = !mid_turn && status != "waiting" && self.error.is_some();
+        let (background, stalled) = (status == "shell", need == Some(Need::Limit));
+        let (state, reason) = match reason {
+            Some(reason) => (State::Waiting, Some(reason)),
+            None if mid_turn || is_unnamed => (State::Working, None),
+            None => (State::Idle, background.then(|| "a background job is running".to_owned())),
+        };
         Activity {
             state,
             reason,
+            need,
+            prompts,
             mid_turn,
-            background: status == "shell",
+            background,
             stalled,
             ..Activity::default()
         }
@@ -124,14 +148,6 @@ impl Turns {
             let (for_person, mail) =
                 (std::mem::take(&mut self.for_person), std::mem::take(&mut self.mail));
             reports.push(Report::TurnEnded(Ending { answer, forward: !for_person, mail }));
-        }
-    }
-
-    fn question(&self, file: Option<&SessionFile>) -> String {
-        let dialog = file.and_then(|file| file.waiting_for.as_deref()).unwrap_or("a dialog");
-        match &self.asks {
-            Some(tool) => format!("{dialog} ({tool})"),
-            None => dialog.to_owned(),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! One member's pane at a time.
 
 use anyhow::Result;
-use tmux_interface::{CapturePane, KillPane, RespawnPane, SelectLayout, SetOption};
+use tmux_interface::{
+    CapturePane, KillPane, RespawnPane, SelectLayout, SelectPane, SelectWindow, SetOption,
+};
 
 use super::run::set;
 use super::{LABEL_OPTION, Pane, Tmux};
@@ -28,6 +30,20 @@ impl Tmux {
             respawn
         });
         self.run(Vec::from_iter(respawn)).map(drop)
+    }
+
+    /// `None` if the member has no pane.
+    pub fn screen(&self, member: &MemberName, colours: bool) -> Result<Option<String>> {
+        let Some(pane) = self.pane_of(member)? else { return Ok(None) };
+        let capture = CapturePane::new().stdout().target_pane(pane.id);
+        self.run(vec![if colours { capture.escape_sequences() } else { capture }.build()]).map(Some)
+    }
+
+    /// Makes the member's pane the current one of its session. False if it has none.
+    pub fn select(&self, member: &MemberName) -> Result<bool> {
+        let Some(Pane { id, .. }) = self.pane_of(member)? else { return Ok(false) };
+        let window = SelectWindow::new().target_window(&id).build();
+        self.run(vec![window, SelectPane::new().target_pane(&id).build()]).map(|_| true)
     }
 
     /// The last lines that the member's pane has shown, without the empty ones.

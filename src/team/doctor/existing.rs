@@ -65,7 +65,7 @@ impl Team {
             (State::Waiting, _) => Check::warning(
                 name,
                 format!("it is waiting: {reason}"),
-                "go to its pane with `paneteam attach`",
+                format!("go to its pane with `paneteam focus {name}`"),
             ),
             _ if status.paused => Check::warning(
                 name,

@@ -1,6 +1,7 @@
 //! What a runner does to the team on its member's behalf.
 
 mod brake;
+mod budget;
 mod claims;
 mod comings;
 mod endings;
@@ -27,6 +28,9 @@ pub struct Worker {
     summary: Summary,
     exchange: Exchange,
     arrivals: Vec<Message>,
+    decisions: Vec<(String, bool)>,
+    /// The task that the turn under way, or the last one, was about.
+    turns_task: Option<TaskId>,
     published: Status,
     /// The end of a turn after which the member was sent back to work. The lead has yet to hear it.
     held: Option<Ending>,
@@ -65,6 +69,8 @@ impl Worker {
             summary,
             exchange: Exchange::default(),
             arrivals: Vec::new(),
+            decisions: Vec::new(),
+            turns_task: None,
             published,
             held: None,
             objections: 0,
@@ -207,6 +213,11 @@ impl Worker {
         std::mem::take(&mut self.arrivals)
     }
 
+    /// Takes the answers that a person has given to the member's permission prompts since the last call.
+    pub fn decisions(&mut self) -> Vec<(String, bool)> {
+        std::mem::take(&mut self.decisions)
+    }
+
     pub fn begin(&self, conversation: &Conversation) -> Result<()> {
         self.store().append(&Event::Conversation {
             member: self.spec.name.clone(),
@@ -230,9 +241,14 @@ impl Worker {
         mut decide: impl FnMut(&Team, &mut Summary, &Exchange, &mut Change<'_>) -> Result<T>,
     ) -> Result<T> {
         self.team.store.refresh()?;
-        let Self { team, spec, summary, exchange, arrivals, .. } = self;
+        let Self { team, spec, summary, exchange, arrivals, decisions, .. } = self;
         team.store.change(|change| {
             change.follow(summary, |event| {
+                if let Event::Decision { member, request, allow, .. } = event
+                    && *member == spec.name
+                {
+                    decisions.push((request.clone(), *allow));
+                }
                 let Event::Mail { message, .. } = event else { return };
                 if message.from == spec.name {
                     exchange.note_sent(message, team.spec().lead());

@@ -48,6 +48,12 @@ impl Worker {
         let is_same =
             (status.state, status.runner) == (self.published.state, self.published.runner);
         status.since = if is_same { self.published.since } else { Some(Timestamp::now()) };
+        let (name, board) = (&self.spec.name, self.board());
+        let task = board.task_of(name).or(board.reports_due(name).pop());
+        if status.mid_turn && (task.is_some() || !self.published.mid_turn) {
+            self.turns_task = task;
+        }
+        let task = self.turns_task;
         let (name, once) = (&self.spec.name, self.spec.once);
         let settles = self.held.is_none() && (ending.is_some() || !status.mid_turn);
         let mail = ending.iter().flat_map(|ending| &ending.mail);
@@ -57,10 +63,16 @@ impl Worker {
         let notice = self.change(|team, summary, exchange, change| {
             let (board, member) = (&summary.board, &team.caller);
             change.publish(member, &status)?;
-            let (Status { state, reason, unfinished, .. }, last) =
+            let (Status { state, reason, need, unfinished, .. }, last) =
                 (status.clone(), summary.member(member));
             if (state, &reason, unfinished) != (last.state, &last.reason, last.unfinished) {
-                change.record(Event::State { member: member.clone(), state, reason, unfinished });
+                change.record(Event::State {
+                    member: member.clone(),
+                    state,
+                    reason,
+                    need,
+                    unfinished,
+                });
             }
             if let Some(Ending { answer, .. }) = ending {
                 change.record(Event::Answer { member: member.clone(), text: answer.clone() });
@@ -76,6 +88,9 @@ impl Worker {
                 .into_iter()
                 .chain(remark);
             let words = words.collect::<Vec<_>>().join("\n\n");
+            if !status.mid_turn && status.tokens > last.tokens {
+                team.book_tokens(change, status.tokens - last.tokens, task)?;
+            }
             let notice = if settles { team.settle(change, board, &words)? } else { None };
             also(team, summary, change).map(|()| notice)
         })?;

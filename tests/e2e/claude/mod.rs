@@ -1,5 +1,6 @@
 //! Teams of the real Claude Code. These also hold each thing that the adapter assumes of it.
 
+mod attention;
 mod delivery;
 mod idling;
 mod keys;

@@ -174,7 +174,7 @@ fn a_role_is_as_up_read_it_and_its_limits_hold_for_whoever_its_member_spawns() {
     assert_has(&arguments(&world, "bob"), &["--model=haiku"]);
     for request in [heard(&model, "hire"), heard(&model, "child-job")] {
         let mut tools = request.tools();
-        tools.retain(|tool| !tool.starts_with("mcp__paneteam__"));
+        tools.retain(|tool| !tool.starts_with("mcp__paneteam__") && !tool.contains("Placeholder"));
         assert_eq!(tools, ["Read"]);
     }
     assert_has(&world.run("up").stderr, &["changed or gone: reader"]);

@@ -167,7 +167,8 @@ impl World {
             }
             // A process counts as gone before its last thread has let go of its locks.
             let has_threads = |process: &Process| {
-                fs::read_dir(format!("/proc/{}/task", process.pid)).is_ok_and(|all| all.count() > 1)
+                let status = fs::read_to_string(format!("/proc/{}/status", process.pid));
+                status.is_ok_and(|it| !it.contains("State:\tZ") || !it.contains("Threads:\t1\n"))
             };
             thread::sleep(Duration::from_millis(1));
             while processes.iter().any(has_threads) && start.elapsed() < DEADLINE {

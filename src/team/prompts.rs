@@ -1,0 +1,48 @@
+//! Answering a member's permission prompt from outside its pane.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::Team;
+use crate::model::{Event, MemberName, Prompt, refuse, text};
+use crate::os;
+
+impl Team {
+    /// Answers the prompt `id`, or with `None` the member's only one. It counts for that call alone.
+    pub fn decide(
+        &self,
+        name: &str,
+        id: Option<&str>,
+        allow: bool,
+    ) -> Result<(MemberName, Prompt)> {
+        self.require_user(if allow { "approve" } else { "deny" })?;
+        let member = &self.spec().member(name)?.name;
+        let open = || self.live_status(member).map(|status| status.prompts).unwrap_or_default();
+        let mut prompts = open();
+        prompts.retain(|prompt| id.is_none_or(|id| prompt.id.eq_ignore_ascii_case(id)));
+        let prompt = match (prompts.pop(), id) {
+            (None, Some(id)) => {
+                refuse!("{member}'s prompt {} is not open", text::line(id, 40); "it may have been answered; see `paneteam prompts`")
+            }
+            (None, None) => {
+                refuse!("{member} has no permission prompt open"; "see `paneteam status`")
+            }
+            (Some(_), _) if !prompts.is_empty() => {
+                refuse!("{member} has several prompts open"; "name one from `paneteam prompts`")
+            }
+            (Some(prompt), _) if prompt.is_question && allow => {
+                refuse!("{member} asks for more than a yes"; "answer in its pane: `paneteam focus {member}`")
+            }
+            (Some(prompt), _) => prompt,
+        };
+        let (request, call) = (prompt.id.clone(), prompt.line(200));
+        self.store.append(&Event::Decision { member: member.clone(), request, call, allow })?;
+        self.store.ring(member);
+        if os::poll(Duration::from_secs(10), || (!open().contains(&prompt)).then_some(())).is_none()
+        {
+            refuse!("{member}'s runner has not passed the answer on"; "answer in its pane: `paneteam focus {member}`");
+        }
+        Ok((member.clone(), prompt))
+    }
+}

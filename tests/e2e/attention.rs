@@ -1,0 +1,43 @@
+//! The person is called once for each thing, by a bell, the desktop and their own command.
+
+use testkit::until_true;
+
+use crate::support::*;
+
+#[test]
+fn mail_a_failure_and_the_end_of_the_work_each_call_once_whoever_is_steward() {
+    let world = world();
+    let program = if cfg!(target_os = "macos") { "osascript" } else { "notify-send" };
+    world.script(program, "printf '%s\\n' \"$*\" >>desktop");
+    world.script("tool", "exec sleep 9999");
+    world.up(&(sleepers(&["lead", "b"])
+        + "[[member]]\nname = 'api'\ncommand = ['tool']"
+        + LOG_ALERTS));
+    world.tmux(&["new-window", "sleep 9999"]).ok();
+    world.paneteam(&["send", "user", "-- <b>$(touch pwned)", "--as", "b"]).ok();
+    let alert = world.await_alerts(1).remove(0);
+    assert_eq!(
+        [&alert["team"], &alert["kind"], &alert["member"], &alert["text"]],
+        ["project", "mail", "b", "b: -- <b>$(touch pwned)"]
+    );
+    assert_has(&world.await_file("desktop"), &["paneteam: project", "$(touch pwned)"]);
+    until_true("the bell", || {
+        world.tmux(&["list-windows", "-F", "#{window_bell_flag}"]).ok().contains('1')
+    });
+
+    for name in ["lead", "b", "api"] {
+        let before = world.member(name);
+        world.kill_runner(name);
+        world.await_comeback(&before);
+    }
+    std::fs::remove_file(world.bin().join("tool")).unwrap();
+    kill_process(&world.member("api")["pid"]);
+    world.await_alerts(2);
+    assert_eq!(world.run("focus --json").json()["member"], "api");
+    assert_eq!(world.tmux(&["display", "-p", "#{pane_id}"]).ok(), world.pane("api"));
+    assert_has(&world.run("peek api").ok(), &["api has stopped"]);
+
+    world.shell("paneteam task add a && paneteam task add b && paneteam task done 1 && paneteam task done 2").ok();
+    assert_eq!(column(&world.await_alerts(3), "kind"), ["mail", "failure", "done"]);
+    assert!(!world.project().join("pwned").exists());
+}

@@ -1,0 +1,120 @@
+//! Prompts that are answered from outside the pane, being called for them, and the token budget.
+
+use serde_json::json;
+use testkit::{until, until_true};
+
+use super::*;
+
+/// The member's open prompt for the command that ends like this.
+#[track_caller]
+fn await_prompt(world: &World, command: &str) -> String {
+    until("the prompt", || {
+        let prompts = world.run("prompts --json").json();
+        let is_it =
+            |it: &&Value| it["input"]["command"].as_str().is_some_and(|it| it.ends_with(command));
+        Some(prompts.as_array()?.iter().find(is_it)?["id"].as_str()?.to_owned())
+    })
+}
+
+fn touch(file: &str) -> (&'static str, Value) {
+    ("Bash", json!({ "command": format!("touch {file}") }))
+}
+
+#[test]
+fn an_answer_counts_for_the_prompt_that_was_shown_and_no_later_one() {
+    let world = world();
+    let model = world.claude(|request| match request.results.is_empty() {
+        true => Reply::tools(["one", "two", "three"].map(touch).into()),
+        false => Reply::text("ok"),
+    });
+    world.up(&format!("goal = 'go'\n{}{LOG_ALERTS}", pair()));
+    let first = await_prompt(&world, "one");
+    assert_has(&world.run("prompts").ok(), &[&format!("lead {first}: Bash"), "command: touch one"]);
+    assert_has(
+        &world.run(&format!("approve lead {first} --as alice")).refused(),
+        &["alice cannot"],
+    );
+
+    // The pane's own dialog is still usable. It ignores keys for a moment, and shows no sign of that.
+    world.await_screen("lead", "Do you want to proceed?");
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    world.press("lead", &["Enter"]);
+    let second = await_prompt(&world, "two");
+    assert_has(&world.run(&format!("approve lead {first}")).refused(), &["is not open"]);
+    assert_has(&world.run(&format!("deny lead {second}")).ok(), &["Denied", "touch two"]);
+    await_prompt(&world, "three");
+    assert_has(&world.run("approve lead").ok(), &["Approved", "touch three"]);
+    world.finish();
+
+    assert_eq!(
+        ["one", "two", "three"].map(|it| world.project().join(it).exists()),
+        [true, false, true]
+    );
+    assert_has(&model.requests().pop().unwrap().results[1].text, &["denied"]);
+    world.run("send user end").ok();
+    assert_eq!(
+        column(&world.await_alerts(4), "kind"),
+        ["permission", "permission", "permission", "mail"]
+    );
+}
+
+#[test]
+fn a_trust_dialog_a_question_and_a_limit_each_call_once() {
+    let world = world();
+    let model = world.claude(|request| match request.all_text().contains("ask-me") {
+        true => Reply::tool("AskUserQuestion", json!({ "questions": [{
+            "question": "Which schema?", "header": "Schema", "multiSelect": false,
+            "options": [{ "label": "v1", "description": "Old" }, { "label": "v2", "description": "New" }],
+        }] })),
+        false => Reply::error(429, "rate_limit_error"),
+    });
+    world.distrust();
+    world.up(&(LEAD.to_owned() + &LEAD.replace("lead", "bob") + LOG_ALERTS));
+    assert_eq!(world.await_alerts(1)[0]["member"], "lead");
+    assert_eq!(world.run("focus --json").json()["member"], "lead");
+    world.run("down").ok();
+    world.trust();
+
+    world.shell("paneteam up && paneteam send lead work").ok();
+    heard(&model, "Carry on from where");
+    until_true("the nudge to fail", || {
+        world.member("lead")["unread"] == 0 && world.member("lead")["need"] == "limit"
+    });
+    world.run("send bob ask-me").ok();
+    let alerts = world.await_alerts(3);
+    assert_eq!(column(&alerts, "kind"), ["dialog", "limit", "question"]);
+    assert_has(alerts[2]["text"].as_str().unwrap(), &["bob is waiting", "Which schema?"]);
+    assert_has(&world.run("approve bob").refused(), &["more than a yes"]);
+}
+
+#[test]
+fn tokens_are_counted_by_task_and_no_turn_starts_once_the_budget_is_spent() {
+    let world = world();
+    let model = world.claude(|request| {
+        match request.text.split("Task ").nth(1).filter(|_| request.results.is_empty()) {
+            Some(rest) => ours("complete_task", json!({ "id": &rest[..1], "result": "done" })),
+            None => Reply::text(""),
+        }
+    });
+    let team = |budget| {
+        format!(
+            "token_budget = {budget}\n{}[[task]]\nsubject = 'a'\n[[task]]\nsubject = 'b'",
+            teammate()
+        )
+    };
+    world.up(&team(200));
+    let wait = world.run("wait");
+    assert!(wait.code == 3 && wait.stderr.contains("budget is spent"), "{wait}");
+    assert_eq!(model.requests().len(), 2);
+    until_true("the count", || world.task(1)["metadata"]["paneteam"]["tokens"] == 220);
+    assert_has(&world.run("status").ok(), &["Tokens: 220 of 200"]);
+    assert_eq!(world.inbox("user").len(), 1);
+    assert_has(&world.run("resume").refused(), &["raise token_budget"]);
+    assert_has(&world.run("spawn more").refused(), &["budget is spent"]);
+
+    world.up(&team(1000));
+    world.run("resume").ok();
+    world.finish();
+    until_true("the count", || world.task(2)["metadata"]["paneteam"]["tokens"] == 220);
+    assert_eq!(world.run("status --json").json()["tokens"], 440);
+}
