@@ -50,6 +50,22 @@ impl World {
         server.model()
     }
 
+    /// Starts the lead of a team of Claude Code's own on the default tmux server, by this
+    /// command. Its teammates run in `tmux` panes or `in-process`, as `mode` says.
+    #[track_caller]
+    pub fn native_lead(&self, mode: &str, command: &[&str]) {
+        let settings = json!({
+            "teammateMode": mode,
+            "env": {
+                "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1",
+                // Left to itself the lead starts the bare program, which knows nothing of the mock.
+                "CLAUDE_CODE_TEAMMATE_COMMAND": self.bin().join("claude"),
+            },
+        });
+        self.write(self.home().join(".claude/settings.json"), settings.to_string());
+        self.tmux(&[&["new-session", "-d", "-x", "200", "-y", "50"], command].concat()).ok();
+    }
+
     /// Records that the person has accepted Claude Code's trust dialog for the project.
     pub fn trust(&self) {
         let project = self.project().display().to_string();

@@ -104,18 +104,7 @@ fn native() -> Side<1> {
         report.send(Instant::now()).expect("report the time");
         Reply::tool("SendMessage", json!({ "to": "bob", "summary": "A message", "message": text }))
     });
-    let settings = json!({
-        "teammateMode": "tmux",
-        "env": {
-            "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1",
-            // Left to itself the lead starts the bare program, which knows nothing of the mock.
-            "CLAUDE_CODE_TEAMMATE_COMMAND": world.bin().join("claude"),
-        },
-    });
-    world.write(world.home().join(".claude/settings.json"), settings.to_string());
-    let lead = ["claude", "--permission-mode", "manual", "ORDER-hire"];
-    Run::of(world.tmux_command().args(["new-session", "-d", "-x", "200", "-y", "50"]).args(lead))
-        .ok();
+    world.native_lead("tmux", &["claude", "--permission-mode", "manual", "ORDER-hire"]);
     let lead = model.wait_for("the lead", |_| true).session;
     let mut last = native_turn(&model, &lead, "Wait.");
 
