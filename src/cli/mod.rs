@@ -1,5 +1,6 @@
 //! The command line: parse, call one operation, print.
 
+mod adopt;
 mod attach;
 mod demo;
 mod detach;
@@ -72,6 +73,8 @@ struct Cli {
 enum Command {
     /// Start the team, or recover whatever part of it is not running, and show it
     Up(up::Args),
+    /// Take over a Claude Code team whose lead has died, or a plain task list
+    Adopt(adopt::Args),
     /// Show the team's panes in this terminal
     Attach,
     /// Leave the team running, and return each terminal to where it came from
@@ -172,6 +175,7 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command, context: &Context) -> Result<ExitCode> {
     match command {
         Command::Up(args) => return up::run(args, context),
+        Command::Adopt(args) => adopt::run(args, context)?,
         Command::Attach => attach::run(&context.team()?).map(drop)?,
         Command::Detach => detach::run(context)?,
         Command::Down => down::run(context)?,

@@ -61,16 +61,22 @@ pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
         return all(&request, context);
     }
     let started = team::up(&request)?;
-    let attaches = !args.detach && !args.dry_run && !context.out.json && terminal::is_interactive();
     report(&started, &request, context)?;
-    match started.team.filter(|_| !args.dry_run && !context.out.json) {
-        Some(team) if attaches => attach::run(&team).map(drop)?,
-        Some(team) => context
-            .out
-            .print(&(), |()| format!("Watch it with `paneteam attach -t {}`.", team.name()))?,
-        None => {}
+    if let Some(team) = started.team.filter(|_| !args.dry_run) {
+        show(&team, args.detach, context)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Attaches to a team that has just been started, or says how to.
+pub fn show(team: &Team, detach: bool, context: &Context) -> Result<()> {
+    if context.out.json {
+        Ok(())
+    } else if !detach && terminal::is_interactive() {
+        attach::run(team).map(drop)
+    } else {
+        context.out.print(&(), |()| format!("Watch it with `paneteam attach -t {}`.", team.name()))
+    }
 }
 
 /// One team that cannot be recovered holds up no other.
@@ -115,13 +121,13 @@ pub fn report(started: &Started, request: &Request, context: &Context) -> Result
         };
         match members.is_empty() {
             true => headline,
-            false => {
-                headline
-                    + "\n"
-                    + &table(["MEMBER", "WAS", "TASK", "UNREAD", "NOW"], members.iter().map(row))
-            }
+            false => headline + "\n" + &findings(members),
         }
     })
+}
+
+pub fn findings(members: &[Finding]) -> String {
+    table(["MEMBER", "WAS", "TASK", "UNREAD", "NOW"], members.iter().map(row))
 }
 
 fn row(member: &Finding) -> [Cell; 5] {

@@ -24,6 +24,19 @@ macro_rules! name {
             pub fn from_any(text: &str, fallback: &str) -> Self {
                 Self(slug(text, $marks).unwrap_or_else(|| fallback.to_owned()))
             }
+
+            /// This name with `-number` at its end, still within the length limit.
+            pub fn numbered(&self, number: u32) -> Self {
+                let suffix = format!("-{number}");
+                Self(format!("{}{suffix}", text::head(&self.0, limits::NAME - suffix.len())))
+            }
+
+            /// The first that `is_free` of this name, `name-2`, `name-3` and so on.
+            pub fn or_numbered(&self, is_free: impl Fn(&Self) -> bool) -> Self {
+                let numbered = (2..).map(|number| self.numbered(number));
+                let mut names = [self.clone()].into_iter().chain(numbered);
+                names.find(is_free).unwrap_or_else(|| self.clone())
+            }
         }
 
         impl FromStr for $type {
@@ -104,14 +117,6 @@ impl fmt::Display for Address {
 }
 
 const RESERVED: [&str; 4] = ["user", "all", "team", "paneteam"];
-
-impl TeamName {
-    /// This name with `-number` at its end, still within the length limit.
-    pub fn numbered(&self, number: u32) -> Self {
-        let suffix = format!("-{number}");
-        Self(format!("{}{suffix}", text::head(&self.0, limits::NAME - suffix.len())))
-    }
-}
 
 impl MemberName {
     /// The person who runs the team.

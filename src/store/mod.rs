@@ -5,6 +5,7 @@
 
 mod change;
 mod dirlock;
+mod foreign_list;
 mod foreign_mail;
 mod intake;
 mod journal;
@@ -30,9 +31,10 @@ use std::time::SystemTime;
 use anyhow::Result;
 
 pub use change::Change;
+pub use foreign_list::ForeignList;
 pub use journal::{Cursor, Entry};
 pub use liveness::Lock;
-pub use record::Record;
+pub use record::{Origin, Record};
 pub use registry::Registry;
 pub use summary::{Summary, Trace};
 pub use watch::Watch;

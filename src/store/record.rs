@@ -36,6 +36,17 @@ pub struct Record {
     pub account: Vec<String>,
     /// A later run has taken its name. It can be read and removed, and not started.
     pub archived: bool,
+    /// What it was adopted from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The task directory that was copied.
+    pub list: PathBuf,
+    /// Its members came with it, so no team file describes them.
+    pub with_members: bool,
 }
 
 impl Record {

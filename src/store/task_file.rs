@@ -15,6 +15,9 @@ use crate::os::files::{self, At, if_present};
 /// Room for a task's texts at their limits, with every byte escaped.
 const LARGEST_FILE: usize = 24 * limits::TEXT;
 
+const DONE: &str = "done";
+const HIGH_WATER: &str = ".highwatermark";
+
 pub(super) enum Found {
     Nothing,
     Task(Box<Task>),
@@ -57,23 +60,15 @@ impl Store {
     }
 
     pub(super) fn list_tasks(&self) -> Result<Listing> {
-        let mut listing = Listing::default();
-        for dir in [self.tasks_dir().to_owned(), self.tasks_dir().join("done")] {
-            for entry in if_present(fs::read_dir(&dir)).at("read", &dir)?.into_iter().flatten() {
-                let name = entry.at("read", &dir)?.file_name();
-                listing.ids.extend(name.to_str().and_then(id_of));
-                listing.locks.extend(dirlock::is_lock(name.as_ref()).then(|| dir.join(name)));
-            }
-        }
-        Ok(listing)
+        list_tasks_in(self.tasks_dir())
     }
 
     pub(super) fn task_path(&self, id: TaskId) -> PathBuf {
-        self.tasks_dir().join(format!("{id}.json"))
+        task_path_in(self.tasks_dir(), id)
     }
 
     pub(super) fn done_path(&self, id: TaskId) -> PathBuf {
-        self.tasks_dir().join(format!("done/{id}.json"))
+        task_path_in(&self.tasks_dir().join(DONE), id)
     }
 
     /// The file whose lock covers the making of new tasks.
@@ -82,26 +77,12 @@ impl Store {
     }
 
     pub(super) fn read_task(&self, id: TaskId) -> Result<Found> {
-        for place in [Self::task_path, Self::done_path] {
-            let path = place(self, id);
-            let Some(file) = if_present(File::open(&path)).at("read", &path)? else { continue };
-            let bytes = files::read_capped(file, LARGEST_FILE);
-            let task = bytes.and_then(|bytes| Ok(files::parse_json::<Box<Task>>(&bytes)?));
-            return Ok(match task {
-                Ok(task) if task.id == id => Found::Task(task),
-                Ok(task) => {
-                    Found::Broken { path, reason: format!("it says that it is task {}", task.id) }
-                }
-                Err(error) => Found::Broken { path, reason: error.to_string() },
-            });
-        }
-        Ok(Found::Nothing)
+        read_task_in(self.tasks_dir(), id)
     }
 
     /// The highest id given out, as far as Claude Code has noted it.
     pub(super) fn high_water_mark(&self) -> u64 {
-        let mark = fs::read_to_string(self.high_water_path()).unwrap_or_default();
-        mark.trim().parse().unwrap_or(0)
+        high_water_mark_in(self.tasks_dir())
     }
 
     /// In place, under the list's lock. The number only grows, so it covers the old one.
@@ -120,8 +101,45 @@ impl Store {
     }
 
     fn high_water_path(&self) -> PathBuf {
-        self.tasks_dir().join(".highwatermark")
+        self.tasks_dir().join(HIGH_WATER)
     }
+}
+
+pub(super) fn list_tasks_in(list: &Path) -> Result<Listing> {
+    let mut listing = Listing::default();
+    for dir in [list.to_owned(), list.join(DONE)] {
+        for entry in if_present(fs::read_dir(&dir)).at("read", &dir)?.into_iter().flatten() {
+            let name = entry.at("read", &dir)?.file_name();
+            listing.ids.extend(name.to_str().and_then(id_of));
+            listing.locks.extend(dirlock::is_lock(name.as_ref()).then(|| dir.join(name)));
+        }
+    }
+    Ok(listing)
+}
+
+pub(super) fn read_task_in(list: &Path, id: TaskId) -> Result<Found> {
+    for path in [task_path_in(list, id), task_path_in(&list.join(DONE), id)] {
+        let Some(file) = if_present(File::open(&path)).at("read", &path)? else { continue };
+        let bytes = files::read_capped(file, LARGEST_FILE);
+        let task = bytes.and_then(|bytes| Ok(files::parse_json::<Box<Task>>(&bytes)?));
+        return Ok(match task {
+            Ok(task) if task.id == id => Found::Task(task),
+            Ok(task) => {
+                Found::Broken { path, reason: format!("it says that it is task {}", task.id) }
+            }
+            Err(error) => Found::Broken { path, reason: error.to_string() },
+        });
+    }
+    Ok(Found::Nothing)
+}
+
+pub(super) fn high_water_mark_in(list: &Path) -> u64 {
+    let mark = fs::read_to_string(list.join(HIGH_WATER)).unwrap_or_default();
+    mark.trim().parse().unwrap_or(0)
+}
+
+fn task_path_in(dir: &Path, id: TaskId) -> PathBuf {
+    dir.join(format!("{id}.json"))
 }
 
 fn id_of(file_name: &str) -> Option<TaskId> {

@@ -1,6 +1,7 @@
 //! The operations on a team, each written once. The CLI, the MCP server, the hooks and the runner
 //! are all thin callers of these.
 
+mod adopt;
 mod attention;
 mod briefing;
 mod caller;
@@ -36,6 +37,7 @@ mod worker;
 
 use anyhow::Result;
 
+pub use adopt::adopt;
 pub use attention::Herald;
 pub use doctor::{Check, Verdict, doctor};
 pub use findings::{Comeback, Finding};

@@ -19,6 +19,18 @@ pub const NUDGE: &str =
 
 const CALL_OFF: &str = "Stop work on it.";
 
+/// Tells a member of a native team, which was at work, to go on in this one.
+pub fn adopted(task: Option<&Task>) -> String {
+    let task = task.map(|it| {
+        format!(" Your {} is still open; when it is done, call complete_task.", it.title())
+    });
+    format!(
+        "Your team's lead process has died, and paneteam now runs the team, with the same tasks. \
+        Check how far you got, and carry on.{}",
+        task.unwrap_or_default()
+    )
+}
+
 pub fn now_leading(before: &MemberName) -> String {
     format!(
         "You lead the team from now on, in place of {before}; team_status shows where it stands. {LEAD}"

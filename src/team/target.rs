@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Request;
 use super::locate::{current_folder, only, teams_in};
 use crate::config::{self, FILE_NAME, Plan, Source};
-use crate::model::{TeamName, refuse};
+use crate::model::{MemberSpec, TeamName, refuse};
 use crate::os::{Environment, paths};
 use crate::store::{Record, Registry, Store};
 
@@ -85,12 +85,47 @@ impl Target {
         };
         Ok(Self { name: store.name().clone(), folder, source, plan, existing: Some(store) })
     }
+
+    /// A new team beside any that there are, in `folder` or else where `up` would start one.
+    pub fn anew(
+        request: &Request,
+        folder: Option<PathBuf>,
+        registry: &Registry,
+        env: &Environment,
+    ) -> Result<Self> {
+        let folder = folder.map_or_else(|| folder_for(None, &registry.current()?), Ok)?;
+        let source = Source::in_folder(&folder).map_or(Source::LeadOnly, Source::File);
+        let (plan, lists) = (config::load(&source, &folder)?, paths::task_lists(env)?);
+        let name = match &request.name {
+            Some(name) if claim_name(registry, name, &folder, &lists)?.is_some() => {
+                refuse!("there is a team named {name} already"; "choose another name with --name")
+            }
+            Some(name) => name.clone(),
+            None => {
+                let base = plan.name.clone().unwrap_or_else(|| default_name(&folder, &source));
+                free_name(registry, &base, &lists)
+            }
+        };
+        Ok(Self { name, folder, source, plan, existing: None })
+    }
+
+    /// Leaves the team file only its rules: the members are these, and it adds no task.
+    pub fn keep_roster(&mut self, members: Vec<MemberSpec>) {
+        (self.plan.spec.members, self.plan.tasks) = (members, Vec::new());
+    }
+
+    /// [`Self::keep_roster`], if this team's members were adopted.
+    pub fn keeping_adopted(mut self, record: &Record) -> Self {
+        if record.origin.as_ref().is_some_and(|origin| origin.with_members) {
+            self.keep_roster(record.spec.members.clone());
+        }
+        self
+    }
 }
 
 /// `base`, or else `base-2`, `base-3` and so on.
 pub fn free_name(registry: &Registry, base: &TeamName, lists: &Path) -> TeamName {
-    let mut names = [base.clone()].into_iter().chain((2..).map(|number| base.numbered(number)));
-    names.find(|name| registry.is_free(name, lists)).unwrap_or_else(|| base.clone())
+    base.or_numbered(|name| registry.is_free(name, lists))
 }
 
 /// A `paneteam.toml` describes the folder that it is in. Any other description is for this one.

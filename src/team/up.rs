@@ -65,6 +65,7 @@ pub fn up(request: &Request) -> Result<Started> {
         if request.from.is_some() {
             refuse!("{} has a lead already", team.name(); "pass --fresh to archive it and start anew, or --name to start another team");
         }
+        let target = target.keeping_adopted(team.record());
         let wish = Wish::File(Box::new(record(request, &target, context)?), &target.plan.tasks);
         resume(team, wish, request, context)
     })
@@ -99,7 +100,8 @@ impl Team {
         }
         prepared(request, |_, context| {
             let team = Self { store: self.store.reopen()?, ..self };
-            let planned = Target::of(team.store.clone(), None)?.plan.spec;
+            let planned =
+                Target::of(team.store.clone(), None)?.keeping_adopted(team.record()).plan.spec;
             let spec = planned.find(&member).or(team.spec().find(&member)).cloned();
             resume(
                 team,
@@ -124,7 +126,7 @@ impl Team {
 }
 
 /// Runs `work` with tmux checked, and with no other start or stop under way.
-fn prepared<T>(
+pub(super) fn prepared<T>(
     request: &Request,
     work: impl FnOnce(&Registry, &Context) -> Result<T>,
 ) -> Result<T> {
@@ -156,9 +158,7 @@ fn start(
         }
         None => None,
     };
-    let seated: Vec<MemberName> =
-        specs.iter().filter(|it| it.agent.has_pane()).map(|it| it.name.clone()).collect();
-    let (name, members) = (target.name.clone(), seated.iter().map(Finding::new).collect());
+    let (name, members) = (target.name.clone(), seated(specs).iter().map(Finding::new).collect());
     let mut notes = [describe_gates(&record.spec.rules.gates, &[]), role_notes(specs)].concat();
     notes.extend(last_run.map(|team| archive(&team, registry, request.dry_run)).transpose()?);
     let mut started = Started {
@@ -173,21 +173,38 @@ fn start(
     if request.dry_run {
         return Ok(started);
     }
-    let store = registry.create(&target.name, &record)?;
-    let team = Team::enter(store, None, &Environment::default())?;
-    let seeded =
-        team.seeding(&Summary::default(), &target.plan.tasks).and_then(|it| team.seed(&it));
     let fork = fork.map(|conversation| Event::Fork { member: lead.name.clone(), conversation });
-    let forked = seeded.and_then(|()| fork.iter().try_for_each(|event| team.store.append(event)));
-    let forked = forked.and_then(|()| team.read_roles(&context.env, true));
-    match forked.and_then(|_| team.launch(&seated, true, context)) {
-        Ok(note) => started.notes.extend(note),
+    let (team, note) = found(target, &record, registry, context, |team| {
+        fork.iter().try_for_each(|event| team.store.append(event))
+    })?;
+    started.notes.extend(note);
+    Ok(Started { team: Some(team), ..started })
+}
+
+/// Creates a team, has `fill` give it what is not in its file, and starts it or removes it again.
+/// Returns it with anything to tell the user.
+pub(super) fn found(
+    target: &Target,
+    record: &Record,
+    registry: &Registry,
+    context: &Context,
+    fill: impl FnOnce(&Team) -> Result<()>,
+) -> Result<(Team, Option<String>)> {
+    let team = Team::enter(registry.create(&target.name, record)?, None, &Environment::default())?;
+    let seeding = fill(&team).and_then(|()| team.seeding(&Summary::default(), &target.plan.tasks));
+    let seeded = seeding.and_then(|seeding| team.seed(&seeding));
+    let ready = seeded.and_then(|()| team.read_roles(&context.env, true));
+match ready.and_then(|_| team.launch(&seated(&record.spec.members), true, context)) {
+        Ok(note) => Ok((team, note)),
         Err(error) => {
             let _best_effort = team.shut_down().and_then(|_| registry.remove(&team.store));
-            return Err(error);
+            Err(error)
         }
     }
-    Ok(Started { team: Some(team), ..started })
+}
+
+fn seated(specs: &[MemberSpec]) -> Vec<MemberName> {
+    specs.iter().filter(|it| it.agent.has_pane()).map(|it| it.name.clone()).collect()
 }
 
 /// A new goal is a new run. It ends an unfinished one only with `--fresh`.
@@ -228,7 +245,7 @@ fn archive(team: &Team, registry: &Registry, dry_run: bool) -> Result<String> {
 }
 
 /// The record of a new run.
-fn record(request: &Request, target: &Target, context: &Context) -> Result<Record> {
+pub(super) fn record(request: &Request, target: &Target, context: &Context) -> Result<Record> {
     let run = uuid::Uuid::new_v4().simple().to_string();
     let planned = &target.plan.spec;
     let mut rules = planned.rules.clone();
@@ -260,5 +277,6 @@ fn record(request: &Request, target: &Target, context: &Context) -> Result<Recor
         seeds: seeds::digest(&target.plan.tasks),
         account: agent::account_variables(&context.env),
         archived: false,
+        origin: None,
     })
 }

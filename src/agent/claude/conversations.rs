@@ -34,6 +34,6 @@ pub fn find_conversation(wanted: &str, folder: &Path, env: &Environment) -> Resu
     }
 }
 
-fn entries(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(super) fn entries(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path())
 }

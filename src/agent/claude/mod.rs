@@ -8,6 +8,7 @@ mod framing;
 mod gates;
 pub mod hook;
 mod launch;
+pub mod native;
 mod prompts;
 mod role;
 mod route;

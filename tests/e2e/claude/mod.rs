@@ -1,5 +1,6 @@
 //! Teams of the real Claude Code. These also hold each thing that the adapter assumes of it.
 
+mod adopt;
 mod attention;
 mod delivery;
 mod idling;
@@ -58,6 +59,12 @@ fn heard(model: &Model, text: &str) -> Request {
 /// How often `text` has been put before the model as something new.
 fn times_heard(model: &Model, text: &str) -> usize {
     model.requests().iter().map(|request| request.text.matches(text).count()).sum()
+}
+
+/// The command line of a member's program.
+fn arguments(world: &World, member: &str) -> String {
+    let pid = world.member(member)["pid"].clone();
+    world.processes().into_iter().find(|process| pid == process.pid).unwrap().command
 }
 
 /// Types a line at a member's prompt and submits it, as a person would.

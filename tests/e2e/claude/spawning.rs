@@ -7,11 +7,6 @@ use super::*;
 
 const SPAWN: &str = "mcp__paneteam__spawn_teammate";
 
-fn arguments(world: &World, member: &str) -> String {
-    let pid = world.member(member)["pid"].clone();
-    world.processes().into_iter().find(|process| pid == process.pid).unwrap().command
-}
-
 #[test]
 fn with_no_team_file_the_lead_opens_three_panes_and_hears_each_answer_once() {
     let (world, names) = (world(), ["ann", "ben", "cat"]);

@@ -1,0 +1,74 @@
+//! A native team's unread mail, in words. Its inboxes also hold the team's protocol, as JSON.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Team, read, with_extension};
+use crate::model::{limits, text};
+
+/// The fields in which a protocol message carries an agent's own words, and how to introduce them.
+const WORDS: [(&str, &str); 4] = [
+    ("result", ""),
+    ("failureReason", "My turn failed: "),
+    ("planContent", "My plan, for your approval:\n"),
+    ("feedback", "On your plan: "),
+];
+
+pub struct Letter {
+    pub from: String,
+    pub to: String,
+    pub text: String,
+    pub sent: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    from: String,
+    text: String,
+    timestamp: Option<String>,
+    /// Only what an agent has written has one.
+    summary: Option<String>,
+    #[serde(default)]
+    read: bool,
+}
+
+impl Team {
+    /// Each inbox's in its order, also for those who have left the team.
+    pub fn unread(&self) -> Result<Vec<Letter>> {
+        let dir = self.claude_dir.join("teams").join(&self.name).join("inboxes");
+        let (mut inboxes, mut letters) = (Vec::from_iter(with_extension(&dir, "json")), Vec::new());
+        inboxes.sort();
+        for path in inboxes {
+            let entries = read::<Vec<Entry>>(&path, "move it away to go on without that mail")?;
+            let to = path.file_stem().unwrap_or_default().to_string_lossy();
+            let rest = format!("the rest is in {}", path.display());
+            let unread = entries.into_iter().flatten().filter(|entry| !entry.read);
+            letters.extend(unread.filter_map(|entry| {
+                Some(Letter {
+                    text: text::opening(&entry.words()?, limits::TEXT, &rest).into_owned(),
+                    sent: entry.timestamp.and_then(|time| time.parse().ok()),
+                    from: entry.from,
+                    to: to.to_string(),
+                })
+            }));
+        }
+        Ok(letters)
+    }
+}
+
+impl Entry {
+    /// `None` for a message that only ran the native team, such as a request to shut down.
+    fn words(&self) -> Option<String> {
+        let parsed = serde_json::from_str::<Value>(&self.text).ok();
+        let Some(protocol) = parsed.filter(|it| it["type"].is_string() && self.summary.is_none())
+        else {
+            return Some(self.text.clone());
+        };
+        WORDS.into_iter().find_map(|(field, opening)| {
+            let words = protocol[field].as_str().filter(|words| !words.trim().is_empty())?;
+            Some(format!("{opening}{words}"))
+        })
+    }
+}
