@@ -40,12 +40,7 @@ fn with_no_team_file_the_lead_opens_three_panes_and_hears_each_answer_once() {
 
     // All that we add to a request: the tools and the briefing.
     for request in [heard(&model, "m1 from user"), heard(&model, "job-for-cat")] {
-        let tools = request.body["tools"].as_array().unwrap().iter().map(Value::to_string);
-        let tools: usize =
-            tools.filter(|tool| tool.contains("\"mcp__paneteam__")).map(|tool| tool.len()).sum();
-        let text = request.all_text();
-        let start = text.find(&format!("You are {}, ", who(&request))).unwrap();
-        let briefing = text[start..].find("goal: review").unwrap();
+        let [tools, briefing] = request.paneteam_bytes(&who(&request), "review");
         println!("tools {tools}, briefing {briefing}");
         assert!(tools > 2000 && tools + briefing < 5700, "{tools} + {briefing} bytes");
     }

@@ -69,12 +69,20 @@ pub fn time_until<const N: usize>(
     command: &mut Command,
     watch: impl FnOnce() -> [Instant; N] + Send + 'static,
 ) -> [Duration; N] {
+    time_from(|| drop(Run::of(command).ok()), watch)
+}
+
+/// [`time_until`], for any `cause`.
+pub fn time_from<const N: usize>(
+    cause: impl FnOnce(),
+    watch: impl FnOnce() -> [Instant; N] + Send + 'static,
+) -> [Duration; N] {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || sender.send(watch()));
     let_settle();
     let start = Instant::now();
-    Run::of(command).ok();
-    let moments = receiver.recv_timeout(DEADLINE).expect("the command's effect");
+    cause();
+    let moments = receiver.recv_timeout(DEADLINE).expect("its effect");
     moments.map(|moment| moment.checked_duration_since(start).expect("an effect after its cause"))
 }
 

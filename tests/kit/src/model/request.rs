@@ -44,6 +44,16 @@ impl Request {
         join([text_of(&self.body["system"])].into_iter().chain(history))
     }
 
+    /// The bytes of paneteam's tools, and of its briefing to `member`, which ends with `goal`.
+    #[track_caller]
+    pub fn paneteam_bytes(&self, member: &str, goal: &str) -> [usize; 2] {
+        let tools = items(&self.body["tools"]).iter().map(Value::to_string);
+        let tools = tools.filter(|tool| tool.contains("\"mcp__paneteam__")).map(|tool| tool.len());
+        let (text, end) = (self.all_text(), format!("goal: {goal}"));
+        let start = text.find(&format!("You are {member}, ")).expect("a briefing");
+        [tools.sum(), text[start..].find(&end).expect("a goal") + end.len()]
+    }
+
     /// The names of the tools on offer.
     pub fn tools(&self) -> Vec<String> {
         let tools = items(&self.body["tools"]).iter();

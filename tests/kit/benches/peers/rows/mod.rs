@@ -1,9 +1,12 @@
 //! The kinds of work that are measured. Each module says how, and what its floor is.
 
+mod handover;
 mod history;
 mod idle;
+mod mcp;
 mod recover;
 mod send;
+mod spawn;
 mod start;
 mod sync;
 mod tasks;
@@ -14,10 +17,13 @@ use crate::table::Line;
 /// A name for the command line, and the measurement.
 type Row = (&'static str, fn() -> Vec<Line>);
 
-pub const ALL: [Row; 8] = [
+pub const ALL: [Row; 11] = [
     ("send", send::measure),
     ("wake", wake::measure),
     ("start", start::measure),
+    ("spawn", spawn::measure),
+    ("handover", handover::measure),
+    ("mcp", mcp::measure),
     ("tasks", tasks::measure),
     ("recover", recover::measure),
     ("history", history::measure),

@@ -70,7 +70,7 @@ fn floor(count: usize) -> [Duration; 1] {
     time_start(&world, count, bare_panes(&world, &vec![["claude", "member"]; count]))
 }
 
-fn time_start(world: &World, count: usize, mut start: Command) -> [Duration; 1] {
+pub fn time_start(world: &World, count: usize, mut start: Command) -> [Duration; 1] {
     let name = format!("started-{count}");
     let mut pipe = named_pipe(world, &name);
     let path = world.project().join(name);
