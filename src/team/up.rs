@@ -194,7 +194,7 @@ pub(super) fn found(
     let seeding = fill(&team).and_then(|()| team.seeding(&Summary::default(), &target.plan.tasks));
     let seeded = seeding.and_then(|seeding| team.seed(&seeding));
     let ready = seeded.and_then(|()| team.read_roles(&context.env, true));
-match ready.and_then(|_| team.launch(&seated(&record.spec.members), true, context)) {
+    match ready.and_then(|_| team.launch(&seated(&record.spec.members), true, context)) {
         Ok(note) => Ok((team, note)),
         Err(error) => {
             let _best_effort = team.shut_down().and_then(|_| registry.remove(&team.store));

@@ -165,8 +165,8 @@ fn spec_of(
         command: inheritable(&defaults.command),
         env: defaults.env.clone(),
         model: member.model.clone(),
-permission_mode: Some(mode),
-role,
+        permission_mode: Some(mode),
+        role,
         self_claim: !member.leads(),
         spawned_by: (!member.leads()).then(MemberName::user),
         ..plain
