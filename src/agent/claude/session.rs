@@ -134,7 +134,7 @@ impl Session {
     fn tokens(&self) -> Option<u64> {
         self.conversation
             .as_ref()
-            .map(|(conversation, transcript)| conversation.tokens_before + transcript.tokens)
+            .map(|(conversation, transcript)| conversation.tokens_before + transcript.tokens())
     }
 }
 
@@ -227,13 +227,7 @@ impl Adapter for Session {
                 Some(since + LONGEST_START).filter(|&time| time > Instant::now())
             }
             Stage::Settling { since } => Some(since + LONGEST_SETTLING),
-            Stage::Ready => {
-                [self.route.paused_until(), self.turns.silent_until, self.turns.unnamed_until]
-                    .into_iter()
-                    .flatten()
-                    .filter(|&it| it > Instant::now())
-                    .min()
-            }
+            Stage::Ready => self.route.paused_until().into_iter().chain(self.turns.deadline).min(),
         }
     }
 }

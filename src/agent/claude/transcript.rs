@@ -1,7 +1,8 @@
 //! Following a conversation's transcript, which is the only proof that a message arrived: a hook
 //! also fires for a prompt that is then blocked, or lost in a crash.
 
-use std::fs::File;
+use std::collections::BTreeMap;
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,8 @@ const EDITING_TOOLS: [&str; 3] = ["Edit", "Write", "NotebookEdit"];
 
 pub struct Transcript {
     pub path: PathBuf,
-    pub tokens: u64,
+    tokens: u64,
+    subagents: BTreeMap<PathBuf, Transcript>,
     /// The conversation was last in a mode that bypasses permissions.
     pub bypass: bool,
     /// The newest message that Claude Code has put in its queue.
@@ -81,6 +83,7 @@ impl Transcript {
         Self {
             path,
             tokens: 0,
+            subagents: BTreeMap::new(),
             bypass: false,
             last_queued: MessageId::default(),
             has_edited: false,
@@ -98,6 +101,7 @@ impl Transcript {
         if self.path.metadata().is_ok_and(|file| file.len() < self.offset) {
             *self = Self::new(self.path.clone(), self.forked_at);
         }
+        let start = self.offset;
         for (raw, line) in lines(&self.path.clone(), self.offset) {
             self.offset += raw.len() as u64;
             if line.timestamp.is_some() && line.timestamp < self.forked_at {
@@ -124,6 +128,9 @@ impl Transcript {
                 self.count(line.message);
             }
         }
+        if self.offset > start {
+            self.read_subagents();
+        }
         if !received.is_empty() {
             // Our receipt is synced, so a power cut must not take the message out of here.
             let _gone = File::open(&self.path).and_then(|file| file.sync_data());
@@ -131,6 +138,30 @@ impl Transcript {
         received.sort();
         received.dedup();
         received
+    }
+
+    /// With those of its subagents.
+    pub fn tokens(&self) -> u64 {
+        self.tokens + self.subagents.values().map(Self::tokens).sum::<u64>()
+    }
+
+    fn read_subagents(&mut self) {
+        let files = fs::read_dir(self.path.with_extension("").join("subagents"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        for path in files
+            .map(|file| file.path())
+            .filter(|it| it.extension().is_some_and(|it| it == "jsonl"))
+        {
+            let subagent = self
+                .subagents
+                .entry(path.clone())
+                .or_insert_with(|| Self::new(path, self.forked_at));
+            // A label in a subagent's prompt is no receipt.
+            subagent.read_on();
+            self.has_edited |= std::mem::take(&mut subagent.has_edited);
+        }
     }
 
     /// The model that the conversation has moved to, if it is not the one that it began with.

@@ -42,14 +42,16 @@ pub struct Turns {
     /// When the turn that is under way was last prompted.
     prompted: Option<Timestamp>,
     /// The turn is over with no hook to say why. If none has come by this time, it was Esc.
-    pub silent_until: Option<Instant>,
+    silent_until: Option<Instant>,
     /// The answer of a turn that is ending.
     answer: Option<String>,
     for_person: bool,
     /// The messages that this turn has been shown.
     mail: Vec<MessageId>,
     /// A dialog is open that no hook has told of. If none has by this time, none will.
-    pub unnamed_until: Option<Instant>,
+    unnamed_until: Option<Instant>,
+    /// When the activity will change even if nothing more is heard.
+    pub deadline: Option<Instant>,
     error: Option<String>,
     has_begun: bool,
 }
@@ -99,6 +101,7 @@ impl Turns {
         let mid_turn = status == "busy" || self.prompted.is_some() || self.answer.is_some();
         let is_unnamed = status == "waiting" && prompts.is_empty();
         self.unnamed_until = is_unnamed.then(|| self.unnamed_until.unwrap_or(now + HOOK_TIME));
+        self.deadline = self.silent_until.or(self.unnamed_until).filter(|&until| until > now);
         let (need, reason) = match (prompts.first(), &self.error) {
             (Some(prompt), _) if prompt.is_question => {
                 (Some(Need::Question), Some(prompt.line(120)))

@@ -93,7 +93,7 @@ fn tokens_are_counted_by_task_and_no_turn_starts_once_the_budget_is_spent() {
     let model = world.claude(|request| {
         match request.text.split("Task ").nth(1).filter(|_| request.results.is_empty()) {
             Some(rest) => ours("complete_task", json!({ "id": &rest[..1], "result": "done" })),
-            None => Reply::text(""),
+            None => Reply::text("ok"),
         }
     });
     let team = |budget| {

@@ -114,6 +114,9 @@ fn neither_a_nested_agent_nor_a_subagent_is_taken_for_the_member() {
     world.await_file("last");
     assert!(world.member("bob")["state"] == "working" && world.mail_to("lead").is_empty());
 
+    // Three responses of its own, and the subagent's.
+    until_true("the tokens", || world.member("bob")["tokens"] == 4 * 110);
+
     world.reboot();
     world.run("up").ok();
     assert_eq!(heard(&model, CUT_OFF).session, parent);

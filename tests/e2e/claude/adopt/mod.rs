@@ -101,7 +101,7 @@ fn first_request(model: &Model, member: &str) -> Request {
 fn assert_settings(world: &World) {
     assert_has(&arguments(world, "lead"), &["--permission-mode=acceptEdits"]);
     assert_has(&arguments(world, "bob"), &["--permission-mode=acceptEdits", "--model=haiku"]);
-    assert_has(&arguments(world, "ann"), &["--permission-mode=manual"]);
+    assert_has(&arguments(world, "ann"), &["--permission-mode=acceptEdits", "--agent"]);
 }
 
 #[test]

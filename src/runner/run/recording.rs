@@ -1,108 +1,21 @@
-//! One run of a long-lived program: recording what it does, and giving it mail and work.
+//! Turning what an agent reports into the member's status and the team's history.
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::courier::Courier;
-use super::gating::Gating;
-use super::nudges::Nudges;
-use super::{Interest, Seat};
-use crate::agent::{Activity, Adapter, Report};
-use crate::model::{Ending, Moment, Need, ProcessId, State, Status};
+use super::Run;
+use crate::agent::{Activity, Report};
+use crate::model::{Ending, Moment, State, Status};
+use crate::runner::Seat;
+use crate::runner::gating::Gating;
 
 /// How long a member that a person has prompted or interrupted is left to that person.
 const ATTENDED: Duration = Duration::from_secs(120);
-
+/// How long a turn's last tokens may take to be counted.
 const COUNTING: Duration = Duration::from_millis(500);
 
-pub struct Run {
-    pub agent: Box<dyn Adapter>,
-    program: Option<ProcessId>,
-    pub started: Instant,
-    courier: Courier,
-    nudges: Nudges,
-    /// The gates on the end of a turn, which is not recorded until they are done.
-    gating: Option<Gating>,
-    /// Reports that are not recorded yet. They are kept through an error.
-    reports: Vec<Report>,
-    attended_until: Option<Instant>,
-    /// Until then, the tokens of the turn that has ended may be still to come.
-    counting_until: Option<Instant>,
-    /// It opened with a dialog, and has not got past it.
-    pub at_dialog: bool,
-}
-
 impl Run {
-    pub fn new(program: Option<ProcessId>, agent: Box<dyn Adapter>) -> Self {
-        let (courier, nudges, gating, reports, attended_until, counting_until) = Default::default();
-        Self {
-            agent,
-            program,
-            started: Instant::now(),
-            courier,
-            nudges,
-            gating,
-            reports,
-            attended_until,
-            counting_until,
-            at_dialog: true,
-        }
-    }
-
-    pub fn step(&mut self, seat: &mut Seat) -> Result<Interest> {
-        for (request, allow) in seat.worker.decisions() {
-            self.agent.decide(&request, allow);
-        }
-        let (mut status, stalled) = self.observe(seat);
-        self.record(seat, &mut status)?;
-        seat.worker.catch_up()?;
-        seat.worker.brake()?;
-        seat.worker.check_budget()?;
-        let (is_idle, is_held_back) = (status.state == State::Idle, seat.worker.is_held_back());
-        status.paused = seat.worker.trace().paused.is_some();
-        let attended = self.attended_until.filter(|&until| until > Instant::now());
-        let may_nudge = stalled && seat.worker.spec().nudge && !is_held_back;
-        if self.nudges.step(may_nudge, status.tokens, Instant::now()) {
-            seat.worker.nudge()?;
-        }
-        // A turn's tokens count against the budget, and towards its task, before another begins.
-        let is_counting = self.counting_until.is_some();
-        if is_held_back || self.gating.is_some() || (is_counting && seat.worker.has_budget()) {
-            self.courier.stand_by();
-        } else {
-            self.courier.step(&mut seat.worker, self.agent.as_mut(), is_idle || stalled)?;
-        }
-        if let Some(trouble) = self.courier.trouble(&seat.worker).filter(|_| is_idle) {
-            (status.state, status.reason, status.need) =
-                (State::Waiting, Some(trouble), Some(Need::Dialog));
-        }
-        seat.worker.update(status.clone())?;
-
-        if (is_idle || status.state == State::Running)
-            && attended.is_none()
-            && !is_counting
-            && seat.worker.claim()?.is_some()
-        {
-            self.courier.step(&mut seat.worker, self.agent.as_mut(), is_idle)?;
-        }
-        let mut interest = if status.mid_turn { Interest::default() } else { seat.task_interest() };
-        interest.paths.extend(self.agent.watched());
-        if seat.worker.spec().agent.is_ai() {
-            interest.paths.push(seat.worker.store().inbox_dir(&seat.worker.spec().name));
-        }
-        for time in [
-            self.agent.deadline(),
-            self.courier.deadline(),
-            self.nudges.due,
-            attended,
-            self.counting_until,
-        ] {
-            interest.no_later_than(time);
-        }
-        Ok(interest)
-    }
-
     /// Records what a program that has ended did last, and completes the member's `status` with it.
     pub fn wind_up(&mut self, seat: &mut Seat, mut status: Status) -> Result<Status> {
         let (last, _) = self.observe(seat);
@@ -115,12 +28,13 @@ impl Run {
     }
 
     /// The agent's status, and whether it has stalled at an API error.
-    fn observe(&mut self, seat: &Seat) -> (Status, bool) {
+    pub(super) fn observe(&mut self, seat: &Seat) -> (Status, bool) {
         let (activity, reports) = self.agent.observe();
         if reports.iter().any(|report| matches!(report, Report::TurnEnded(_))) {
             self.counting_until = Some(Instant::now() + COUNTING);
         }
-        self.counting_until.take_if(|until| !activity.tokens_lag || *until <= Instant::now());
+        self.counting_until.take_if(|until| *until <= Instant::now());
+        self.tokens_lag = activity.tokens_lag;
         self.reports.extend(reports);
         self.at_dialog &= activity.state == State::Waiting;
         let Activity { mid_turn, background, stalled, .. } = activity;
@@ -141,7 +55,7 @@ impl Run {
     }
 
     /// While gates run, `status` is changed to say so, and the turn's end is kept for later.
-    fn record(&mut self, seat: &mut Seat, status: &mut Status) -> Result<()> {
+    pub(super) fn record(&mut self, seat: &mut Seat, status: &mut Status) -> Result<()> {
         // Receipts come last: while its mail is unread, a member does not look to be at rest.
         self.reports.sort_by_key(|report| matches!(report, Report::Received(_)));
         let mut kept = 0;

@@ -1,0 +1,104 @@
+//! One run of a long-lived program: giving it mail and work.
+
+mod recording;
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::courier::Courier;
+use super::gating::Gating;
+use super::nudges::Nudges;
+use super::{Interest, Seat};
+use crate::agent::{Adapter, Report};
+use crate::model::{Need, ProcessId, State};
+
+pub struct Run {
+    pub agent: Box<dyn Adapter>,
+    program: Option<ProcessId>,
+    pub started: Instant,
+    courier: Courier,
+    nudges: Nudges,
+    /// The gates on the end of a turn, which is not recorded until they are done.
+    gating: Option<Gating>,
+    /// Reports that are not recorded yet. They are kept through an error.
+    reports: Vec<Report>,
+    attended_until: Option<Instant>,
+    /// Until then, the tokens of the turn that has ended may be still to come.
+    counting_until: Option<Instant>,
+    tokens_lag: bool,
+    /// It opened with a dialog, and has not got past it.
+    pub at_dialog: bool,
+}
+
+impl Run {
+    pub fn new(program: Option<ProcessId>, agent: Box<dyn Adapter>) -> Self {
+        let (courier, nudges, gating, reports, attended_until, counting_until) = Default::default();
+        Self {
+            agent,
+            program,
+            started: Instant::now(),
+            courier,
+            nudges,
+            gating,
+            reports,
+            attended_until,
+            counting_until,
+            tokens_lag: false,
+            at_dialog: true,
+        }
+    }
+
+    pub fn step(&mut self, seat: &mut Seat) -> Result<Interest> {
+        for (request, allow) in seat.worker.decisions() {
+            self.agent.decide(&request, allow);
+        }
+        let (mut status, stalled) = self.observe(seat);
+        self.record(seat, &mut status)?;
+        seat.worker.catch_up()?;
+        seat.worker.brake()?;
+        seat.worker.check_budget()?;
+        let (is_idle, is_held_back) = (status.state == State::Idle, seat.worker.is_held_back());
+        status.paused = seat.worker.trace().paused.is_some();
+        let attended = self.attended_until.filter(|&until| until > Instant::now());
+        let may_nudge = stalled && seat.worker.spec().nudge && !is_held_back;
+        if self.nudges.step(may_nudge, status.tokens, Instant::now()) {
+            seat.worker.nudge()?;
+        }
+        // A turn's tokens count against the budget, and towards its task, before another begins.
+        let is_counting = self.counting_until.is_some() && self.tokens_lag;
+        if is_held_back || self.gating.is_some() || (is_counting && seat.worker.has_budget()) {
+            self.courier.stand_by();
+        } else {
+            self.courier.step(&mut seat.worker, self.agent.as_mut(), is_idle || stalled)?;
+        }
+        if let Some(trouble) = self.courier.trouble(&seat.worker).filter(|_| is_idle) {
+            (status.state, status.reason, status.need) =
+                (State::Waiting, Some(trouble), Some(Need::Dialog));
+        }
+        seat.worker.update(status.clone())?;
+
+        if (is_idle || status.state == State::Running)
+            && attended.is_none()
+            && !is_counting
+            && seat.worker.claim()?.is_some()
+        {
+            self.courier.step(&mut seat.worker, self.agent.as_mut(), is_idle)?;
+        }
+        let mut interest = if status.mid_turn { Interest::default() } else { seat.task_interest() };
+        interest.paths.extend(self.agent.watched());
+        if seat.worker.spec().agent.is_ai() {
+            interest.paths.push(seat.worker.store().inbox_dir(&seat.worker.spec().name));
+        }
+        for time in [
+            self.agent.deadline(),
+            self.courier.deadline(),
+            self.nudges.due,
+            attended,
+            self.counting_until,
+        ] {
+            interest.no_later_than(time);
+        }
+        Ok(interest)
+    }
+}
