@@ -69,7 +69,7 @@ fn describe(event: &Event) -> Option<String> {
         Event::State { member, state, reason: Some(reason), .. } => {
             format!("{member}: {} ({reason})", state.name())
         }
-        Event::Answer { member, text } => format!("{member} said: {text}"),
+        Event::Answer { member, text, .. } => format!("{member} said: {text}"),
         Event::MailAbroad { from, to, id } => format!("{id} from {from} to {to}"),
         Event::Joined { member, by } => format!("{by} added {member} to the team"),
         Event::Decision { member, call, allow: true, .. } => {

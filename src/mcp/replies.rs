@@ -175,16 +175,21 @@ pub fn update(team: &Team, call: &UpdateTask) -> Result<String> {
 }
 
 pub fn spawn(spawned: Spawned) -> Result<String> {
+    let team = spawned.team.clone();
     let (spec, status) = spawned.await_running()?;
     let state = match (status.state, status.reason) {
         (State::Waiting, Some(reason)) => format!("has started, and waits for the user: {reason}"),
         _ => "is running".to_owned(),
     };
+    let (reader, spawner) = (team.spec().superior(&spec.name), team.caller());
+    let next = match reader == *spawner {
+        true => "Spawn any others, then end your turn: its answer will wake you.".to_owned(),
+        false => format!(
+            "Its answers go to {reader}; you hear only what it mails you. For an answer of your own, spawn with `once`."
+        ),
+    };
     let notes: String = role_notes([&spec]).iter().map(|note| format!(" {note}")).collect();
-    Ok(format!(
-        "{} {state}.{notes} Spawn any others, then end your turn: its answer will wake you.",
-        spec.name
-    ))
+    Ok(format!("{} {state}.{notes} {next}", spec.name))
 }
 
 pub fn stop(team: &Team, call: &StopTeammate) -> Result<String> {

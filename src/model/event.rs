@@ -123,6 +123,9 @@ pub enum Event {
     Answer {
         member: MemberName,
         text: String,
+        /// It was sent back to work, so its superior has yet to hear this.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        held: bool,
     },
     /// A broken file has been moved to `path`.
     SetAside {

@@ -4,6 +4,9 @@
 
 use super::{MemberName, Message, MessageId};
 
+/// Bytes in the longest sign-off.
+const SIGN_OFF: usize = 24;
+
 /// The end of a turn, or of an `exec` command.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Ending {
@@ -32,9 +35,11 @@ impl Ending {
 /// The mail that one member has sent since its last turn ended.
 #[derive(Debug, Default)]
 pub struct Exchange {
-    /// The length of its longest message to the lead, and to anyone.
+    /// The length of its longest message to its superior, and to anyone.
     longest_to_lead: usize,
     longest: usize,
+    /// It has mailed a colleague, or has asked its superior something.
+    has_asked: bool,
     last_answer: String,
     /// The last notice that went out in the member's name. The member did not write it.
     notice: Option<MessageId>,
@@ -44,6 +49,7 @@ impl Exchange {
     pub fn note_sent(&mut self, message: &Message, lead: &MemberName) {
         if Some(message.id) != self.notice {
             self.longest = self.longest.max(message.text.len());
+            self.has_asked |= message.to != *lead || message.text.contains('?');
             if message.to == *lead {
                 self.longest_to_lead = self.longest_to_lead.max(message.text.len());
             }
@@ -55,12 +61,16 @@ impl Exchange {
         self.longest > 0
     }
 
-    /// Whether `answer` by itself is worth waking the lead for. One that is no longer than what the
-    /// member has mailed is taken for a sign-off.
+    pub fn has_asked(&self) -> bool {
+        self.has_asked
+    }
+
+    /// Whether `answer` by itself is worth waking the lead for. A few words after a longer message
+    /// are a sign-off. So is anything shorter than that message, if the lead is not waiting for it.
     pub fn is_news(&self, answer: &str, asked_by_lead: bool, called_off: bool) -> bool {
         let answer = answer.trim();
         match asked_by_lead {
-            true => answer.len() > self.longest_to_lead,
+            true => answer.len() > self.longest_to_lead.min(SIGN_OFF),
             false => answer.len() > self.longest && answer != self.last_answer && !called_off,
         }
     }

@@ -11,15 +11,20 @@ pub struct Volleys(Vec<Volley>);
 struct Volley {
     /// The sender and the reader of the last message.
     last: [Address; 2],
-    /// How often the mail has changed direction.
+    /// How many of their messages have followed one that the sender had got.
     answers: u32,
+    /// The last sender has had mail since, so its next message is an answer too, as in a ring.
+    #[serde(default)]
+    is_prompted: bool,
 }
 
 impl Volleys {
     pub fn apply(&mut self, event: &Event) {
         match event {
             Event::Task { action, .. } if *action != TaskAction::Noted => self.0.clear(),
-            Event::Progress { member } | Event::Resume { member } => self.end(member),
+            Event::Progress { member }
+            | Event::Resume { member }
+            | Event::Joined { member, .. } => self.end(member),
             Event::Mail { message, .. } if message.unverified || message.to.is_user() => {}
             Event::Mail { message, .. } if message.from.name.is_user() => self.end(&message.to),
             Event::Mail { message, .. } if message.from != MemberName::system() => {
@@ -44,11 +49,12 @@ impl Volleys {
 
     fn count(&mut self, pair: [Address; 2]) {
         let back = [pair[1].clone(), pair[0].clone()];
-        match self.0.iter_mut().find(|volley| volley.last == pair || volley.last == back) {
-            Some(volley) if volley.last == pair => {}
-            Some(volley) => *volley = Volley { last: pair, answers: volley.answers + 1 },
-            None => self.0.push(Volley { last: pair, answers: 0 }),
-        }
+        let before =
+            self.0.extract_if(.., |volley| volley.last == pair || volley.last == back).next();
+        let answers =
+            before.map_or(0, |it| it.answers + u32::from(it.last != pair || it.is_prompted));
+        self.0.push(Volley { last: pair, answers, is_prompted: false });
+        self.0.iter_mut().for_each(|volley| volley.is_prompted |= volley.last[0] == back[0]);
     }
 
     fn end(&mut self, member: &MemberName) {
@@ -59,5 +65,31 @@ impl Volleys {
 impl Volley {
     fn has(&self, member: &MemberName) -> bool {
         self.last.iter().any(|one| one == member)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Message;
+
+    /// The longest count after each letter of `path` has mailed the next.
+    fn longest(path: &str) -> u32 {
+        let (mut volleys, names) = (Volleys::default(), Vec::from_iter(path.split(' ')));
+        for step in names.windows(2).filter(|step| !step.contains(&"|")) {
+            let [from, to] = [0, 1].map(|at| step[at].parse::<MemberName>().unwrap());
+            volleys.apply(&Event::Mail {
+                message: Message::new(from, &to, String::new()),
+                file: None,
+            });
+        }
+        volleys.0.iter().map(|volley| volley.answers).max().unwrap_or(0)
+    }
+
+    #[test]
+    fn pairs_rings_and_soliloquies_count_and_one_sided_mail_does_not() {
+        let paths =
+            ["a b a b a", "a b c a b c a b", "a a a a", "a b | a b | a b", "a b a b | user a"];
+        assert_eq!(paths.map(longest), [3, 2, 2, 0, 0]);
     }
 }

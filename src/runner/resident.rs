@@ -75,7 +75,7 @@ impl Resident {
         let (state, reason, delay) = match self.restarts.judge(exit, run.started.elapsed()) {
             Verdict::Exited => (State::Exited, reason, None),
             // That is how the agent takes "no" for an answer.
-            _ if run.at_dialog && exit.code() == Some(1) => {
+            _ if run.at_dialog && seat.worker.spec().agent.is_ai() && exit.code() == Some(1) => {
                 (State::Exited, "its opening dialog was declined".to_owned(), None)
             }
             _ if !seat.worker.spec().restart => (State::Crashed, reason, None),

@@ -60,6 +60,7 @@ pub struct Trace {
     pub conversation: Option<Conversation>,
     /// The conversation to start from a copy of, until it has had a turn.
     pub fork: Option<String>,
+    pub is_answer_held: bool,
     /// The line with the answer of its last turn.
     answer: Option<Cursor>,
 }
@@ -153,9 +154,9 @@ impl Summary {
             Event::Conversation { member, conversation } => {
                 self.trace(member).conversation = Some(conversation)
             }
-            Event::Answer { member, .. } => {
+            Event::Answer { member, held, .. } => {
                 let trace = self.trace(member);
-                (trace.answer, trace.fork) = (Some(line), None);
+                (trace.answer, trace.is_answer_held, trace.fork) = (Some(line), held, None);
             }
             _ => {}
         }

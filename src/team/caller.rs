@@ -4,12 +4,13 @@
 //! On its own team it acts only as that member.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::environment::{MEMBER, RUN, TEAM};
 use super::{Relation, Team};
-use crate::model::{MemberName, ProcessId, refuse};
+use crate::model::{Address, MemberName, ProcessId, refuse};
 use crate::os::process::{self, Process};
 use crate::os::{Environment, paths};
 use crate::store::{Registry, Store};
@@ -21,17 +22,24 @@ impl Team {
     pub(super) fn enter(store: Store, acting: Option<&str>, env: &Environment) -> Result<Self> {
         let asked = acting.map(|name| store.spec().resolve(name)).transpose()?;
         let (caller, relation) = match (member_of(&store, env)?, asked) {
-            (Some(member), Some(asked)) if asked != member => {
-                refuse!("this process is {member}'s, and cannot act as {asked}"; "leave out --as")
+            (Some(Address { name, team: None }), Some(asked)) if asked != name => {
+                refuse!("this process is {name}'s, and cannot act as {asked}"; "leave out --as")
             }
-            (Some(member), _) => (member, Relation::Member),
-            (None, asked) => (asked.unwrap_or_else(MemberName::user), Relation::Outsider),
+            (Some(Address { name, team: None }), _) => (name, Relation::Member),
+            (other, asked) => (
+                asked.unwrap_or_else(MemberName::user),
+                other.map_or(Relation::Outsider, Relation::Neighbour),
+            ),
         };
         Ok(Self { store, caller, relation })
     }
 
+    pub(super) fn for_runner(store: Store, member: &MemberName) -> Self {
+        Self { store, caller: member.clone(), relation: Relation::Runner }
+    }
+
     pub(super) fn require_person(&self, command: &str) -> Result<()> {
-        if self.relation != Relation::Outsider {
+        if matches!(self.relation, Relation::Member | Relation::Runner) {
             refuse!("{} cannot run `{command}` on its own team", self.caller; "ask the user to run it");
         }
         Ok(())
@@ -82,28 +90,30 @@ impl Team {
 
     /// The member whose runner this process is.
     pub(super) fn runner_of(&self, pid: u32) -> Option<MemberName> {
-        runner_of(&self.store, pid)
+        runner_of(&self.store, pid).filter(|member| member.team.is_none()).map(|member| member.name)
     }
 }
 
-fn member_of(store: &Store, env: &Environment) -> Result<Option<MemberName>> {
-    if let Some(member) = process::ancestral_leaders().find_map(|pid| runner_of(store, pid)) {
-        return Ok(Some(member));
+/// The member of this team or of one beside it that the calling process belongs to.
+fn member_of(store: &Store, env: &Environment) -> Result<Option<Address>> {
+    let runners: Vec<_> =
+        process::ancestral_leaders().filter_map(|pid| runner_of(store, pid)).collect();
+    if let Some(nearest) = runners.into_iter().min_by_key(|member| member.team.is_some()) {
+        return Ok(Some(nearest));
     }
-    let is_this_team =
-        env.get(TEAM).is_none_or(|team| team.eq_ignore_ascii_case(store.name().as_str()));
-    let named = env
-        .get(MEMBER)
-        .filter(|_| is_this_team)
-        .map(|name| store.spec().resolve(&name.to_string_lossy()));
-    Ok(named.transpose()?.filter(|name| !name.is_user()))
+    let [team, name] = [TEAM, MEMBER].map(|it| env.get(it).map(|value| value.to_string_lossy()));
+    let Some(name) = name else { return Ok(None) };
+    let member = match team.filter(|team| !team.eq_ignore_ascii_case(store.name().as_str())) {
+        Some(team) => Address::try_from(format!("{name}@{team}")).ok(),
+        None => Some(store.spec().resolve(&name)?.into()),
+    };
+    Ok(member.filter(|member| !member.name.is_user()))
 }
 
-fn runner_of(store: &Store, pid: u32) -> Option<MemberName> {
-    match process::arguments(pid).as_slice() {
-        [_, command, dir, member] if command == RUNNER_COMMAND && dir == store.state_dir() => {
-            member.to_str()?.parse().ok()
-        }
-        _ => None,
-    }
+fn runner_of(store: &Store, pid: u32) -> Option<Address> {
+    let [_, command, dir, member] = process::arguments(pid).try_into().ok()?;
+    let dir = Some(Path::new(&dir))
+        .filter(|dir| command == RUNNER_COMMAND && dir.parent() == store.state_dir().parent())?;
+    let team = dir.file_name()?.to_str()?.parse().ok().filter(|team| team != store.name());
+    Some(Address { name: member.to_str()?.parse().ok()?, team })
 }

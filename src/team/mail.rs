@@ -52,9 +52,12 @@ impl Team {
         limits::check_size("the message", letter.text.len())?;
         let (to, abroad) = self.destination(letter.to.trim_start_matches('@'))?;
         let team = abroad.as_ref().unwrap_or(self);
-        let from = Address {
-            name: self.caller.clone(),
-            team: abroad.as_ref().map(|_| self.name().clone()),
+        let from = match &self.relation {
+            Relation::Neighbour(member) if self.caller.is_user() => member.clone(),
+            _ => Address {
+                name: self.caller.clone(),
+                team: abroad.as_ref().map(|_| self.name().clone()),
+            },
         };
         let readers = team.readers(to, &from)?;
         if letter.text.trim().is_empty() {
@@ -134,7 +137,12 @@ impl Team {
 
     fn readers(&self, to: &str, from: &Address) -> Result<Vec<MemberName>> {
         if !to.eq_ignore_ascii_case("all") {
-            return Ok(vec![self.spec().resolve(to)?]);
+            let reader = self.spec().resolve(to)?;
+            let is_helper = self.spec().find(&reader).is_some_and(|member| member.once);
+            if is_helper && self.store.summary()?.member(&reader).stop.is_some() {
+                refuse!("{reader} was a helper for one job, and has stopped"; "spawn another");
+            }
+            return Ok(vec![reader]);
         }
         let summary = self.store.summary()?;
         let others =

@@ -55,7 +55,7 @@ pub use up::{Request, Started, up, up_all};
 pub use worker::{Outfit, Worker};
 
 use crate::display::Tmux;
-use crate::model::{AgentKind, MemberName, State, Status, TeamName, TeamSpec};
+use crate::model::{Address, AgentKind, MemberName, State, Status, TeamName, TeamSpec};
 use crate::os::{Environment, files};
 use crate::store::{Cursor, Entry, Record, Store, Watch};
 
@@ -68,10 +68,13 @@ pub struct Team {
 }
 
 /// How the calling process is related to the team.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 enum Relation {
     /// A person, or a script of theirs.
     Outsider,
+    /// The process of this member of another of the user's teams. It may start and run a team of its
+    /// own as a person would, but it signs its own mail, and answers no prompt.
+    Neighbour(Address),
     /// A member's program, or something that it started.
     Member,
     Runner,

@@ -19,7 +19,12 @@ impl Team {
     /// Returns those that were paused.
     pub fn resume(&self, name: Option<&str>) -> Result<Vec<MemberName>> {
         self.require_user("resume")?;
-        self.require_budget(&self.store.summary()?)?;
+        if name
+            .and_then(|name| self.spec().member(name).ok())
+            .is_none_or(|member| member.agent.is_ai())
+        {
+            self.require_budget(&self.store.summary()?)?;
+        }
         self.set_paused(name, None)
     }
 
@@ -33,7 +38,9 @@ impl Team {
                 .members
                 .iter()
                 .filter(|it| only.map_or(it.agent.has_pane(), |one| one == *it));
-            let members = named.map(|member| member.name.clone());
+            let members = named
+                .map(|member| member.name.clone())
+                .filter(|it| reason.is_none() || summary.member(it).stop.is_none());
             let members: Vec<_> = members
                 .filter(|it| summary.member(it).paused.is_some() != reason.is_some())
                 .collect();

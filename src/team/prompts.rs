@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Team;
+use super::{Relation, Team};
 use crate::model::{Event, MemberName, Prompt, refuse, text};
 use crate::os;
 
@@ -17,6 +17,9 @@ impl Team {
         allow: bool,
     ) -> Result<(MemberName, Prompt)> {
         self.require_user(if allow { "approve" } else { "deny" })?;
+        if let Relation::Neighbour(member) = &self.relation {
+            refuse!("{member} cannot answer a permission prompt"; "ask the user to do it");
+        }
         let member = &self.spec().member(name)?.name;
         let open = || self.live_status(member).map(|status| status.prompts).unwrap_or_default();
         let mut prompts = open();

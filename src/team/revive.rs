@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::environment::Context;
-use super::{Relation, Team, Worker};
+use super::{Team, Worker};
 use crate::model::{MemberName, MemberSpec, State, Status};
 use crate::store::{Registry, Store, Summary};
 
@@ -20,8 +20,7 @@ impl Reviver {
     /// With `give_up`, the member fails instead.
     pub fn revive(&self, store: &Store, member: &MemberName, give_up: bool) -> Result<()> {
         Registry::of(store).exclusively(|| {
-            let team =
-                Team { store: store.reopen()?, caller: member.clone(), relation: Relation::Runner };
+            let team = Team::for_runner(store.reopen()?, member);
             let Some(spec) = team.spec().find(member).filter(|_| store.has_lost_runner(member))
             else {
                 return Ok(());

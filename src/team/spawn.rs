@@ -10,8 +10,8 @@ use super::tasks::{assignment, existing, unfinished};
 use super::{Team, notices};
 use crate::agent;
 use crate::model::{
-    AgentKind, Event, MemberName, MemberSpec, MessageId, State, Status, TaskAction, TaskId, limits,
-    refuse, text,
+    AgentKind, Event, MemberName, MemberSpec, MessageId, State, Status, Task, TaskAction, TaskId,
+    limits, refuse, text,
 };
 use crate::os::{self, paths};
 use crate::store::{Change, Summary};
@@ -41,8 +41,10 @@ pub struct Spawn {
 /// A member whose program has been started, and may yet fail to come up.
 #[must_use]
 pub struct Spawned {
-    team: Team,
+    pub team: Team,
     spec: MemberSpec,
+    /// The task that it was given, as that was before.
+    task: Option<Task>,
 }
 
 impl Team {
@@ -65,8 +67,11 @@ impl Team {
                 .as_deref()
                 .map(|name| team.conversation_of(name, &summary))
                 .transpose()?;
-            if let Some(id) = request.task {
-                let task = team.task(id)?.task;
+            if summary.member(&team.caller).paused.is_some() {
+                refuse!("{} is paused", team.caller; "end your turn; the user will resume you");
+            }
+            let task = request.task.map(|id| team.task(id)).transpose()?.map(|found| found.task);
+            if let Some(task) = &task {
                 task.check_open().and(task.check_authority(&team.caller, team.directs()))?;
             }
 
@@ -80,8 +85,8 @@ impl Team {
                 team.give_job(change, &spec, request)
             });
             match briefed.and_then(|()| team.launch(slice::from_ref(&spec.name), false, &context)) {
-                Ok(_) => Ok(Spawned { team: team.clone(), spec }),
-                Err(error) => team.take_back(&spec.name).and(Err(error)),
+                Ok(_) => Ok(Spawned { team: team.clone(), spec, task }),
+                Err(error) => team.take_back(&spec.name, task.as_ref()).and(Err(error)),
             }
         })
     }
@@ -145,10 +150,13 @@ impl Team {
         Ok(())
     }
 
-    fn take_back(&mut self, name: &MemberName) -> Result<()> {
+    fn take_back(&mut self, name: &MemberName, task: Option<&Task>) -> Result<()> {
         // In the name of whoever would otherwise be told of it.
         self.order_stop_of(name, self.spec().superior(name), Duration::ZERO)?;
         self.retire(name)?;
+        if let Some((id, owner)) = task.and_then(|task| Some((task.id, task.owner()?))) {
+            let _no_member_of_ours = self.assign(id, owner);
+        }
         let mail = self.store.unread(name, MessageId::default(), usize::MAX)?;
         Team { caller: name.clone(), ..self.clone() }
             .confirm(&Vec::from_iter(mail.iter().map(|it| it.id)))?;
@@ -159,7 +167,7 @@ impl Team {
 impl Spawned {
     /// Waits until the member runs, and returns it with its status. No lock is held meanwhile.
     pub fn await_running(self) -> Result<(MemberSpec, Status)> {
-        let Self { team, spec } = self;
+        let Self { team, spec, task } = self;
         let (name, is_ai) = (&spec.name, spec.agent.is_ai());
         let status = || {
             team.live_status(name)
@@ -182,7 +190,7 @@ impl Spawned {
             return Ok((spec, now));
         }
         let output = team.display()?.last_output(name).unwrap_or_default();
-        team.exclusively(|team| team.take_back(name))?;
+        team.exclusively(|team| team.take_back(name, task.as_ref()))?;
         let said = output
             .lines()
             .filter(|line| !line.starts_with("paneteam: "))

@@ -40,23 +40,34 @@ impl Team {
             found.task.clone().complete(&self.caller, &unfinished(&found), None)?;
             self.pass_gates(Moment::TaskCompleted, &found.task)?;
         }
-        self.complete_ungated(id, result)
-    }
-
-    /// A person's way past a gate that is wrong.
-    pub fn complete_by_force(&self, id: TaskId, result: Option<&str>) -> Result<Task> {
-        self.require_person("task done --skip-gates")?;
-        limits::check_size("the result", result.map_or(0, str::len))?;
-        self.complete_ungated(id, result)
-    }
-
-    fn complete_ungated(&self, id: TaskId, result: Option<&str>) -> Result<Task> {
         self.update(id, TaskAction::Completed, |change, task| {
-            let unfinished = unfinished(&assignment(change, task.clone())?);
-            task.complete(&self.caller, &unfinished, result.map(str::to_owned))?;
-            self.report(change, task);
-            Ok(())
+            self.finish(change, task, &self.caller, result)
         })
+    }
+
+    /// A person's way past a gate that is wrong, for anyone's task.
+    pub fn complete_by_force(&self, id: TaskId, result: Option<&str>) -> Result<Task> {
+        self.require_user("task done --skip-gates")?;
+        limits::check_size("the result", result.map_or(0, str::len))?;
+        self.update(id, TaskAction::Completed, |change, task| {
+            let owner =
+                task.owner().and_then(|owner| owner.parse().ok()).unwrap_or_else(MemberName::user);
+            self.tell_worker(change, task, "has been completed by the user");
+            self.finish(change, task, &owner, result)
+        })
+    }
+
+    fn finish(
+        &self,
+        change: &mut Change<'_>,
+        task: &mut Task,
+        by: &MemberName,
+        result: Option<&str>,
+    ) -> Result<()> {
+        let unfinished = unfinished(&assignment(change, task.clone())?);
+        task.complete(by, &unfinished, result.map(str::to_owned))?;
+        self.report(change, task);
+        Ok(())
     }
 
     pub fn fail(&self, id: TaskId, reason: &str) -> Result<Task> {

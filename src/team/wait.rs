@@ -15,11 +15,13 @@ impl Team {
     /// How the team has come to rest, or `None` if it has not by `timeout`.
     pub fn wait(&self, timeout: Option<Duration>) -> Result<Option<Outcome>> {
         let start = Instant::now();
-        let (mut summary, mut watch) = (self.store.summary()?, None);
+        let (mut summary, mut watch, mut team) = (self.store.summary()?, None, self.clone());
         loop {
             let outcome = self.store.change(|change| {
                 change.follow(&mut summary, |_| {})?;
-                self.outcome(&summary)
+                // Members come and go meanwhile.
+                team.store.refresh()?;
+                team.outcome(&summary)
             })?;
             let left = timeout.unwrap_or(Duration::MAX).saturating_sub(start.elapsed());
             if outcome.is_some() || left.is_zero() {
@@ -34,7 +36,7 @@ impl Team {
 
     /// What the lead said at the end of its last turn.
     pub fn lead_answer(&self) -> Result<Option<String>> {
-        self.store.answer(&self.store.summary()?, self.spec().lead())
+        self.store.answer(&self.store.summary()?, self.store.reopen()?.spec().lead())
     }
 
     pub(super) fn outcome(&self, summary: &Summary) -> Result<Option<Outcome>> {

@@ -235,7 +235,9 @@ pub trait Teams {
         let entries = walkdir::WalkDir::new(self.world().home()).into_iter().flatten();
         let files = entries
             .filter_map(|entry| Some((entry.path().to_owned(), std::fs::read(entry.path()).ok()?)));
-        files.filter(|(_, contents)| !contents.is_empty()).collect()
+        // A running team moves these on by itself.
+        let is_bookmark = |path: &PathBuf| path.extension().is_some_and(|it| it == "bookmark");
+        files.filter(|(path, contents)| !contents.is_empty() && !is_bookmark(path)).collect()
     }
 
     /// Asserts exit 1, with a cause that has these parts, a next step, and nothing changed.

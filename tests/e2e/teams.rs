@@ -46,3 +46,13 @@ fn each_ready_team_starts_and_the_users_own_come_first() {
     world.assert_refused("up docs", &["teams/docs.toml:1"]);
     world.assert_refused("up dogs", &["did you mean `docs`"]);
 }
+
+#[test]
+fn a_member_is_no_person_on_another_team() {
+    let world =
+        running(&exec("lead", "paneteam send -t shop lead hello; paneteam approve -t shop lead"));
+    world.write("shop/paneteam.toml", sleepers(&["lead"]));
+    world.shell("(cd shop && paneteam up) && paneteam task add a --owner lead").ok();
+    assert_has(&world.run("wait").stdout, &["lead@project cannot answer"]);
+    assert_eq!(world.run("inbox -t shop --as lead --json").json()["from"], "lead@project");
+}

@@ -34,6 +34,11 @@ enum Input {
         tool_name: String,
         tool_input: Value,
     },
+    #[serde(alias = "PostToolUseFailure")]
+    PostToolUse {
+        tool_name: String,
+        tool_input: Value,
+    },
     Stop {
         last_assistant_message: Option<String>,
     },
@@ -98,6 +103,10 @@ pub fn answer(
                 false => json!({ "behavior": "deny", "message": "The user has denied this call." }),
             });
             decision.map(|decision| specific("PermissionRequest", json!({ "decision": decision })))
+        }
+        Input::PostToolUse { tool_name: tool, tool_input: input } => {
+            tell(Signal::Ran { tool, input });
+            None
         }
         Input::Stop { last_assistant_message } => {
             let answer = last_assistant_message.unwrap_or_default();

@@ -129,6 +129,9 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
     // Waits beside the dialog for an answer from outside the pane. See `prompts`.
     let mut ask = report.clone();
     ask["timeout"] = LISTENER_TIMEOUT.into();
+    // For the tools that run side by side, and so ask side by side.
+    let mut ran = json!({ "matcher": "^(Read|Glob|Grep|WebFetch|WebSearch|mcp__(?!paneteam__).*)$", "hooks": [report] });
+    ran["hooks"][0]["async"] = true.into();
     // Waits in the background for mail, and wakes the model with it. See `route`.
     let listen = json!({
         "type": "command", "command": setup.paneteam, "args": ["hook", socket, "--listen"],
@@ -149,6 +152,8 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
             "Stop": [{ "hooks": [report] }],
             "StopFailure": [{ "hooks": [report] }],
             "PermissionRequest": [{ "hooks": [ask] }],
+            "PostToolUse": [ran],
+            "PostToolUseFailure": [ran],
             "PreToolUse": [{ "matcher": "SendMessage|mcp__paneteam__spawn_teammate", "hooks": [report] }],
         },
     })

@@ -46,6 +46,13 @@ impl Prompts {
         });
     }
 
+    /// Dialogs that are open together are one to the session file.
+    pub fn close(&mut self, tool: &str, input: &Value) {
+        self.0
+            .extract_if(.., |open| open.prompt.tool == tool && open.prompt.input == *input)
+            .next();
+    }
+
     pub fn decide(&mut self, id: &str, allow: bool) {
         for mut open in self.0.extract_if(.., |open| open.prompt.id == id) {
             let _answered_already = open.hook.write_all(allow.to_string().as_bytes());

@@ -100,6 +100,7 @@ impl Session {
                 self.mode = Some(permission::parse(&mode).unwrap_or(mode));
             }
             Signal::Asks { tool, input } => self.prompts.open(tool, input, stream),
+            Signal::Ran { tool, input } => self.prompts.close(&tool, &input),
             Signal::Listening => self.route.listen(stream),
             _ => {}
         }

@@ -44,6 +44,11 @@ pub enum Signal {
         tool: String,
         input: serde_json::Value,
     },
+    /// A tool call has run, so any dialog about it is over.
+    Ran {
+        tool: String,
+        input: serde_json::Value,
+    },
     Stopped {
         answer: String,
     },

@@ -13,7 +13,7 @@ impl Worker {
             let is_ai = team.find(&other.name).is_some_and(|member| member.agent.is_ai());
             // Within a team the other one is held, so that the lead can still hear everyone else.
             *answers >= team.rules.max_replies
-                && (other.team.is_some() || (is_ai && name != team.lead()))
+                && (other.team.is_some() || (is_ai && (name != team.lead() || *other == name)))
         };
         let is_on = team.rules.max_replies > 0 && self.spec.agent.is_ai() && !self.is_held_back();
         let Some((other, answers)) =

@@ -44,7 +44,8 @@ impl Worker {
             && ending.forward
             && order.is_none()
             && !status.background
-            && (remark.is_some() || !has_task);
+            && (remark.is_some()
+                || !(has_task || self.awaits_anyone() || self.has_more_mail(ending)?));
         let mut whole = ending.after(self.held.as_ref());
         if is_done
             && whole.answer.trim().is_empty()
@@ -53,8 +54,7 @@ impl Worker {
             whole.answer = "I have finished, with nothing to say.".to_owned();
         }
         let earlier = std::mem::replace(&mut self.held, order.is_some().then(|| whole.clone()));
-        let told = if order.is_some() { ending } else { &whole };
-        let published = self.publish(status, Some(told), remark.as_deref(), |team, _, change| {
+        let published = self.publish(status, Some(&whole), remark.as_deref(), |team, _, change| {
             let member = &team.caller;
             if let Some(Objection { feedback, .. }) = objection.cloned() {
                 change.record(Event::Refused {
@@ -120,15 +120,33 @@ impl Worker {
         }
     }
 
+    /// Whether the member has asked something in this turn, or a helper of its own is still at work.
+    fn awaits_anyone(&self) -> bool {
+        let mut helpers = self
+            .team
+            .spec()
+            .members
+            .iter()
+            .filter(|it| it.once && it.spawned_by.as_ref() == Some(&self.spec.name));
+        self.exchange.has_asked()
+            || helpers.any(|helper| self.summary.member(&helper.name).stop.is_none())
+    }
+
+    /// The receipts of the turn's own mail may be still to come.
+    fn has_more_mail(&self, ending: &Ending) -> Result<bool> {
+        let (name, store) = (&self.spec.name, self.store());
+        let unconfirmed = ending.mail.iter().filter(|&&id| store.is_unread(name, id)).count();
+        Ok(store.unread_count(&self.summary, name)? > unconfirmed)
+    }
+
     /// One that has sent mail may be waiting for a colleague, and one with more mail will go on.
     fn after_idling(&self, ending: &Ending) -> Result<Sequel> {
-        let (name, store) = (&self.spec.name, self.store());
+        let name = &self.spec.name;
         let open = self.board().task_of(name).filter(|_| name != self.team.spec().lead());
         let Some(id) = open.filter(|_| !self.exchange.has_sent() && !self.is_held_back()) else {
             return Ok(Sequel::default());
         };
-        let unconfirmed = ending.mail.iter().filter(|&&id| store.is_unread(name, id)).count();
-        if store.unread_count(&self.summary, name)? > unconfirmed {
+        if self.has_more_mail(ending)? || self.awaits_anyone() {
             return Ok(Sequel::default());
         }
         let task = self.team.task(id)?.task;

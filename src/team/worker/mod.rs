@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 
 use super::environment::Context;
-use super::{Relation, Reviver, Team, Trial};
+use super::{Reviver, Team, Trial};
 use crate::agent::Setup;
 use crate::display::Tmux;
 use crate::model::{
@@ -59,10 +59,11 @@ impl Worker {
             .with_context(|| format!("the team has no member {member}"))?
             .clone();
         let summary = store.summary()?;
-        let Trace { state, reason, unfinished, .. } = summary.member(member);
+        let Trace { state, reason, unfinished, is_answer_held, .. } = summary.member(member);
         let published =
             Status { state, reason, unfinished, ..store.last_status(member).unwrap_or_default() };
-        let team = Team { store, caller: member.clone(), relation: Relation::Runner };
+        let answer = if is_answer_held { store.answer(&summary, member)? } else { None };
+        let team = Team::for_runner(store, member);
         Ok(Self {
             team,
             spec,
@@ -72,7 +73,7 @@ impl Worker {
             decisions: Vec::new(),
             turns_task: None,
             published,
-            held: None,
+            held: answer.map(|answer| Ending { answer, forward: true, mail: Vec::new() }),
             objections: 0,
         })
     }
@@ -251,7 +252,7 @@ impl Worker {
                 }
                 let Event::Mail { message, .. } = event else { return };
                 if message.from == spec.name {
-                    exchange.note_sent(message, team.spec().lead());
+                    exchange.note_sent(message, &team.spec().superior(&spec.name));
                 }
                 if message.to == spec.name && spec.agent == AgentKind::Exec {
                     arrivals.push(message.clone());

@@ -75,7 +75,11 @@ impl Worker {
                 });
             }
             if let Some(Ending { answer, .. }) = ending {
-                change.record(Event::Answer { member: member.clone(), text: answer.clone() });
+                change.record(Event::Answer {
+                    member: member.clone(),
+                    text: answer.clone(),
+                    held: !settles,
+                });
             }
             let goes_anyway = once || remark.is_some() || !board.reports_due(member).is_empty();
             let is_wanted = |it: &&Ending| {

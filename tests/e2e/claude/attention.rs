@@ -16,6 +16,13 @@ fn await_prompt(world: &World, command: &str) -> String {
     })
 }
 
+/// A dialog ignores keys for a moment, and shows no sign of that.
+fn accept_dialog(world: &World) {
+    world.await_screen("lead", "Do you want to proceed?");
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    world.press("lead", &["Enter"]);
+}
+
 fn touch(file: &str) -> (&'static str, Value) {
     ("Bash", json!({ "command": format!("touch {file}") }))
 }
@@ -35,10 +42,7 @@ fn an_answer_counts_for_the_prompt_that_was_shown_and_no_later_one() {
         &["alice cannot"],
     );
 
-    // The pane's own dialog is still usable. It ignores keys for a moment, and shows no sign of that.
-    world.await_screen("lead", "Do you want to proceed?");
-    std::thread::sleep(std::time::Duration::from_secs(1));
-    world.press("lead", &["Enter"]);
+    accept_dialog(&world);
     let second = await_prompt(&world, "two");
     assert_has(&world.run(&format!("approve lead {first}")).refused(), &["is not open"]);
     assert_has(&world.run(&format!("deny lead {second}")).ok(), &["Denied", "touch two"]);
@@ -117,4 +121,25 @@ fn tokens_are_counted_by_task_and_no_turn_starts_once_the_budget_is_spent() {
     world.finish();
     until_true("the count", || world.task(2)["metadata"]["paneteam"]["tokens"] == 220);
     assert_eq!(world.run("status --json").json()["tokens"], 440);
+}
+
+#[test]
+fn of_prompts_that_are_open_together_one_that_was_answered_in_the_pane_is_gone() {
+    let world = world();
+    let files = ["a", "b"].map(|name| world.root().join(name));
+    files.iter().for_each(|file| world.write(file, "secret"));
+    world.claude(move |request| match request.results.is_empty() {
+        true => {
+            Reply::tools(files.iter().map(|file| ("Read", json!({ "file_path": file }))).collect())
+        }
+        false => Reply::text("ok"),
+    });
+    world.up(&format!("goal = 'go'\n{LEAD}"));
+    let open = || world.run("prompts --json").json().as_array().unwrap().len();
+    until_true("both prompts", || open() == 2);
+    assert_has(&world.run("approve lead").refused(), &["several prompts"]);
+    accept_dialog(&world);
+    until_true("one prompt", || open() == 1);
+    world.run("deny lead").ok();
+    world.finish();
 }

@@ -91,3 +91,19 @@ fn a_gate_sends_a_teammate_back_until_it_passes_or_the_lead_is_told() {
     assert_has(notice["text"].as_str().unwrap(), &["the-report", "no notes yet"]);
     assert_eq!(times_heard(&model, "You are not done yet"), 1 + 2);
 }
+
+#[test]
+fn an_answer_that_is_held_outlives_its_runner() {
+    let (world, never) = (world(), testkit::Latch::new());
+    let model = world.claude(move |request| {
+        if request.text.contains("still open") {
+            never.wait();
+        }
+        Reply::text(if request.text.contains("is yours") { "printed-report" } else { "back" })
+    });
+    world.up(&teammate());
+    world.run("task add a").ok();
+    heard(&model, "still open");
+    world.kill_runner("bob");
+    assert_has(&world.run("inbox --wait --as lead").ok(), &["printed-report"]);
+}

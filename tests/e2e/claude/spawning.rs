@@ -169,3 +169,26 @@ fn a_role_is_as_up_read_it_and_its_limits_hold_for_whoever_its_member_spawns() {
     }
     assert_has(&world.run("up").stderr, &["changed or gone: reader"]);
 }
+
+#[test]
+fn wait_waits_for_who_is_spawned_meanwhile_and_a_helper_for_its_own_helper() {
+    let world = world();
+    let hire = |name: &str| {
+        Reply::tool(
+            SPAWN,
+            json!({ "name": name, "prompt": format!("job-of-{name}"), "once": true }),
+        )
+    };
+    world.claude(move |request| match who(request).as_str() {
+        _ if request.text.contains("the-finding") => Reply::text("here is the-finding"),
+        _ if !request.results.is_empty() => Reply::text("I am waiting"),
+        "lead" if request.text.contains("m1 from user") => hire("outer"),
+        "outer" => hire("inner"),
+        "inner" => Reply::text("the-finding"),
+        _ => Reply::text("I am waiting"),
+    });
+    world.up(&format!("goal = 'go'\n{LEAD}"));
+    assert_eq!(world.finish(), "here is the-finding");
+    world.await_state("outer", "stopped");
+    assert_has(&world.run("send outer late").refused(), &["has stopped"]);
+}
