@@ -28,5 +28,5 @@ fn show(team: &Team, context: &Context) -> Result<ExitCode> {
             std::thread::sleep(Duration::from_millis(250));
         }
     }
-    wait::report(team, team.wait(None)?, context)
+    wait::report(team, team.wait(None, drop)?, context)
 }

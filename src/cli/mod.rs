@@ -17,6 +17,7 @@ mod mcp;
 mod output;
 mod pause;
 mod peek;
+mod progress;
 mod prompts;
 mod receipt;
 mod restart;

@@ -4,6 +4,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
+use super::progress::Meter;
 use super::{Context, output};
 use crate::model::{Outcome, text};
 use crate::team::Team;
@@ -22,26 +23,28 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context) -> Result<ExitCode> {
     let team = context.team()?;
-    report(&team, team.wait(args.timeout)?, context)
+    let mut meter = (!context.out.json).then(Meter::new);
+    let outcome = team.wait(args.timeout, move |now| {
+        if let Some(meter) = &mut meter {
+            meter.show(now);
+        }
+    })?;
+    report(&team, outcome, context)
 }
 
 pub fn report(team: &Team, outcome: Option<Outcome>, context: &Context) -> Result<ExitCode> {
-    let (code, word, trouble) = match outcome {
-        Some(Outcome::Completed) => (0, "completed", None),
+    let word = outcome.as_ref().map_or("timeout", Outcome::name);
+    let (code, trouble) = match outcome {
+        Some(Outcome::Completed) => (0, None),
         Some(Outcome::Failed(ids)) => {
             let hint = format!(
                 "see why with `paneteam task show {0}`, then `paneteam task retry {0}`",
                 ids[0]
             );
-            (
-                1,
-                "failed",
-                Some((format!("task {} failed", text::line(&text::list(ids), 200)), hint)),
-            )
+            (1, Some((format!("task {} failed", text::line(&text::list(ids), 200)), hint)))
         }
         Some(Outcome::Stuck) if !team.is_up() => (
             1,
-            "stuck",
             Some((
                 "work is left, and the team is down".into(),
                 "start it with `paneteam up`".into(),
@@ -49,19 +52,14 @@ pub fn report(team: &Team, outcome: Option<Outcome>, context: &Context) -> Resul
         ),
         Some(Outcome::Stuck) => {
             let hint = "look with `paneteam task list`; assign what has no owner, or message who has stopped";
-            (
-                1,
-                "stuck",
-                Some(("work is left that no member is doing or will take".into(), hint.into())),
-            )
+            (1, Some(("work is left that no member is doing or will take".into(), hint.into())))
         }
         Some(Outcome::Paused { member, reason }) => {
             let hint = format!("let it go on with `paneteam resume {member}`");
-            (3, "waiting", Some((format!("{member} has work, and is paused: {reason}"), hint)))
+            (3, Some((format!("{member} has work, and is paused: {reason}"), hint)))
         }
         Some(Outcome::NeedsPerson { member, reason }) => (
             3,
-            "waiting",
             Some((
                 format!("{member} needs a person: {reason}"),
                 format!("go to its pane with `paneteam focus {member}`"),
@@ -69,7 +67,6 @@ pub fn report(team: &Team, outcome: Option<Outcome>, context: &Context) -> Resul
         ),
         None => (
             124,
-            "timeout",
             Some((
                 "the time is up, and the team is still working".into(),
                 "see `paneteam status`".into(),

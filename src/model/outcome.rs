@@ -33,6 +33,17 @@ pub enum Outcome {
     },
 }
 
+impl Outcome {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Completed => "completed",
+            Self::Failed(_) => "failed",
+            Self::Stuck => "stuck",
+            Self::Paused { .. } | Self::NeedsPerson { .. } => "waiting",
+        }
+    }
+}
+
 /// `None` while anything will still happen by itself.
 pub fn outcome(members: &[Standing<'_>], board: &Board) -> Option<Outcome> {
     let is_waiting = |member: &&Standing<'_>| member.status.state == State::Waiting;

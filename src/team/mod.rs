@@ -52,6 +52,7 @@ pub use spawn::{Spawn, Spawned};
 pub use status::{MemberView, Overview, TaskList};
 pub use stop::TURN_TIME;
 pub use up::{Request, Started, up, up_all};
+pub use wait::Progress;
 pub use worker::{Outfit, Worker};
 
 use crate::display::Tmux;

@@ -5,15 +5,26 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{Relation, Team};
-use crate::model::{Outcome, outcome};
+use crate::model::{Counts, MemberName, Outcome, State, outcome};
 use crate::store::{Summary, Watch};
 
 /// A runner that is killed writes nothing, so it is noticed only by looking.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
+#[derive(Debug, PartialEq)]
+pub struct Progress {
+    pub tasks: Counts,
+    pub working: Vec<MemberName>,
+}
+
 impl Team {
-    /// How the team has come to rest, or `None` if it has not by `timeout`.
-    pub fn wait(&self, timeout: Option<Duration>) -> Result<Option<Outcome>> {
+    /// How the team has come to rest, or `None` if it has not by `timeout`. `each` is told how
+    /// far it has got, at every look.
+    pub fn wait(
+        &self,
+        timeout: Option<Duration>,
+        mut each: impl FnMut(Progress),
+    ) -> Result<Option<Outcome>> {
         let start = Instant::now();
         let (mut summary, mut watch, mut team) = (self.store.summary()?, None, self.clone());
         loop {
@@ -23,6 +34,8 @@ impl Team {
                 team.store.refresh()?;
                 team.outcome(&summary)
             })?;
+            let working = self.names().filter(|it| summary.member(it).state == State::Working);
+            each(Progress { tasks: summary.board.counts(), working: working.cloned().collect() });
             let left = timeout.unwrap_or(Duration::MAX).saturating_sub(start.elapsed());
             if outcome.is_some() || left.is_zero() {
                 return Ok(outcome);

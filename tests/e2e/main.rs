@@ -15,6 +15,7 @@ mod mail;
 mod mcp;
 mod members;
 mod panes;
+mod progress;
 mod recovery;
 mod repairs;
 mod restarts;

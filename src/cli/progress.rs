@@ -1,0 +1,65 @@
+//! What `wait` shows on standard error while it waits.
+
+use std::io::{IsTerminal, Write};
+
+use super::output::{DIM, GOOD};
+use crate::model::text;
+use crate::os::terminal;
+use crate::team::Progress;
+
+const BAR: usize = 20;
+const ERASE_LINE: &str = "\r\x1b[K";
+
+/// On a terminal, one line that is rewritten, and erased on drop. Elsewhere, a line each time that
+/// the number of completed tasks changes.
+pub struct Meter {
+    in_place: bool,
+    last: Option<Progress>,
+}
+
+impl Meter {
+    pub fn new() -> Self {
+        let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        Self { in_place: std::io::stderr().is_terminal() && !is_dumb, last: None }
+    }
+
+    pub fn show(&mut self, now: Progress) {
+        let last = self.last.as_ref();
+        if self.in_place && last != Some(&now) {
+            let columns = terminal::size().map_or(80, |(columns, _)| columns.into());
+            // Only the colours are left to anstream, which would strip the erasing with them.
+            let mut styled = anstream::AutoStream::new(
+                Vec::from(ERASE_LINE),
+                anstream::AutoStream::choice(&std::io::stderr()),
+            );
+            let _in_memory = styled.write_all(line(&now, columns).as_bytes());
+            write(&styled.into_inner());
+        } else if last.is_some_and(|last| last.tasks.completed != now.tasks.completed) {
+            write(format!("Tasks: {}\n", now.tasks).as_bytes());
+        }
+        self.last = Some(now);
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        if self.in_place {
+            write(ERASE_LINE.as_bytes());
+        }
+    }
+}
+
+fn write(bytes: &[u8]) {
+    let _nobody_listens = std::io::stderr().write_all(bytes);
+}
+
+/// It leaves the last column free, since a line that wraps cannot be rewritten.
+fn line(Progress { tasks, working }: &Progress, columns: usize) -> String {
+    let counts = if tasks.total == 0 { "No tasks".to_owned() } else { tasks.to_string() };
+    let who = if working.is_empty() { "" } else { " · working: " };
+    let bar = BAR.min(columns / 6);
+    let done = (bar * tasks.completed).checked_div(tasks.total).unwrap_or_default();
+    let words = format!("{counts}{who}{}", text::list(working));
+    let words = text::line(&words, columns.saturating_sub(bar + 2));
+    format!("{GOOD}{}{GOOD:#}{DIM}{}{DIM:#} {words}", "█".repeat(done), "░".repeat(bar - done))
+}
