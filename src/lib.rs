@@ -5,6 +5,7 @@
 //! ```text
 //! cli                          parse, call one operation, print
 //! mcp  hook  runner  survey    the other ways in
+//! report                       a run's record as Markdown or a page
 //! team                         the operations, each written once
 //! agent  display  git          the outside world
 //! store  config                the journal and its files; the team file
@@ -21,6 +22,7 @@ mod hook;
 mod mcp;
 mod model;
 mod os;
+mod report;
 mod runner;
 mod store;
 mod survey;

@@ -20,6 +20,7 @@ mod peek;
 mod progress;
 mod prompts;
 mod receipt;
+mod report;
 mod restart;
 mod rm;
 mod send;
@@ -131,6 +132,8 @@ enum Command {
     Wait(wait::Args),
     /// Print the team's history, one event a line
     Log(log::Args),
+    /// Print a record of the run to hand to someone else, as Markdown or one page of HTML
+    Report(report::Args),
     /// Serve the team's tools over MCP, on standard input and output
     Mcp(mcp::Args),
     #[command(hide = true)]
@@ -204,6 +207,7 @@ fn dispatch(command: Command, context: &Context) -> Result<ExitCode> {
         Command::Task(command) => task::run(command, context)?,
         Command::Wait(args) => return wait::run(&args, context),
         Command::Log(args) => log::run(&args, context)?,
+        Command::Report(args) => report::run(&args, context)?,
         Command::Mcp(args) => mcp::run(&args, context)?,
         Command::Runner { state_dir, member } => crate::runner::run(&state_dir, &member)?,
         Command::Hook { runner, listen: false } => return crate::hook::answer(&runner),

@@ -2,6 +2,7 @@
 
 mod attention;
 mod board;
+pub mod chronicle;
 mod event;
 mod gate;
 mod graph;

@@ -5,6 +5,7 @@ mod adopt;
 mod attention;
 mod briefing;
 mod caller;
+mod chronicle;
 mod doctor;
 mod down;
 mod environment;

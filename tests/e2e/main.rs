@@ -18,6 +18,7 @@ mod panes;
 mod progress;
 mod recovery;
 mod repairs;
+mod report;
 mod restarts;
 mod roster;
 mod spawn;

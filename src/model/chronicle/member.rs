@@ -1,0 +1,23 @@
+//! What the fold keeps of one member.
+
+use jiff::Timestamp;
+
+use super::{Period, Spell};
+use crate::model::State;
+
+#[derive(Default)]
+pub struct Member {
+    pub past: Vec<Spell>,
+    pub now: Option<(State, Timestamp)>,
+    /// Why it is down, if coming back would be a restart.
+    pub cause: Option<String>,
+    pub answer: Option<String>,
+    pub tokens: u64,
+}
+
+impl Member {
+    pub fn end_spell(&mut self, to: Timestamp) {
+        let spell = |(state, from)| Spell { state, period: Period { from, to } };
+        self.past.extend(self.now.take().map(spell));
+    }
+}

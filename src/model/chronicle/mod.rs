@@ -1,0 +1,129 @@
+//! The record of a run, to hand to someone else. [`Chronicler`] folds the journal into it.
+
+mod fold;
+mod member;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+pub use fold::Chronicler;
+
+use super::{Counts, MemberName, Message, State, TaskId, TeamName};
+
+#[derive(Debug, Serialize)]
+pub struct Chronicle {
+    pub team: TeamName,
+    /// As [`super::Outcome::name`] has it, or `working`.
+    pub outcome: &'static str,
+    /// What the lead said at the end of its last turn.
+    pub answer: Option<String>,
+    pub goal: Option<String>,
+    /// From the first event to the last sign of work.
+    #[serde(flatten)]
+    pub period: Period,
+    pub counts: Counts,
+    pub tokens: u64,
+    /// Everyone who has been a member, the lead first.
+    pub members: Vec<MemberStory>,
+    /// By id, without those that were removed.
+    pub tasks: Vec<TaskStory>,
+    pub restarts: Vec<Restart>,
+    pub mail: Vec<Message>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Period {
+    pub from: Timestamp,
+    pub to: Timestamp,
+}
+
+#[derive(Debug, Serialize)]
+pub struct MemberStory {
+    pub name: MemberName,
+    pub lead: bool,
+    pub tokens: u64,
+    pub completed: usize,
+    pub restarts: usize,
+    pub states: Vec<Spell>,
+}
+
+/// A member's time in one state.
+#[derive(Debug, Serialize)]
+pub struct Spell {
+    pub state: State,
+    #[serde(flatten)]
+    pub period: Period,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TaskStory {
+    pub id: TaskId,
+    pub subject: String,
+    pub owner: Option<String>,
+    pub stage: Stage,
+    pub after: Vec<TaskId>,
+    /// What its owner reported, or why it has failed.
+    pub result: Option<String>,
+    pub tokens: u64,
+    /// When it was completed, or failed.
+    pub ended: Option<Timestamp>,
+    pub stints: Vec<Stint>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Pending,
+    InProgress,
+    Completed,
+    Failed,
+}
+
+/// A time for which a task was in someone's hands. Bringing the team down ends one.
+#[derive(Debug, Serialize)]
+pub struct Stint {
+    pub owner: String,
+    #[serde(flatten)]
+    pub period: Period,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Restart {
+    pub at: Timestamp,
+    pub member: MemberName,
+    pub cause: String,
+}
+
+impl Period {
+    fn at(instant: Timestamp) -> Self {
+        Self { from: instant, to: instant }
+    }
+
+    /// Never negative, even if the clock was set back.
+    pub fn length(self) -> SignedDuration {
+        self.to.duration_since(self.from).max(SignedDuration::ZERO)
+    }
+}
+
+impl MemberStory {
+    pub fn time_in(&self, state: State) -> SignedDuration {
+        self.states.iter().filter(|it| it.state == state).map(|it| it.period.length()).sum()
+    }
+}
+
+impl TaskStory {
+    pub fn time(&self) -> SignedDuration {
+        self.stints.iter().map(|stint| stint.period.length()).sum()
+    }
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::InProgress => "in progress",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! A run's record as a document: Markdown, or one page of HTML.
+//!
+//! This file has the words that both share, as plain text. Each format escapes all that it is given.
+
+mod graph;
+mod html;
+mod markdown;
+#[cfg(test)]
+mod tests;
+mod timeline;
+
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::model::chronicle::{Chronicle, MemberStory, Restart, TaskStory};
+use crate::model::{Message, State, text};
+
+pub struct Report<'a> {
+    pub run: &'a Chronicle,
+    pub zone: TimeZone,
+}
+
+const MEMBER_HEADS: [&str; 6] = ["Member", "Tasks", "Working", "Waiting", "Restarts", "Tokens"];
+const RESTART_HEADS: [&str; 3] = ["When", "Member", "Cause"];
+const NONE: &str = "–";
+
+impl Report<'_> {
+    fn verdict(&self) -> &'static str {
+        match self.run.outcome {
+            "completed" => "Completed",
+            "failed" => "Failed",
+            "waiting" => "Waiting for a person",
+            "working" => "Still working",
+            _ => "Unfinished",
+        }
+    }
+
+    /// "Tasks: 2 of 3 completed. From … to …".
+    fn synopsis(&self) -> String {
+        let [from, to] =
+            [self.run.period.from, self.run.period.to].map(|at| self.clock(at, "%F %R"));
+        let zone = self.clock(self.run.period.to, "%Z");
+        format!("Tasks: {}. From {from} to {to} {zone}.", self.run.counts)
+    }
+
+    fn figures(&self) -> [(&'static str, String); 5] {
+        let run = self.run;
+        [
+            ("Time", length(run.period.length())),
+            ("Members", number(run.members.len() as u64)),
+            ("Messages", number(run.mail.len() as u64)),
+            ("Restarts", number(run.restarts.len() as u64)),
+            ("Tokens", number(run.tokens)),
+        ]
+    }
+
+    /// Whichever are known of its owner, time, end, tokens and blockers.
+    fn task_facts(&self, task: &TaskStory) -> String {
+        let owner = task.owner.as_ref().or(task.stints.last().map(|stint| &stint.owner));
+        let facts = [
+            Some(owner.map_or("no owner".to_owned(), |owner| text::line(owner, 60))),
+            (!task.stints.is_empty()).then(|| length(task.time())),
+            task.ended.map(|at| format!("ended {}", self.moment(at))),
+            (task.tokens > 0).then(|| format!("{} tokens", number(task.tokens))),
+            (!task.after.is_empty()).then(|| format!("after {}", text::list(&task.after))),
+        ];
+        facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+
+    fn mail_facts(&self, message: &Message) -> String {
+        let facts = [
+            Some(self.moment(message.sent)),
+            Some(message.id.to_string()),
+            message.reply_to.map(|id| format!("in reply to {id}")),
+            message.urgent.then(|| "urgent".to_owned()),
+            message.unverified.then(|| "sender unverified".to_owned()),
+        ];
+        facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+
+    fn restart_row(&self, restart: &Restart) -> [String; 3] {
+        [self.moment(restart.at), restart.member.to_string(), text::line(&restart.cause, 300)]
+    }
+
+    /// With the date only if the run is on more than one.
+    fn moment(&self, at: Timestamp) -> String {
+        let day = |at: Timestamp| self.zone.to_offset(at).to_datetime(at).date();
+        let is_one_day = day(self.run.period.from) == day(self.run.period.to);
+        self.clock(at, if is_one_day { "%T" } else { "%b %-d %T" })
+    }
+
+    fn clock(&self, at: Timestamp, format: &str) -> String {
+        at.to_zoned_datetime(self.zone.clone()).strftime(format).to_string()
+    }
+}
+
+fn member_row(member: &MemberStory) -> [String; 6] {
+    let count = |count: u64| if count == 0 { NONE.to_owned() } else { number(count) };
+    let time = |state| Some(member.time_in(state)).filter(|time| !time.is_zero());
+    let time = |state| time(state).map_or(NONE.to_owned(), length);
+    [
+        member_label(member),
+        count(member.completed as u64),
+        time(State::Working),
+        time(State::Waiting),
+        count(member.restarts as u64),
+        count(member.tokens),
+    ]
+}
+
+fn member_label(member: &MemberStory) -> String {
+    let lead = if member.lead && !member.name.is("lead") { " (lead)" } else { "" };
+    format!("{}{lead}", member.name)
+}
+
+/// "0.4s", "12s", "3m 05s", "2h 10m".
+fn length(time: SignedDuration) -> String {
+    match time.as_secs() {
+        ..10 => format!("{:.1}s", time.as_secs_f64()),
+        seconds @ 10..60 => format!("{seconds}s"),
+        seconds @ 60..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
+/// "1,234,567".
+fn number(value: u64) -> String {
+    match value {
+        ..1000 => value.to_string(),
+        _ => format!("{},{:03}", number(value / 1000), value % 1000),
+    }
+}

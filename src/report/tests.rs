@@ -1,0 +1,189 @@
+//! The fold and both documents, read back by parsers.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use pulldown_cmark::{Event as Markdown, Options, Parser};
+use roxmltree::{Document, ParsingOptions};
+use serde_json::{Value, json};
+
+use super::Report;
+use crate::model::chronicle::{Chronicle, Chronicler};
+use crate::model::properties::seeded;
+use crate::model::{AgentKind, MemberSpec, State, TeamSpec, text};
+
+const HOSTILE: [&str; 28] = [
+    "<script>alert(1)</script>",
+    "</title>",
+    "</svg>",
+    "<!--",
+    "]]>",
+    "\"'",
+    "&amp;",
+    "&#60;",
+    "\n",
+    "\r",
+    "\n\n# ",
+    "\n```\n",
+    "~~~",
+    "`",
+    "\\",
+    "|",
+    "*a*",
+    "_a_",
+    "~~a~~",
+    "![a](b)",
+    "[^1]",
+    "$a$",
+    " {#a}",
+    " #",
+    "\n- ",
+    "\x1b[2J",
+    "\u{9b}",
+    " 字 ",
+];
+
+/// Each event comes a second after the last.
+fn fold(goal: &str, events: impl IntoIterator<Item = Value>) -> Chronicle {
+    let mut chronicler = Chronicler::default();
+    for (second, event) in (0..).zip(events) {
+        let at = Timestamp::from_second(second).unwrap();
+        chronicler.apply(at, serde_json::from_value(event).unwrap());
+    }
+    let lead = MemberSpec::new("lead".parse().unwrap(), AgentKind::Claude, "/".into());
+    let spec = json!({ "goal": goal, "layout": "grid", "members": [lead] });
+    let spec: TeamSpec = serde_json::from_value(spec).unwrap();
+    chronicler.finish(&"shop".parse().unwrap(), &spec, None)
+}
+
+fn documents(run: &Chronicle) -> (String, String) {
+    let report = Report { run, zone: TimeZone::UTC };
+    (report.markdown(), report.html())
+}
+
+fn task(id: u64, status: &str, owner: &str, text: &str, after: u64) -> Value {
+    let task = json!({
+        "id": id.to_string(), "subject": text, "status": status, "owner": owner,
+        "blockedBy": [after.to_string()], "metadata": { "paneteam": { "result": text } },
+    });
+    json!({ "event": "task", "action": "imported", "by": "user", "task": task })
+}
+
+fn state(state: &str, reason: &str) -> Value {
+    json!({ "event": "state", "member": "lead", "state": state, "reason": reason })
+}
+
+fn up() -> Value {
+    json!({ "event": "up", "members": ["lead"] })
+}
+
+/// A run with `text` wherever another's text can be.
+fn saying(text: &str) -> (String, String) {
+    let message =
+        json!({ "id": "m1", "from": "a_b_", "to": "lead", "text": text, "sent": Timestamp::now() });
+    let events = [
+        task(1, "in_progress", "lead", text, 0),
+        state("crashed", text),
+        state("idle", text),
+        task(1, "completed", text, text, 0),
+        json!({ "event": "mail", "message": message }),
+        json!({ "event": "answer", "member": "lead", "text": text }),
+    ];
+    documents(&fold(text, events))
+}
+
+/// A document's markup, and its texts.
+fn parse_markdown(document: &str) -> (Vec<String>, String) {
+    let (mut markup, mut texts) = (Vec::new(), String::new());
+    for event in Parser::new_ext(document, Options::all() - Options::ENABLE_SMART_PUNCTUATION) {
+        match event {
+            Markdown::Text(text) => texts += &text,
+            other => markup.push(format!("{other:?}")),
+        }
+    }
+    (markup, texts)
+}
+
+/// Folding a long text adds the only elements that depend on it.
+fn parse_html(page: &str) -> (Vec<String>, String) {
+    let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
+    let page = Document::parse_with_options(page, options).unwrap();
+    let (texts, markup): (Vec<_>, Vec<_>) = page.descendants().partition(|node| node.is_text());
+    let markup = markup.iter().filter(|it| !["details", "summary"].contains(&it.tag_name().name()));
+    let attributes = |node: &roxmltree::Node<'_, '_>| {
+        text::list(node.attributes().map(|it| format!("{}={}", it.name(), it.value())))
+    };
+    let markup = markup.map(|node| format!("{} {}", node.tag_name().name(), attributes(node)));
+    (markup.collect(), texts.iter().filter_map(|node| node.text()).collect())
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn hostile_text_stays_text(parts in vec(prop::sample::select(&HOSTILE[..]), 1..8)) {
+        let hostile = parts.concat() + "x" + parts[0];
+        let ((markdown, html), (tame_markdown, tame_html)) = (saying(&hostile), saying("tame"));
+        let (whole, line) = (text::printable(hostile.trim_end()), text::line(&hostile, 1000));
+        prop_assert_eq!(text::printable(&markdown), &*markdown);
+        prop_assert_eq!(text::printable(&html), &*html);
+
+        let (markup, texts) = parse_markdown(&markdown);
+        prop_assert_eq!(markup, parse_markdown(&tame_markdown).0);
+        prop_assert!(texts.matches(&*whole).count() >= 4, "{}", texts);
+        prop_assert!(texts.contains(&format!("1. {line}")), "{}", texts);
+
+        let (markup, texts) = parse_html(&html);
+        prop_assert_eq!(markup, parse_html(&tame_html).0);
+        prop_assert!(texts.matches(&*whole).count() >= 5, "{}", texts);
+    }
+}
+
+#[test]
+fn time_that_the_team_was_down_is_nobodys_and_coming_up_is_no_restart() {
+    let run = fold(
+        "",
+        [
+            up(),
+            state("working", ""),
+            task(1, "in_progress", "lead", "a", 0),
+            json!({ "event": "down" }),
+            state("exited", "the team is down"),
+            up(),
+            state("working", ""),
+            task(1, "completed", "lead", "a", 0),
+            json!({ "event": "tokens", "member": "lead", "used": 1200, "task": "1" }),
+            json!({ "event": "tokens", "member": "gone", "used": 34, "task": null }),
+        ],
+    );
+    assert_eq!(run.tasks[0].time().as_secs(), 1 + 2);
+    assert_eq!(run.members[0].time_in(State::Working).as_secs(), 2 + 3);
+    assert_eq!(run.period.length().as_secs(), 7);
+    assert_eq!((run.tokens, run.tasks[0].tokens, run.members[1].tokens), (1234, 1200, 34));
+    assert_eq!(run.restarts.len(), 0);
+    assert!(documents(&run).0.contains("lead · 3.0s · ended 00:00:07 · 1,200 tokens"));
+}
+
+#[test]
+fn each_restart_has_its_cause() {
+    let (idle, crash) = (|| state("idle", ""), || state("crashed", "killed"));
+    let asked = json!({ "event": "restart", "member": "lead", "fresh": false });
+    let run = fold("", [up(), idle(), crash(), crash(), idle(), up(), idle(), asked, up(), idle()]);
+    let causes: Vec<_> = run.restarts.iter().map(|restart| &restart.cause).collect();
+    assert_eq!(causes, ["crashed: killed", "found dead by up", "on request"]);
+}
+
+#[test]
+fn the_pictures_of_a_long_run_stay_small_and_say_what_they_leave_out() {
+    let events = (1..=10_000).flat_map(|id| {
+        // The first two wait for each other.
+        let task = |status| task(id, status, "lead", "a", if id == 1 { 2 } else { id - 1 });
+        [state("working", ""), task("in_progress"), task("completed"), state("idle", "")]
+    });
+    let (markup, texts) = parse_html(&documents(&fold("", events)).1);
+    let count = |tag| markup.iter().filter(|node| node.starts_with(tag)).count();
+    assert_eq!(count("article "), 10_000);
+    assert!(count("rect ") < 1500, "{}", count("rect "));
+    assert!(texts.contains("60 of 10,000 tasks") && texts.contains("too brief to tell apart"));
+}

@@ -1,0 +1,21 @@
+//! The record of the run so far. It is made from the journal, so the team need not be up.
+
+use anyhow::Result;
+
+use super::Team;
+use crate::model::chronicle::{Chronicle, Chronicler};
+
+impl Team {
+    pub fn chronicle(&self) -> Result<Chronicle> {
+        let outcome = self.wait(Some(std::time::Duration::ZERO), drop)?;
+        let mut chronicler = Chronicler::default();
+        self.log(false, |entry| {
+            entry.events.into_iter().for_each(|event| chronicler.apply(entry.at, event));
+            Ok(())
+        })?;
+        if outcome.is_none() {
+            chronicler.work_until(jiff::Timestamp::now());
+        }
+        Ok(chronicler.finish(self.name(), self.spec(), outcome.as_ref()))
+    }
+}
