@@ -31,6 +31,7 @@ mod table;
 mod task;
 mod up;
 mod wait;
+mod welcome;
 
 use std::io::ErrorKind;
 use std::path::PathBuf;

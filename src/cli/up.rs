@@ -63,6 +63,9 @@ pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
     let started = team::up(&request)?;
     report(&started, &request, context)?;
     if let Some(team) = started.team.filter(|_| !args.dry_run) {
+        if started.is_new && !args.detach && terminal::is_interactive() {
+            let _was_never_away = team.catch_up()?;
+        }
         show(&team, args.detach, context)?;
     }
     Ok(ExitCode::SUCCESS)

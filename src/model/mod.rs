@@ -11,6 +11,7 @@ pub mod limits;
 mod member;
 mod message;
 mod name;
+mod news;
 mod outcome;
 pub mod permission;
 #[cfg(test)]
@@ -31,6 +32,7 @@ pub use graph::{Blocker, Draft, find_cycle, link};
 pub use member::{AgentKind, Conversation, MemberSpec, ProcessId, State, Status};
 pub use message::{Message, MessageId};
 pub use name::{Address, MemberName, TeamName};
+pub use news::News;
 pub use outcome::{Outcome, Standing, outcome};
 pub(crate) use refusal::refuse;
 pub use refusal::{Refusal, closest};

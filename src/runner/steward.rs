@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::roll_call::RollCall;
 use crate::model::MemberName;
 use crate::store::{Store, Watch};
-use crate::team::{Herald, Reviver};
+use crate::team::{Herald, Reviver, Witness};
 
 /// Lets a burst of writes end, so that it is looked at once.
 const SETTLE: Duration = Duration::from_millis(100);
@@ -32,6 +32,7 @@ fn serve(store: &Store, me: &MemberName, reviver: &Reviver, roll: &mut RollCall)
     let _held = lock.write()?;
     let mut watch = Watch::for_this_thread(store);
     let mut herald = Herald::new(store, reviver)?;
+    let mut witness = Witness::new(store, reviver)?;
     let mut seen: Option<SystemTime> = None;
     loop {
         if seen != store.tasks_dir_time() || watch.has_changes() {
@@ -64,6 +65,7 @@ fn serve(store: &Store, me: &MemberName, reviver: &Reviver, roll: &mut RollCall)
         } else {
             store.take_in(changed.paths)?;
         }
+        witness.look(&store)?;
         watch.sleep(waits.into_iter().min().unwrap_or(Duration::MAX));
     }
 }

@@ -1,6 +1,7 @@
 //! The operations on a team, each written once. The CLI, the MCP server, the hooks and the runner
 //! are all thin callers of these.
 
+mod absence;
 mod adopt;
 mod attention;
 mod briefing;
@@ -38,6 +39,7 @@ mod worker;
 
 use anyhow::Result;
 
+pub use absence::{Absence, Witness};
 pub use adopt::adopt;
 pub use attention::Herald;
 pub use doctor::{Check, Verdict, doctor};

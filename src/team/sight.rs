@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::Team;
-use crate::model::{MemberName, State, refuse};
+use super::{MemberView, Team};
+use crate::model::{MemberName, refuse};
 
 impl Team {
     /// What the member's pane shows now, with `colours` as escape codes.
@@ -22,7 +22,7 @@ impl Team {
             Some(name) => self.spec().member(name)?.name.clone(),
             None => {
                 let members = self.overview()?.members.into_iter();
-                let needy = members.filter(|it| it.need.is_some() || it.state == State::Waiting);
+                let needy = members.filter(MemberView::needs_person);
                 match needy.min_by_key(|it| (it.need.is_none(), it.since)) {
                     Some(member) => member.name,
                     None => refuse!("nobody needs you"; "name a member to go to"),

@@ -1,6 +1,7 @@
 //! paneteam as its users run it: the real binary, real tmux, real git and the real Claude Code,
 //! each test in a world of its own. Only the model is a mock.
 
+mod absence;
 mod attach;
 mod attention;
 mod chaos;

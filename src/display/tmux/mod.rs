@@ -5,6 +5,7 @@
 
 mod building;
 mod clients;
+mod greeting;
 mod open;
 mod panes;
 mod run;

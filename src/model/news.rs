@@ -1,0 +1,55 @@
+//! What a person who has been away would want to know.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Event, MemberName, State, TaskAction, TaskId, text};
+
+#[derive(Debug, Default)]
+pub struct News {
+    /// Each task's title.
+    pub completed: BTreeMap<TaskId, String>,
+    /// Each task's title and why it failed, unless it has been completed since.
+    pub failed: BTreeMap<TaskId, String>,
+    /// Who has "crashed", "failed", "joined" or "stopped".
+    pub members: BTreeMap<&'static str, BTreeSet<MemberName>>,
+    /// A member has begun to wait for a person, or has written to the user.
+    pub has_call: bool,
+}
+
+impl News {
+    pub fn apply(&mut self, event: Event) {
+        match event {
+            // A task that comes in already completed was not done by this team.
+            Event::Task { action: TaskAction::Completed | TaskAction::Imported, task, .. }
+                if task.is_completed() && task.marks().rev > 1 =>
+            {
+                self.failed.remove(&task.id);
+                self.completed.insert(task.id, task.title());
+            }
+            Event::Task { action: TaskAction::Failed, task, .. } => {
+                let reason = text::line(task.failure().unwrap_or_default(), 120);
+                self.failed.insert(task.id, format!("{}: {reason}", task.title()));
+            }
+            Event::State { member, state, .. } => match state {
+                State::Crashed | State::Failed | State::Stopped => self.note(state.name(), member),
+                _ => self.has_call |= state == State::Waiting,
+            },
+            Event::Joined { member, .. } => self.note("joined", member),
+            Event::Mail { message, .. } => self.has_call |= message.to.is_user(),
+            _ => {}
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.has_call && !self.has_events()
+    }
+
+    /// Whether there is more than a call, which may have been answered since.
+    pub fn has_events(&self) -> bool {
+        !(self.completed.is_empty() && self.failed.is_empty() && self.members.is_empty())
+    }
+
+    fn note(&mut self, what: &'static str, member: MemberName) {
+        self.members.entry(what).or_default().insert(member);
+    }
+}
