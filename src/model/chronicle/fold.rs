@@ -53,7 +53,7 @@ impl Chronicler {
                 self.member(member).cause = Some(format!("on request{how}"));
             }
             Event::Joined { member, .. } => self.member(member).cause = None,
-            Event::Answer { member, text } => self.member(member).answer = Some(text),
+            Event::Answer { member, text, .. } => self.member(member).answer = Some(text),
             Event::Tokens { member, used, task } => {
                 self.member(member).tokens += used;
                 if let Some(task) = task.and_then(|id| self.tasks.get_mut(&id)) {
