@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use serde::de::DeserializeOwned;
 
 use super::fault;
@@ -87,6 +88,22 @@ pub fn remove_file(path: &Path) -> Result<()> {
 
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     fault::step(true).and_then(|()| fs::rename(from, to))
+}
+
+/// Fails if `to` exists, or if the file system cannot promise that.
+pub fn rename_if_free(from: &Path, to: &Path) -> io::Result<()> {
+    fault::step(true)?;
+    Ok(renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE)?)
+}
+
+/// Renames a file that need not outlive a power cut. A plain rename over another file would make
+/// ext4 write this one to the disk first.
+pub fn swap_in(draft: &Path, to: &Path) -> io::Result<()> {
+    fault::step(true)?;
+    match to.is_file() && renameat_with(CWD, draft, CWD, to, RenameFlags::EXCHANGE).is_ok() {
+        true => fs::remove_file(draft),
+        false => fs::rename(draft, to),
+    }
 }
 
 /// Opens a file for reading and writing, and creates it if need be.

@@ -192,14 +192,14 @@ impl<'a> Change<'a> {
         let written: BTreeSet<_> = self.events.iter().filter_map(Event::task_id).collect();
         let mut locks = Vec::new();
         if self.newest.is_some() {
-            locks.push(DirLock::take(&self.store.list_lock_path())?);
+            locks.push(self.store.lock_file(&self.store.list_lock_path())?);
         }
         for id in written {
             let path = self.store.task_path(id);
             let expected = self.seen.get(&id).and_then(|seen| seen.on_disk.as_ref());
             // The list's lock covers a task that does not exist yet.
             if expected.is_some() {
-                locks.push(DirLock::take(&path)?);
+                locks.push(self.store.lock_file(&path)?);
             }
             if !self.store.read_task(id)?.is(expected) {
                 return Err(Busy(path).into());

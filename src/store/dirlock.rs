@@ -2,34 +2,43 @@
 //!
 //! We take them only under the team lock, and never wait for one there.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
+use super::Store;
 use crate::os::files::{self, At};
 
 /// Claude Code takes over a lock that is this old, and so do we.
 pub(super) const STALE: Duration = Duration::from_secs(10);
 
-/// Our locks cannot be written to, which marks them in the same step that makes them. One that the
+/// Our locks have the sticky bit, which marks them in the same step that makes them. One that the
 /// holder of the team lock finds was left by a killed process.
-const OURS: u32 = 0o500;
+const OURS: u32 = 0o1700;
 
 /// Another program is writing a task. The whole change is tried again.
 #[derive(Debug, thiserror::Error)]
 #[error("another program is writing {}", .0.display())]
 pub(super) struct Busy(pub PathBuf);
 
-pub(super) struct DirLock(PathBuf);
+pub(super) struct DirLock {
+    path: PathBuf,
+    /// Where a directory is kept between locks. Making and removing one costs a block of the disk.
+    spare: PathBuf,
+}
 
-impl DirLock {
-    pub fn take(file: &Path) -> Result<Self> {
-        let path = file.with_added_extension("lock");
-        let create = || files::create_new_dir(&path, OURS);
+impl Store {
+    pub(super) fn lock_file(&self, file: &Path) -> Result<DirLock> {
+        let (path, spare) = (file.with_added_extension("lock"), self.scratch_dir().join("lock"));
+        let create = || {
+            let is_fresh = File::open(&spare).and_then(|dir| dir.set_modified(SystemTime::now()));
+            let moved = is_fresh.and_then(|()| files::rename_if_free(&spare, &path));
+            moved.or_else(|_| files::create_new_dir(&path, OURS))
+        };
         let created = create().or_else(|_| {
             clear_if_abandoned(&path);
             create()
@@ -38,14 +47,15 @@ impl DirLock {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 Err(Busy(file.to_owned()).into())
             }
-            created => created.at("create", &path).map(|()| Self(path)),
+            created => created.at("create", &path).map(|()| DirLock { path, spare }),
         }
     }
 }
 
 impl Drop for DirLock {
     fn drop(&mut self) {
-        let _taken_over = fs::remove_dir(&self.0);
+        let _taken_over =
+            files::rename_if_free(&self.path, &self.spare).or_else(|_| fs::remove_dir(&self.path));
     }
 }
 
@@ -57,7 +67,7 @@ pub(super) fn is_lock(path: &Path) -> bool {
 pub(super) fn clear_if_abandoned(lock: &Path) {
     let is_abandoned = lock.metadata().is_ok_and(|found| {
         let age = found.modified().ok().and_then(|time| time.elapsed().ok());
-        found.permissions().mode() & 0o777 == OURS || age.is_some_and(|age| age > STALE)
+        found.permissions().mode() & 0o1777 == OURS || age.is_some_and(|age| age > STALE)
     });
     if is_abandoned {
         let _cleared_by_another = fs::remove_dir(lock);

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Store;
-use super::dirlock::DirLock;
 use super::task_file::{Found, is_foreign};
 use super::writes::Writes;
 use crate::model::{Event, MemberName, Task, TaskId};
@@ -29,7 +28,7 @@ impl Store {
         if is_current(&self.read_task(id)?) {
             return Ok(false);
         }
-        let _lock = DirLock::take(&self.task_path(id))?;
+        let _lock = self.lock_file(&self.task_path(id))?;
         let in_the_way = match self.read_task(id)? {
             found if is_current(&found) => return Ok(false),
             // An empty file is only what a power cut leaves.
@@ -57,7 +56,7 @@ impl Store {
         if self.high_water_mark() >= last.0 {
             return Ok(());
         }
-        let _lock = DirLock::take(&self.list_lock_path())?;
+        let _lock = self.lock_file(&self.list_lock_path())?;
         self.raise_high_water_mark(last)
     }
 
@@ -82,7 +81,7 @@ impl Store {
         if moves.is_empty() {
             return Ok(());
         }
-        let _lock = DirLock::take(&self.list_lock_path())?;
+        let _lock = self.lock_file(&self.list_lock_path())?;
         let mut writes = Writes::default();
         for mut task in newcomers {
             let ids = task.blocks.iter_mut().chain(&mut task.blocked_by).chain([&mut task.id]);

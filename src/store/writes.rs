@@ -4,7 +4,7 @@
 //! read-only disk shows, before the journal has promised anything. Finishing only renames.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -87,7 +87,8 @@ impl Writes {
     pub fn finish(mut self) -> Result<()> {
         for step in std::mem::take(&mut self.0) {
             match step {
-                Step::Place { draft: from, to } | Step::Move { from, to } => rename(&from, &to)?,
+                Step::Place { draft, to } => rename(&draft, &to, files::swap_in)?,
+                Step::Move { from, to } => rename(&from, &to, files::rename)?,
                 Step::Remove(path) => files::remove_file(&path)?,
             }
         }
@@ -115,11 +116,11 @@ impl Drop for Writes {
 }
 
 /// A source that is gone has been moved already.
-fn rename(from: &Path, to: &Path) -> Result<()> {
-    match files::rename(from, to) {
+fn rename(from: &Path, to: &Path, how: fn(&Path, &Path) -> io::Result<()>) -> Result<()> {
+    match how(from, to) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             files::create_dir(to.parent().unwrap_or(to))?;
-            if_present(files::rename(from, to)).map(drop).at("write", to)
+            if_present(how(from, to)).map(drop).at("write", to)
         }
         renamed => renamed.at("write", to),
     }

@@ -114,7 +114,7 @@ fn a_change_that_was_cut_short_is_finished_by_the_next_command() {
         .filter(|(path, _)| path.starts_with(world.tasks_dir()))
         .for_each(|(path, old)| world.write(path, old));
     let lock = world.tasks_dir().join("1.json.lock");
-    fs::DirBuilder::new().mode(0o500).create(&lock).unwrap();
+    fs::DirBuilder::new().mode(0o1700).create(&lock).unwrap();
     fs::File::open(&lock)
         .unwrap()
         .set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(3600))
