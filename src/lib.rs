@@ -4,7 +4,8 @@
 //!
 //! ```text
 //! cli                          parse, call one operation, print
-//! mcp  hook  runner  survey    the other ways in
+//! dashboard  mcp  hook         the other ways in
+//!   runner  survey
 //! report                       a run's record as Markdown or a page
 //! team                         the operations, each written once
 //! agent  display  git          the outside world
@@ -16,6 +17,7 @@
 mod agent;
 pub mod cli;
 mod config;
+mod dashboard;
 mod display;
 mod git;
 mod hook;

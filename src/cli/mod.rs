@@ -2,6 +2,7 @@
 
 mod adopt;
 mod attach;
+mod dashboard;
 mod demo;
 mod detach;
 mod doctor;
@@ -58,7 +59,7 @@ Start your own team:         paneteam init && paneteam up --goal \"Add refunds\"
 )]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     /// The team [default: $PANETEAM_TEAM, else the team of this folder or a parent]
     #[arg(short, long, global = true, value_name = "NAME", display_order = 100)]
     team: Option<String>,
@@ -110,6 +111,8 @@ enum Command {
     Demo,
     /// Show what each member is doing
     Status,
+    /// Watch and steer the team on one live screen; also what a bare `paneteam` opens
+    Dashboard(dashboard::Args),
     /// Go to a member's pane, or to whoever needs you
     Focus(focus::Args),
     /// Print a member's screen
@@ -177,7 +180,8 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn dispatch(command: Command, context: &Context) -> Result<ExitCode> {
+fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
+    let Some(command) = command else { return dashboard::run_or_help(context) };
     match command {
         Command::Up(args) => return up::run(args, context),
         Command::Adopt(args) => adopt::run(args, context)?,
@@ -198,6 +202,7 @@ fn dispatch(command: Command, context: &Context) -> Result<ExitCode> {
         Command::Init(args) => init::run(&args, context)?,
         Command::Demo => return demo::run(context),
         Command::Status => status::run(context)?,
+        Command::Dashboard(args) => dashboard::run(&args, context)?,
         Command::Focus(args) => focus::run(&args, context)?,
         Command::Peek(args) => peek::run(&args, context)?,
         Command::Prompts => prompts::list(context)?,

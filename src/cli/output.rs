@@ -3,18 +3,11 @@
 use std::io::{BufWriter, Write};
 
 use anyhow::Result;
-use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
 
+pub use crate::model::style::{ATTENTION, BAD, BOLD, BUSY, DIM, GOOD};
 use crate::model::text;
 use crate::os::files::hint;
-
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
-pub const GOOD: Style = AnsiColor::Green.on_default();
-pub const BUSY: Style = AnsiColor::Cyan.on_default();
-pub const ATTENTION: Style = AnsiColor::Yellow.on_default().bold();
-pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
 pub struct Output {
     pub json: bool,

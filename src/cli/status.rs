@@ -1,11 +1,10 @@
 use anyhow::Result;
-use clap::builder::styling::Style;
 use jiff::Timestamp;
 
 use super::Context;
-use super::output::{ATTENTION, BAD, BOLD, BUSY, DIM, GOOD};
+use super::output::{ATTENTION, BOLD, DIM};
 use super::table::{self, Cell, or_dash, plain, table};
-use crate::model::{State, text};
+use crate::model::{style, text};
 use crate::team::{MemberView, Overview};
 
 pub fn run(context: &Context) -> Result<()> {
@@ -70,31 +69,10 @@ fn row(member: &MemberView) -> [Cell; 7] {
     [
         plain(format!("{}{lead}", member.name)),
         plain(member.agent.name()),
-        match member.paused {
-            true => (format!("{}, paused", member.state.name()), ATTENTION),
-            false => (member.state.name().to_owned(), style(member.state)),
-        },
-        or_dash(member.since.map(age)),
+        style::label(member.state, member.paused),
+        or_dash(member.since.map(|since| text::age(since, Timestamp::now()))),
         or_dash(member.task.map(String::from)),
         or_dash((member.unread > 0).then(|| member.unread.to_string())),
         or_dash((member.tokens > 0).then(|| member.tokens.to_string())),
     ]
-}
-
-pub fn style(state: State) -> Style {
-    match state {
-        State::Working | State::Running | State::Starting => BUSY,
-        State::Idle => GOOD,
-        State::Waiting => ATTENTION,
-        State::Crashed | State::Failed => BAD,
-        State::Exited | State::Stopped => DIM,
-    }
-}
-
-fn age(since: Timestamp) -> String {
-    match Timestamp::now().duration_since(since).as_secs().max(0) {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds @ ..3600 => format!("{}m", seconds / 60),
-        seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
-    }
 }

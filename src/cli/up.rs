@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::table::{Cell, or_dash, plain, table};
-use super::{Context, attach, output, status, text_argument};
+use super::{Context, attach, output, text_argument};
 use crate::config::Source;
-use crate::model::text;
+use crate::model::{style, text};
 use crate::os::terminal;
 use crate::team::{self, Comeback, Finding, Request, Started, Team};
 
@@ -143,7 +143,7 @@ fn row(member: &Finding) -> [Cell; 5] {
     };
     [
         plain(&member.name),
-        member.found.map_or(plain("new"), |state| (state.name().to_owned(), status::style(state))),
+        member.found.map_or(plain("new"), |state| (state.name().to_owned(), style::of(state))),
         or_dash(member.task),
         or_dash(Some(member.unread).filter(|&unread| unread > 0)),
         plain(now),

@@ -166,7 +166,7 @@ impl Board {
     }
 
     /// Those of `blockers` that are still open.
-    fn open_among(&self, blockers: &[TaskId]) -> impl Iterator<Item = TaskId> {
+    pub fn open_among(&self, blockers: &[TaskId]) -> impl Iterator<Item = TaskId> {
         blockers.iter().copied().filter(|id| self.open.contains_key(id))
     }
 

@@ -18,6 +18,7 @@ pub mod permission;
 pub mod properties;
 mod refusal;
 mod role;
+pub mod style;
 mod task;
 mod team;
 pub mod text;

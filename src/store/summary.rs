@@ -16,7 +16,8 @@ use super::totals::Totals;
 use super::writes::Writes;
 use super::{Change, Cursor, FORMAT, Store};
 use crate::model::{
-    Board, Conversation, Event, MemberName, Moment, Seed, State, StopOrder, TaskAction, Volleys,
+    Board, Conversation, Event, MemberName, MessageId, Moment, Seed, State, StopOrder, TaskAction,
+    Volleys,
 };
 use crate::os::files::{self, At};
 
@@ -84,6 +85,11 @@ impl Summary {
     /// Everyone who has ever been a member.
     pub fn traces(&self) -> impl Iterator<Item = (&MemberName, &Trace)> {
         self.members.iter()
+    }
+
+    /// The ids of all messages, the newest first.
+    pub fn messages(&self) -> impl Iterator<Item = MessageId> + use<> {
+        (1..=self.totals.last_message).rev().map(MessageId)
     }
 
     /// Whether there has never been a task or a message.

@@ -29,7 +29,7 @@ impl Selector {
     }
 
     /// `None` if no team is named and this folder has none. The inner error is the team's own.
-    pub(super) fn find(&self) -> Result<Option<Result<Team>>> {
+    pub fn find(&self) -> Result<Option<Result<Team>>> {
         let env = Environment::current();
         let registry = Registry::new(&env)?;
         let store = match self.team_name(&env)? {

@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::Team;
 use super::revive::KILLED;
 use crate::model::{
-    AgentKind, Counts, MemberName, Need, ProcessId, Prompt, Standing, State, Status, Task, TaskId,
-    TaskStatus, TeamName, text,
+    AgentKind, Counts, Event, MemberName, Need, ProcessId, Prompt, Standing, State, Status, Task,
+    TaskId, TaskStatus, TeamName, text,
 };
 use crate::os::process;
 use crate::store::Summary;
@@ -80,10 +80,18 @@ impl TaskList {
 
 impl Team {
     pub fn overview(&self) -> Result<Overview> {
-        let mut summary = self.store.summary()?;
+        self.overview_from(&mut self.store.summary()?, |_| {})
+    }
+
+    /// Brings `summary` up to date on the way, and passes each new event to `each`.
+    pub(super) fn overview_from(
+        &self,
+        summary: &mut Summary,
+        mut each: impl FnMut(&Event),
+    ) -> Result<Overview> {
         let standings = self.store.change(|change| {
-            change.follow(&mut summary, |_| {})?;
-            self.standings(&summary)
+            change.follow(summary, &mut each)?;
+            self.standings(summary)
         })?;
         let is_missed = |member: &Standing<'_>| match member.status.state {
             State::Stopped => false,
@@ -100,10 +108,10 @@ impl Team {
                 .map(|it| it.1.tokens)
                 .chain(standings.iter().map(|member| member.status.tokens))
                 .sum(),
-            members: standings.into_iter().map(|standing| self.view(standing, &summary)).collect(),
+            members: standings.into_iter().map(|standing| self.view(standing, summary)).collect(),
             tasks: summary.board.counts(),
             token_budget: self.spec().rules.token_budget,
-            unread: self.store.unread_count(&summary, &MemberName::user())?,
+            unread: self.store.unread_count(summary, &MemberName::user())?,
         })
     }
 

@@ -7,6 +7,7 @@ mod attention;
 mod chaos;
 mod claude;
 mod crash_points;
+mod dashboard;
 mod demo;
 mod doctor;
 mod environment;

@@ -143,3 +143,23 @@ fn of_prompts_that_are_open_together_one_that_was_answered_in_the_pane_is_gone()
     world.run("deny lead").ok();
     world.finish();
 }
+
+#[test]
+fn prompts_are_read_and_answered_in_the_dashboard() {
+    let world = world();
+    world.claude(|request| match request.results.is_empty() {
+        true => Reply::tools(["one", "two"].map(touch).into()),
+        false => Reply::text("ok"),
+    });
+    world.up(&format!("goal = 'go'\n{LEAD}"));
+    let terminal = world.terminal(80, 24, &["paneteam"]);
+    for (file, key, outcome) in [("one", "n", "Denied"), ("two", "y", "Approved")] {
+        await_shown(&terminal, &format!("? lead  Bash: touch {file}"));
+        terminal.keys(&["p"]);
+        await_shown(&terminal, &format!("command: touch {file}"));
+        terminal.keys(&[key]);
+        await_shown(&terminal, &format!("{outcome} lead's Bash: touch {file}"));
+    }
+    world.finish();
+    assert_eq!(["one", "two"].map(|it| world.project().join(it).exists()), [false, true]);
+}

@@ -1,0 +1,89 @@
+//! A small form: someone to choose and, for most, a text to type. No I/O.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::action::Action;
+use crate::model::TaskId;
+use crate::team::Scene;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Message,
+    NewTask,
+    Assign(TaskId),
+}
+
+pub struct Form {
+    pub purpose: Purpose,
+    /// The members, after the choice of nobody in particular if the form has one.
+    choices: Vec<String>,
+    chosen: usize,
+    pub text: String,
+}
+
+impl Form {
+    /// It starts at `member`, or else at its first choice.
+    pub fn new(purpose: Purpose, member: Option<&str>, scene: &Scene) -> Self {
+        let general = match purpose {
+            Purpose::Message => Some("all"),
+            Purpose::NewTask => Some("whoever is free"),
+            Purpose::Assign(_) => None,
+        };
+        let members = scene.overview.members.iter().map(|it| it.name.as_str());
+        let choices: Vec<_> = general.into_iter().chain(members).map(str::to_owned).collect();
+        let chosen = choices.iter().position(|it| Some(it.as_str()) == member).unwrap_or(0);
+        Self { purpose, choices, chosen, text: String::new() }
+    }
+
+    pub fn choice(&self) -> &str {
+        &self.choices[self.chosen]
+    }
+
+    pub fn takes_text(&self) -> bool {
+        !matches!(self.purpose, Purpose::Assign(_))
+    }
+
+    pub fn insert(&mut self, text: &str) {
+        if self.takes_text() {
+            // Terminals paste a line's end as a carriage return.
+            self.text += &text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+    }
+
+    /// Returns the action once the form is sent.
+    pub fn press(&mut self, key: KeyEvent) -> Option<Action> {
+        let count = self.choices.len();
+        match (key.code, key.modifiers.difference(KeyModifiers::SHIFT)) {
+            (KeyCode::Enter, _) => return self.action(),
+            (KeyCode::Tab | KeyCode::Down | KeyCode::Right, _) => {
+                self.chosen = (self.chosen + 1) % count;
+            }
+            (KeyCode::BackTab | KeyCode::Up | KeyCode::Left, _) => {
+                self.chosen = (self.chosen + count - 1) % count;
+            }
+            (KeyCode::Backspace, _) | (KeyCode::Char('h'), KeyModifiers::CONTROL) => {
+                self.text.pop();
+            }
+            (KeyCode::Char('u'), KeyModifiers::CONTROL) => self.text.clear(),
+            (KeyCode::Char('w'), KeyModifiers::CONTROL) => {
+                let kept = self.text.trim_end().trim_end_matches(|c: char| !c.is_whitespace());
+                self.text.truncate(kept.len());
+            }
+            (KeyCode::Char(c), KeyModifiers::NONE) => self.insert(&c.to_string()),
+            _ => {}
+        }
+        None
+    }
+
+    fn action(&self) -> Option<Action> {
+        let (choice, text) = (self.choice().to_owned(), self.text.clone());
+        Some(match self.purpose {
+            Purpose::Assign(task) => Action::Assign { task, owner: choice },
+            _ if text.trim().is_empty() => return None,
+            Purpose::Message => Action::Send { to: choice, text },
+            Purpose::NewTask => {
+                Action::AddTask { subject: text, owner: (self.chosen > 0).then_some(choice) }
+            }
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! The selected item in full: a member's pane, a tool call, a task or a message.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+use ratatui::widgets::Paragraph;
+
+use super::View;
+use super::lists::stage;
+use super::parts::{self, PLAIN, amount, caption, span, wrapped};
+use crate::dashboard::preview;
+use crate::dashboard::selection::Panel;
+use crate::model::style::{ATTENTION, BAD, DIM, GOOD};
+use crate::model::{TaskId, text};
+use crate::team::MailView;
+
+/// A title, and the lines below it.
+type Page = (String, Vec<Line<'static>>);
+
+impl View<'_> {
+    /// Returns how far it can be scrolled.
+    pub(super) fn detail(self, frame: &mut Frame<'_>, area: Rect) -> usize {
+        let inner = parts::frame("", None).inner(area);
+        let (width, height) = (usize::from(inner.width), usize::from(inner.height));
+        let (panel, selection) = (self.app.panel, self.app.selection(self.app.panel));
+        let page = selection.item.as_ref().and_then(|_| match panel {
+            Panel::Members => self.pane(width),
+            Panel::Prompts => self.prompt(selection.row, width),
+            Panel::Tasks => self.task(selection.row, width),
+            Panel::Mail => self.message(selection.row, width),
+        });
+        let (title, lines) = page.unwrap_or_else(|| match panel {
+            Panel::Prompts => {
+                ("Prompt".into(), wrapped("That prompt is closed. p shows the next.", width, PLAIN))
+            }
+            _ => ("Nothing selected".into(), Vec::new()),
+        });
+        let furthest = lines.len().saturating_sub(height);
+        let scroll = self.app.scroll.min(furthest);
+        let first = if panel == Panel::Members { furthest - scroll } else { scroll };
+        let mut block = parts::frame(&title, None);
+        if first < furthest {
+            let more = format!("↓ {}: PgDn", text::count(furthest - first, "more line"));
+            block = block.title_bottom(caption([span(more, ATTENTION)]).right_aligned());
+        }
+        let shown: Vec<_> = lines.into_iter().skip(first).take(height).collect();
+        frame.render_widget(Paragraph::new(shown).block(block), area);
+        furthest
+    }
+
+    fn pane(self, width: usize) -> Option<Page> {
+        let member = self.app.previewed(self.scene)?;
+        let mut lines = match self.app.preview.as_ref().filter(|(name, _)| *name == member.name) {
+            Some((_, Some(screen))) => preview::lines(screen),
+            Some((_, None)) => {
+                wrapped(member.last_output.as_deref().unwrap_or("It has no pane."), width, DIM)
+            }
+            None => Vec::new(),
+        };
+        lines.extend(member.reason.iter().flat_map(|it| wrapped(it, width, ATTENTION)));
+        let lead = if member.lead && !member.name.is("lead") { ", lead" } else { "" };
+        Some((format!("{} ({}{lead})", member.name, member.agent.name()), lines))
+    }
+
+    fn prompt(self, row: usize, width: usize) -> Option<Page> {
+        let (member, prompt) = self.scene.prompts().nth(row)?;
+        let title = match prompt.is_question {
+            true => format!("{member} has a question: Enter goes to its pane"),
+            false => format!("{member} asks to use {} ({})", prompt.tool, prompt.id),
+        };
+        Some((title, wrapped(&prompt.arguments(), width, PLAIN)))
+    }
+
+    fn task(self, row: usize, width: usize) -> Option<Page> {
+        let view = self.scene.tasks.get(self.scene.order.get(row)?)?;
+        let (task, (_, stage, _)) = (&view.task, stage(view));
+        let ids = |words, ids: &[TaskId]| {
+            (!ids.is_empty()).then(|| format!("{words} {}", text::list(ids)))
+        };
+        let facts = [
+            Some(task.owner().map_or("no owner".to_owned(), |it| format!("owner {it}"))),
+            ids("after", &task.blocked_by),
+            ids("before", &task.blocks),
+            task.marks().tokens.map(|it| format!("{} tokens", amount(it))),
+        ];
+        let texts = [
+            (Some(task.subject.clone()), PLAIN.bold()),
+            (Some(Vec::from_iter(facts.into_iter().flatten()).join(" · ")), DIM),
+            (task.failure().map(|it| format!("Failed: {it}")), BAD),
+            (task.marks().result.as_ref().map(|it| format!("Result: {it}")), GOOD),
+            (Some(task.description.clone()), PLAIN),
+        ];
+        let lines = texts.into_iter().filter_map(|(text, look)| Some(wrapped(&text?, width, look)));
+        Some((format!("Task {}, {stage}", task.id), lines.flatten().collect()))
+    }
+
+    fn message(self, row: usize, width: usize) -> Option<Page> {
+        let MailView { message, delivered } = self.scene.mail.get(row)?;
+        let state = if *delivered { "delivered" } else { "queued" };
+        let time = self.around.zone.to_datetime(message.sent).strftime("%H:%M");
+        let title = format!("{} to {}, {time}, {state}", message.heading(), message.to);
+        Some((title, wrapped(&message.text, width, PLAIN)))
+    }
+}

@@ -1,0 +1,175 @@
+//! The four lists. Only the rows in sight are made, however long a list is.
+
+use std::ops::Range;
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::{Modifier, Style};
+use ratatui::text::Line;
+use ratatui::widgets::Paragraph;
+
+use super::View;
+use super::parts::{self, ACCENT, Look, PLAIN, amount, caption, cell, span, widest};
+use crate::dashboard::selection::Panel;
+use crate::model::style::{self, ATTENTION, BAD, BOLD, BUSY, DIM, GOOD};
+use crate::model::{MemberName, State, TaskStatus, text};
+use crate::team::{MailView, MemberView, TaskView};
+
+type Rows = Vec<Line<'static>>;
+
+impl View<'_> {
+    pub(super) fn list(self, frame: &mut Frame<'_>, panel: Panel, area: Rect) {
+        let (selection, total) = (self.app.selection(panel), panel.len(self.scene));
+        let (title, if_empty, look) = match panel {
+            Panel::Members => ("Members", "", ACCENT),
+            Panel::Prompts => ("Prompts", "", ATTENTION),
+            Panel::Tasks => ("Tasks", "No tasks yet", ACCENT),
+            Panel::Mail => ("Mail", "No mail yet", ACCENT),
+        };
+        let is_active = panel == self.app.panel;
+        let mut block = parts::frame(title, is_active.then_some(look));
+        let inner = block.inner(area);
+        let (width, height) = (usize::from(inner.width), usize::from(inner.height));
+        let first = selection.row.saturating_sub(height / 2).min(total.saturating_sub(height));
+        let range = first..total.min(first + height);
+        let rows = match panel {
+            _ if total == 0 => vec![span(if_empty, DIM).into()],
+            Panel::Members => self.members(range, width),
+            Panel::Prompts => self.prompts(range, width),
+            Panel::Tasks => {
+                block = block.title(self.progress(width).right_aligned());
+                self.tasks(range, width)
+            }
+            Panel::Mail => self.mail(range, width),
+        };
+        if total > height {
+            let place = span(format!("{} of {total}", selection.row + 1), DIM);
+            block = block.title_bottom(caption([place]).right_aligned());
+        }
+        frame.render_widget(Paragraph::new(rows).block(block), area);
+        if is_active && selection.item.is_some() && height > 0 {
+            let y = inner.y + (selection.row - first) as u16;
+            let bar = Style::reset().add_modifier(Modifier::REVERSED);
+            frame.buffer_mut().set_style(Rect::new(inner.x - 1, y, inner.width + 2, 1), bar);
+        }
+    }
+
+    fn members(self, range: Range<usize>, width: usize) -> Rows {
+        let members = &self.scene.overview.members;
+        let state = |it: &MemberView| style::label(it.state, it.paused);
+        let figures = |it: &MemberView| {
+            let unread = (it.unread > 0).then(|| format!("  {} unread", it.unread));
+            let tokens = (it.tokens > 0).then(|| format!("  {:>6} tok", amount(it.tokens)));
+            unread.into_iter().chain(tokens).collect::<String>()
+        };
+        let names = widest(members.iter().map(|it| it.name.as_str()), width / 4);
+        let states = widest(members.iter().map(|it| state(it).0), width / 3).max(7);
+        let row = |member: &MemberView| {
+            let ((state, look), figures) = (state(member), figures(member));
+            let age = member.since.map(|it| text::age(it, self.around.now)).unwrap_or_default();
+            let start = Line::from(vec![
+                span(format!("{} ", symbol(member.state)), look),
+                cell(member.name.as_str(), names, if member.lead { BOLD } else { PLAIN }),
+                span("  ", PLAIN),
+                cell(&state, states, look),
+                span(format!(" {age:>5}  "), DIM),
+            ]);
+            let room = width.saturating_sub(start.width() + figures.len());
+            let task = member.task.and_then(|id| self.scene.tasks.get(&id));
+            let task = task.map(|it| format!("#{} {}", it.task.id, it.task.subject));
+            let doing = match (task, &member.reason) {
+                (Some(task), _) => cell(&task, room, PLAIN),
+                (None, reason) => cell(reason.as_deref().unwrap_or_default(), room, DIM),
+            };
+            start + doing + span(figures, DIM)
+        };
+        members[range].iter().map(row).collect()
+    }
+
+    fn prompts(self, range: Range<usize>, width: usize) -> Rows {
+        let names = widest(self.scene.prompts().map(|(name, _)| name.as_str()), width / 4);
+        let shown = self.scene.prompts().skip(range.start).take(range.len());
+        let rows = shown.map(|(member, prompt)| {
+            let room = width.saturating_sub(names + 10);
+            Line::from(vec![
+                span("? ", ATTENTION),
+                cell(member.as_str(), names + 2, ATTENTION),
+                cell(&prompt.line(room), room, PLAIN),
+                span(format!(" {:>5}", text::age(prompt.since, self.around.now)), DIM),
+            ])
+        });
+        rows.collect()
+    }
+
+    fn tasks(self, range: Range<usize>, width: usize) -> Rows {
+        let ids = &self.scene.order[range];
+        let digits = widest(ids.iter().map(|id| id.to_string()), 20);
+        let row = |id| {
+            let Some(view @ TaskView { task, waits_for }) = self.scene.tasks.get(id) else {
+                return Line::default();
+            };
+            let (symbol, _, look) = stage(view);
+            let start = span(format!("{symbol} "), look) + span(format!("{:>digits$} ", id.0), DIM);
+            let after = (!waits_for.is_empty()).then(|| format!("←{}", text::list(waits_for)));
+            let notes = after.as_deref().into_iter().chain(task.owner());
+            let notes: String = notes.map(|it| format!(" {}", text::line(it, width / 4))).collect();
+            let notes = span(notes, DIM);
+            let room = width.saturating_sub(start.width() + notes.width());
+            start + cell(&task.subject, room, if task.is_completed() { DIM } else { PLAIN }) + notes
+        };
+        ids.iter().map(row).collect()
+    }
+
+    fn progress(self, width: usize) -> Line<'static> {
+        let (counts, length) = (self.scene.overview.tasks, width / 3);
+        let part = |tasks: usize| tasks * length / counts.total.max(1);
+        let (done, begun) = (part(counts.completed), part(counts.completed + counts.in_progress));
+        caption([
+            span("█".repeat(done), GOOD),
+            span("▒".repeat(begun - done), BUSY),
+            span("░".repeat(length - begun), DIM),
+            span(format!(" {}/{}", counts.completed, counts.total), PLAIN),
+        ])
+    }
+
+    fn mail(self, range: Range<usize>, width: usize) -> Rows {
+        let row = |MailView { message, delivered }: &MailView| {
+            let time = self.around.zone.to_datetime(message.sent).strftime("%H:%M ").to_string();
+            let (route, body) = match message.to.is_user() {
+                true => (ATTENTION, PLAIN),
+                false if message.from == MemberName::system() => (DIM, DIM),
+                false => (BUSY, PLAIN),
+            };
+            let doubt = if message.unverified { "?" } else { "" };
+            let start = Line::from(vec![
+                span(if *delivered { "  " } else { "• " }, ATTENTION),
+                span(if width > 50 { time } else { String::new() }, DIM),
+                span(format!("{}{doubt} → {}: ", message.from, message.to), route),
+            ]);
+            let room = width.saturating_sub(start.width());
+            start + cell(&message.text, room, body)
+        };
+        self.scene.mail.range(range).map(row).collect()
+    }
+}
+
+/// How a task stands: a symbol, a word, and their look.
+pub fn stage(TaskView { task, waits_for }: &TaskView) -> (char, &'static str, Look) {
+    match task.status {
+        TaskStatus::Completed => ('✓', "completed", GOOD),
+        TaskStatus::InProgress => ('●', "in progress", BUSY),
+        TaskStatus::Pending if task.failure().is_some() => ('✗', "failed", BAD),
+        TaskStatus::Pending if waits_for.is_empty() => ('○', "ready", PLAIN),
+        TaskStatus::Pending => ('·', "blocked", DIM),
+    }
+}
+
+fn symbol(state: State) -> char {
+    match state {
+        State::Working | State::Running => '●',
+        State::Starting | State::Idle => '○',
+        State::Waiting => '▲',
+        State::Crashed | State::Failed => '✗',
+        State::Exited | State::Stopped => '·',
+    }
+}

@@ -1,0 +1,30 @@
+//! How things look, wherever they are shown. Only the terminal's own colours, so any theme works.
+
+use anstyle::{AnsiColor, Style};
+
+use super::State;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BUSY: Style = AnsiColor::Cyan.on_default();
+pub const ATTENTION: Style = AnsiColor::Yellow.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+
+pub fn of(state: State) -> Style {
+    match state {
+        State::Working | State::Running | State::Starting => BUSY,
+        State::Idle => GOOD,
+        State::Waiting => ATTENTION,
+        State::Crashed | State::Failed => BAD,
+        State::Exited | State::Stopped => DIM,
+    }
+}
+
+/// A member's state in words, and their style.
+pub fn label(state: State, paused: bool) -> (String, Style) {
+    match paused {
+        true => (format!("{}, paused", state.name()), ATTENTION),
+        false => (state.name().to_owned(), of(state)),
+    }
+}
