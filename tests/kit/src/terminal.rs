@@ -55,6 +55,19 @@ impl Terminal<'_> {
         Run::of(self.tmux().args(["capture-pane", "-p", "-J", "-S", first_line])).ok()
     }
 
+    /// What the person sees, with its colours as escape codes.
+    #[track_caller]
+    pub fn coloured_screen(&self) -> String {
+        Run::of(self.tmux().args(["capture-pane", "-p", "-e", "-N"])).ok()
+    }
+
+    /// From now on, copies all that the program prints to this file of the project.
+    #[track_caller]
+    pub fn copy_output_to(&self, file: &str) {
+        let copy = format!("exec cat >'{}'", self.world.project().join(file).display());
+        Run::of(self.tmux().args(["pipe-pane", &copy])).ok();
+    }
+
     /// Presses keys, by tmux's names for them (`Enter`, `C-b`). Any other word is typed.
     #[track_caller]
     pub fn keys(&self, keys: &[&str]) {

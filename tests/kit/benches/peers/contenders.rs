@@ -67,10 +67,14 @@ pub fn registrations(world: &World) -> Vec<Value> {
     files.filter_map(|file| serde_json::from_slice(&fs::read(file.path()).ok()?).ok()).collect()
 }
 
+/// The team file's entry for a member that does nothing.
+pub fn sleeper(name: &str) -> String {
+    format!("[[member]]\nname = '{name}'\ncommand = ['sleep', '9999']\n")
+}
+
 /// Starts a team of two members that do nothing, `alice` and `bob`, with `tasks` in its file.
 pub fn up_sleepers(world: &World, tasks: &str) {
-    let member = |name| format!("[[member]]\nname = '{name}'\ncommand = ['sleep', '9999']\n");
-    world.write("paneteam.toml", member("alice") + &member("bob") + tasks);
+    world.write("paneteam.toml", sleeper("alice") + &sleeper("bob") + tasks);
     world.paneteam(&["up", "-d"]).ok();
     await_members(world, "running");
 }

@@ -32,6 +32,14 @@ pub fn is_asleep(pid: i32) -> bool {
     })
 }
 
+/// The processor time that the process has used, with that of the children that it has waited for.
+pub fn cpu_seconds(pid: i32) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).expect("a live process");
+    let (_, after_name) = stat.rsplit_once(')').expect("a name in brackets");
+    let times = after_name.split_whitespace().skip(11).take(4);
+    times.map(|hundredths| hundredths.parse::<f64>().expect("a number") / 100.0).sum()
+}
+
 /// The proportional set size: the process's memory, with each shared page split among its users.
 pub fn pss_megabytes(pid: i32) -> f64 {
     let kibibytes = field(Path::new(&format!("/proc/{pid}/smaps_rollup")), "Pss:");

@@ -13,7 +13,7 @@ use crate::contenders::{await_members, command, up_sleepers, world};
 use crate::sampling::{Side, attempt, let_settle, medians, timed};
 use crate::table::{Figure, Line, Target};
 
-const EVENTS: usize = 100_000;
+pub const EVENTS: usize = 100_000;
 const EVENTS_A_TASK: usize = 10;
 const BATCH: usize = 10;
 /// Enough for each round of [`everyday`] to claim one.
@@ -83,7 +83,7 @@ fn starts(world: Rc<World>) -> Side<2> {
 }
 
 /// A running team with at least `events` in its history, and no work or mail left.
-fn team(events: usize) -> World {
+pub fn team(events: usize) -> World {
     let world = world();
     up_sleepers(&world, "");
     let (mut lead, mut worker) = (world.mcp("alice"), world.mcp("bob"));

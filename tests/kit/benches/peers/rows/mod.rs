@@ -1,5 +1,6 @@
 //! The kinds of work that are measured. Each module says how, and what its floor is.
 
+mod dashboard;
 mod handover;
 mod history;
 mod idle;
@@ -8,6 +9,7 @@ mod recover;
 mod send;
 mod spawn;
 mod start;
+mod status;
 mod sync;
 mod tasks;
 mod wake;
@@ -17,7 +19,7 @@ use crate::table::Line;
 /// A name for the command line, and the measurement.
 type Row = (&'static str, fn() -> Vec<Line>);
 
-pub const ALL: [Row; 11] = [
+pub const ALL: [Row; 13] = [
     ("send", send::measure),
     ("wake", wake::measure),
     ("start", start::measure),
@@ -27,6 +29,8 @@ pub const ALL: [Row; 11] = [
     ("tasks", tasks::measure),
     ("recover", recover::measure),
     ("history", history::measure),
+    ("status", status::measure),
+    ("dashboard", dashboard::measure),
     ("idle", idle::measure),
     ("sync", sync::measure),
 ];
