@@ -134,10 +134,14 @@ need_test_kit() {
   touch "$folder/installed"
 }
 
-# Builds the release binary and prints its path, which depends on the person's cargo settings.
-build_release() {
-  cargo build --manifest-path "$repository/Cargo.toml" --release --locked --bin paneteam \
+# build_paneteam PROFILE: builds it and prints its path, which depends on the person's cargo settings.
+build_paneteam() {
+  cargo build --manifest-path "$repository/Cargo.toml" --profile "$1" --locked --bin paneteam \
     --message-format=json-render-diagnostics | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
+}
+
+build_release() {
+  build_paneteam release
 }
 
 # cargo_isolated SUBCOMMAND [ARG...]: cargo, with the right to make network namespaces for the

@@ -1,0 +1,45 @@
+//! Takes the docs' pictures: a team halfway through a small job, seen through attached terminals.
+//! `scripts/picture` runs this with the path of paneteam and the folder to write to.
+
+mod job;
+
+use std::path::Path;
+
+use anstyle_svg::{Palette, Term};
+use testkit::{Terminal, World, until_true};
+
+/// The 16 colours of the pictures' terminal. The first is its background, and the eighth its text.
+const THEME: [u32; 16] = [
+    0x1b1d23, 0xe06c75, 0x98c379, 0xe5c07b, 0x61afef, 0xc678dd, 0x56b6c2, 0xd7dae0, 0x5c6370,
+    0xe06c75, 0x98c379, 0xe5c07b, 0x61afef, 0xc678dd, 0x56b6c2, 0xffffff,
+];
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let [paneteam, folder] = arguments.as_slice() else { panic!("run this by scripts/picture") };
+    let world = World::new(paneteam);
+    job::prepare(&world);
+    let panes = world.terminal(132, 42, &["paneteam", "up"]);
+    take(&panes, &job::HALFWAY, &Path::new(folder).join("picture.svg"));
+
+    let dashboard = world.terminal(140, 28, &["paneteam"]);
+    until_true("the dashboard", || dashboard.screen().contains("Prompts"));
+    dashboard.keys(&["j"]);
+    take(&dashboard, &["api (claude)", "❯"], &Path::new(folder).join("dashboard.svg"));
+}
+
+/// Takes the picture once the terminal shows all of `signs`, and no hook is running.
+fn take(terminal: &Terminal<'_>, signs: &[&str], path: &Path) {
+    until_true(&format!("{signs:?}"), || {
+        let screen = terminal.screen();
+        signs.iter().all(|sign| screen.contains(sign)) && !screen.contains(" hook")
+    });
+    let colour = |rgb: u32| ((rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8).into();
+    let style = Term::new().palette(Palette(THEME.map(colour)));
+    // Few fonts have these two, and in one that lacks them the rest of the line would shift.
+    let screen = terminal.coloured_screen().replace('⏵', "▸").replace('⎿', "└");
+    // Terminals show dim text brighter than this crate does.
+    let picture = style.render_svg(&screen).replace("opacity: 0.4", "opacity: 0.6");
+    std::fs::write(path, picture).expect("write the picture");
+    eprintln!("wrote {}", path.display());
+}
