@@ -11,6 +11,7 @@ mod focus;
 mod inbox;
 mod init;
 mod join;
+mod layout;
 mod lead;
 mod log;
 mod ls;
@@ -115,6 +116,8 @@ enum Command {
     Dashboard(dashboard::Args),
     /// Go to a member's pane, or to whoever needs you
     Focus(focus::Args),
+    /// Change how the panes share the screen; nothing is restarted
+    Layout(layout::Args),
     /// Print a member's screen
     Peek(peek::Args),
     /// List the tool calls that wait for your permission
@@ -204,6 +207,7 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
         Command::Status => status::run(context)?,
         Command::Dashboard(args) => dashboard::run(&args, context)?,
         Command::Focus(args) => focus::run(&args, context)?,
+        Command::Layout(args) => layout::run(&args, context)?,
         Command::Peek(args) => peek::run(&args, context)?,
         Command::Prompts => prompts::list(context)?,
         Command::Approve(args) => prompts::decide(&args, true, context)?,

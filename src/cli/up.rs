@@ -28,7 +28,7 @@ pub struct Args {
     /// Archive the current run, even if it is unfinished, and start a new one
     #[arg(long)]
     fresh: bool,
-    /// lead-left or grid
+    /// lead-left, grid, columns, rows, focus, or a layout file
     #[arg(long)]
     layout: Option<String>,
     /// Carry on although this shell's variables may choose another account
@@ -51,7 +51,7 @@ pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
         source: args.source.as_deref().map(Source::named).transpose()?,
         name: args.name.map(|name| name.parse()).transpose()?,
         goal: args.goal.map(text_argument).transpose()?.filter(|goal| !goal.trim().is_empty()),
-        layout: args.layout.map(|layout| layout.parse()).transpose()?,
+        layout: args.layout.map(|it| crate::config::layout(&it, "".as_ref())).transpose()?,
         fresh: args.fresh,
         new_account: args.new_account,
         from: args.from,

@@ -2,6 +2,7 @@
 //!
 //! Every key that is accepted takes effect. Anything else is a mistake, with its line.
 
+mod layout;
 mod members;
 mod roles;
 mod rules;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+pub use layout::layout;
 pub use roles::Roles;
 pub use source::{FILE_NAME, Source, write_template};
 
@@ -34,19 +36,21 @@ pub fn load(source: &Source, folder: &Path) -> Result<Plan> {
 }
 
 fn parse(text: &str, folder: &Path) -> Result<Plan, Mistake> {
-    let file = File::parse(text)?;
+    let file: File = syntax::parse(text)?;
     let members = members::resolve(&file.member, &file.defaults, folder)?;
-    let spec = TeamSpec {
+    let mut spec = TeamSpec {
         rules: rules::resolve(&file, folder)?,
         goal: file.goal.filter(|goal| !goal.trim().is_empty()),
-        layout: file
-            .layout
-            .map(|name| name.check(|name| name.parse::<Layout>()))
-            .transpose()?
-            .unwrap_or_default(),
+        layout: Layout::default(),
         members,
         handed_lead: None,
     };
+    if let Some(name) = file.layout {
+        spec.layout = name.check(|name| {
+            let layout = layout(name, folder)?;
+            layout.check_members(&spec).map(|()| layout)
+        })?;
+    }
     Ok(Plan {
         name: file.name.map(|name| name.check(|name| name.parse())).transpose()?,
         tasks: tasks::resolve(&file.task, &spec)?,

@@ -8,6 +8,7 @@ use crate::model::{Gate, GateKind, Moment, Rules, refuse};
 
 pub fn resolve(file: &File, folder: &Path) -> Result<Rules, Mistake> {
     let usual = Rules::default();
+    let keys = file.keys.as_ref().map(|it| it.check(|keys| keys.check().map(|()| keys.clone())));
     Ok(Rules {
         gates: gates(&file.gates)?,
         claude_hooks: file.gates.claude_hooks.unwrap_or(usual.claude_hooks),
@@ -15,6 +16,7 @@ pub fn resolve(file: &File, folder: &Path) -> Result<Rules, Mistake> {
         max_replies: file.max_replies.unwrap_or(usual.max_replies),
         token_budget: file.token_budget,
         notify: file.notify.clone(),
+        keys: keys.transpose()?.unwrap_or_default(),
         defaults: Some(members::default_teammate(&file.defaults, folder)?),
     })
 }

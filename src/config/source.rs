@@ -83,7 +83,7 @@ impl fmt::Display for Source {
     }
 }
 
-fn read(path: &Path) -> Result<String> {
+pub(super) fn read(path: &Path) -> Result<String> {
     let bytes = File::open(path)
         .and_then(|file| files::read_capped(file, limits::TEXT))
         .at("read", path)?;

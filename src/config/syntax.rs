@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 
-use crate::model::{Notify, Refusal, closest, text};
+use crate::model::{Keys, Notify, Refusal, closest, text};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,6 +19,7 @@ pub struct File {
     pub token_budget: Option<u64>,
     #[serde(default)]
     pub notify: Notify,
+    pub keys: Option<Spanned<Keys>>,
     #[serde(default)]
     pub gates: Gates,
     #[serde(default)]
@@ -88,13 +90,11 @@ impl<T> Located<T> for Spanned<T> {
     }
 }
 
-impl File {
-    pub fn parse(text: &str) -> Result<Self, Mistake> {
-        toml::from_str(text).map_err(|error| Mistake {
-            at: error.span().map_or(0, |span| span.start),
-            refusal: reword(error.message()),
-        })
-    }
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
+    toml::from_str(text).map_err(|error| Mistake {
+        at: error.span().map_or(0, |span| span.start),
+        refusal: reword(error.message()),
+    })
 }
 
 impl Mistake {
@@ -120,6 +120,9 @@ fn reword(message: &str) -> Refusal {
                     format!("move `{key}` to the top of the file, above every [section]");
             }
             return refusal;
+        }
+        [word, known @ ..] if message.starts_with("unknown variant") => {
+            return Refusal::unknown("value", word, known);
         }
         [key] if message.starts_with("missing field") => {
             format!("add a line such as {key} = \"...\"")

@@ -2,27 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, MemberName, MemberSpec, Notify, Refusal};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Layout {
-    #[default]
-    LeadLeft,
-    Grid,
-}
-
-impl std::str::FromStr for Layout {
-    type Err = Refusal;
-
-    fn from_str(name: &str) -> Result<Self, Refusal> {
-        match name.to_ascii_lowercase().as_str() {
-            "lead-left" => Ok(Self::LeadLeft),
-            "grid" => Ok(Self::Grid),
-            _ => Err(Refusal::unknown("layout", name, &["lead-left", "grid"])),
-        }
-    }
-}
+use super::{Gate, Keys, Layout, MemberName, MemberSpec, Notify, Refusal};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TeamSpec {
@@ -52,6 +32,8 @@ pub struct Rules {
     pub token_budget: Option<u64>,
     #[serde(default)]
     pub notify: Notify,
+    #[serde(default)]
+    pub keys: Keys,
     /// What `[defaults]` makes of an AI member.
     pub defaults: Option<MemberSpec>,
 }
@@ -65,6 +47,7 @@ impl Default for Rules {
             max_replies: 16,
             token_budget: None,
             notify: Notify::default(),
+            keys: Keys::default(),
             defaults: None,
         }
     }

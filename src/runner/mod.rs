@@ -5,6 +5,7 @@
 //! changed. No step depends on why it woke, so a lost event only delays and a spurious one is harmless.
 
 mod courier;
+mod easel;
 mod gating;
 mod jobs;
 mod nudges;
@@ -203,7 +204,7 @@ fn leave_seat(seat: &mut Seat, driver: &mut dyn Driver, end: End) -> Result<()> 
         End::Stopped => {
             seat.worker.leave(Status { state: State::Stopped, reason: None, ..status }, "")?;
             seat.worker.sign_off()?;
-            seat.worker.display(&seat.outfit)?.close_pane(&seat.worker.spec().name)
+            seat.worker.close_pane(&seat.outfit)
         }
     }
 }

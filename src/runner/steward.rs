@@ -1,5 +1,5 @@
 //! The team-wide duties: taking in what other programs do to the task directory, bringing back
-//! a runner that has been killed, and calling the person.
+//! a runner that has been killed, calling the person, and keeping the screen up to date.
 //!
 //! Every runner volunteers; one holds the steward lock, and the rest block on it at no cost.
 
@@ -7,10 +7,11 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
+use super::easel::Easel;
 use super::roll_call::RollCall;
 use crate::model::MemberName;
 use crate::store::{Store, Watch};
-use crate::team::{Herald, Reviver, Witness};
+use crate::team::{Herald, Painter, Reviver, Witness};
 
 /// Lets a burst of writes end, so that it is looked at once.
 const SETTLE: Duration = Duration::from_millis(100);
@@ -30,19 +31,30 @@ pub fn volunteer(store: Store, member: MemberName, reviver: Reviver) {
 fn serve(store: &Store, me: &MemberName, reviver: &Reviver, roll: &mut RollCall) -> Result<()> {
     let mut lock = store.steward_lock()?;
     let _held = lock.write()?;
-    let mut watch = Watch::for_this_thread(store);
+    let painter = Painter::new(store, me, reviver)?;
+    let (bell, easel) = (painter.bell(), Easel::new(painter));
+    let (steward, also) = (std::thread::current(), easel.clone());
+    let mut watch = Watch::new(store, move || {
+        also.nudge();
+        steward.unpark();
+    });
     let mut herald = Herald::new(store, reviver)?;
     let mut witness = Witness::new(store, reviver)?;
     let mut seen: Option<SystemTime> = None;
     loop {
+        easel.nudge();
         if seen != store.tasks_dir_time() || watch.has_changes() {
             std::thread::sleep(SETTLE);
         }
         let store = store.reopen()?;
         let others =
             || store.spec().members.iter().map(|member| &member.name).filter(|name| *name != me);
-        let mut paths =
-            vec![store.tasks_dir().to_owned(), store.record_path(), store.journal_path()];
+        let mut paths = vec![
+            store.tasks_dir().to_owned(),
+            store.record_path(),
+            store.journal_path(),
+            bell.clone(),
+        ];
         paths.extend(others().map(|member| store.liveness_path(member)));
         // An agent's own runner watches its mailbox.
         let is_ai =
@@ -50,7 +62,11 @@ fn serve(store: &Store, me: &MemberName, reviver: &Reviver, roll: &mut RollCall)
         let inboxes: Vec<_> =
             store.spec().readers().filter(|it| !is_ai(it)).map(|it| store.inbox_dir(&it)).collect();
         paths.extend(inboxes);
-        let is_new = watch.set(&paths).contains(&paths[0]);
+        let newly_watched = watch.set(&paths);
+        let is_new = newly_watched.contains(&paths[0]);
+        if !newly_watched.is_empty() {
+            easel.nudge();
+        }
         let (changed, before) =
             (watch.changed(), std::mem::replace(&mut seen, store.tasks_dir_time()));
 

@@ -6,7 +6,7 @@
 use anyhow::Result;
 
 use super::{MemberView, Relation, Reviver, Team};
-use crate::model::{MemberName, News, State};
+use crate::model::{MemberName, News};
 use crate::os::Environment;
 use crate::store::{Cursor, Store};
 
@@ -46,7 +46,7 @@ impl Team {
 
 impl MemberView {
     pub fn needs_person(&self) -> bool {
-        self.need.is_some() || self.state == State::Waiting
+        super::sight::urgency(self.state, self.need, self.since).is_some()
     }
 }
 

@@ -6,10 +6,9 @@ use anyhow::Result;
 
 use super::Team;
 use super::environment::Context;
-use crate::display::{Arrangement, Seat, Tmux};
-use crate::model::{Event, MemberName, MemberSpec, State, Status, refuse};
+use crate::display::{Arrangement, Seating, Tmux};
+use crate::model::{Event, MemberName, State, Status, refuse};
 use crate::os::{self, files};
-use crate::store::Summary;
 
 /// Seconds.
 const PATIENCE: u32 = 30;
@@ -22,25 +21,18 @@ impl Team {
         is_first: bool,
         context: &Context,
     ) -> Result<Option<String>> {
-        let before: Vec<_> = members.iter().map(|member| self.published_runner(member)).collect();
+        let before: Vec<_> = members.iter().map(|member| self.store.last_status(member)).collect();
         members.iter().try_for_each(|member| self.hand_over_environment(member, &context.env))?;
         self.store.append(&Event::Up { members: members.to_vec() })?;
-        let summary = if is_first { Summary::default() } else { self.store.summary()? };
-        let is_seated = |it: &&MemberSpec| {
-            it.agent.has_pane() && summary.member(&it.name).state != State::Stopped
-        };
-        let seated =
-            self.spec().members.iter().filter(|it| members.contains(&it.name) || is_seated(it));
-        let seats = seated.map(|MemberSpec { name: member, .. }| {
-            let start =
-                members.contains(member).then(|| self.runner_command(&context.paneteam, member));
-            Ok(Seat { member, leads: member == self.spec().lead(), start: start.transpose()? })
-        });
-        let (team, layout, seats) =
-            (self.name(), self.spec().layout, seats.collect::<Result<_>>()?);
+        let start = |member| Ok((member, self.runner_command(&context.paneteam, member)?));
+        let starts = members.iter().map(start).collect::<Result<_>>()?;
+        let seating = Seating { team: self.spec(), bell: &self.panes_bell(), overrules: false };
         let tmux = || self.display_from(context.env.clone());
-        let (socket, note) = tmux()?.open(&Arrangement { team, layout, is_first, seats })?;
-        files::write(&self.socket_file(), &serde_json::to_vec(&socket)?)?;
+        let note = self.with_panes(|| {
+            let (socket, note) =
+                tmux()?.open(&Arrangement { team: self.name(), seating, is_first, starts })?;
+            files::write(&self.socket_file(), &serde_json::to_vec(&socket)?).map(|_| note)
+        })?;
         let tmux = tmux()?;
         for (member, before) in members.iter().zip(before) {
             self.await_runner(member, before, &tmux)?;
@@ -48,18 +40,18 @@ impl Team {
         Ok(note)
     }
 
-    pub(super) fn published_runner(&self, member: &MemberName) -> Option<u32> {
-        self.store.last_status(member)?.runner
-    }
-
-    /// Waits for a runner other than `before` to start its program.
+    /// Waits for a runner other than that of the status `before` to start its program.
     pub(super) fn await_runner(
         &self,
         member: &MemberName,
-        before: Option<u32>,
+        before: Option<Status>,
         tmux: &Tmux,
     ) -> Result<()> {
-        let is_new = |status: &Status| status.runner.is_some() && status.runner != before;
+        let is_new = |status: &Status| match status.runner {
+            Some(_) => status.runner != before.as_ref().and_then(|it| it.runner),
+            // One with a single job may have done it already.
+            None => status.state == State::Stopped && Some(status) != before.as_ref(),
+        };
         for _ in 0..PATIENCE {
             match os::poll(Duration::from_secs(1), || self.store.last_status(member).filter(is_new))
             {

@@ -15,9 +15,9 @@ pub fn reconcile(
     summary: &Summary,
     notes: &mut Vec<String>,
 ) -> Record {
-    let Record { file, template, mut spec, file_goal, mut file_layout, .. } = planned;
+    let Record { file, template, mut spec, file_goal, file_layout, .. } = planned;
     if keeps_layout && file_layout == old.file_layout {
-        spec.layout = old.spec.layout;
+        spec.layout = old.spec.layout.clone();
     }
     let has_joined = |it: &&MemberSpec| it.spawned_by.is_some() && spec.find(&it.name).is_none();
     spec.members.extend(old.spec.members.iter().filter(has_joined).cloned().collect::<Vec<_>>());
@@ -28,13 +28,11 @@ pub fn reconcile(
     notes.extend(describe_gates(&spec.rules.gates, &old.spec.rules.gates));
     if !running.is_empty() {
         spec = keep_running(&old.spec, spec, running, summary, notes);
-        // A change of layout is still to be applied.
-        file_layout = old.file_layout;
     }
     Record { file, template, spec, file_goal, file_layout, ..old.clone() }
 }
 
-/// The planned team, except where that would change a member or the layout under a running team.
+/// The planned team, except where that would change a member under a running team.
 fn keep_running(
     old: &TeamSpec,
     planned: TeamSpec,
@@ -59,11 +57,11 @@ fn keep_running(
         }
         members.push(planned.find(name).filter(|_| !is_running).unwrap_or(member).clone());
     }
-    if (planned.lead(), planned.layout) != (old.lead(), old.layout) {
-        let what = "the lead or the layout differs from the running team's";
+    if planned.lead() != old.lead() {
+        let what = "the lead differs from the running team's";
         notes.push(format!("{what}; `paneteam down` and then `paneteam up` applies that"));
     }
     members
         .extend(planned.members.iter().filter(|member| old.find(&member.name).is_none()).cloned());
-    TeamSpec { layout: old.layout, handed_lead: old.handed_lead.clone(), members, ..planned }
+    TeamSpec { handed_lead: old.handed_lead.clone(), members, ..planned }
 }

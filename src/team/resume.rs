@@ -5,6 +5,7 @@ use anyhow::Result;
 
 use super::environment::{Context, check_account};
 use super::findings::{Comeback, Finding, lost_conversation};
+use super::layout::check_layout;
 use super::reconcile::reconcile;
 use super::seeds::Seeding;
 use super::{Request, Started, Team, role_notes};
@@ -48,6 +49,9 @@ pub fn resume(
     };
     let reads_files = matches!(wish, Wish::File(..));
     let mut plan = team.plan(wish, request, context, &summary, &mut notes)?;
+    let has_new_layout = request.layout.is_some() || plan.record.spec.layout != team.spec().layout;
+    let tmux = has_new_layout.then(|| team.display()).transpose()?;
+    tmux.iter().try_for_each(|tmux| check_layout(&plan.record.spec, &summary, Some(tmux)))?;
     notes.extend(team.review(&mut plan, request, context, &summary)?);
     if reads_files {
         notes.extend(team.read_roles(&context.env, !request.dry_run)?);
@@ -55,6 +59,9 @@ pub fn resume(
     let cause = team.cause(&summary);
     if !request.dry_run {
         notes.extend(team.carry_out(&plan, request, context, &summary)?);
+        if has_new_layout {
+            team.impose_layout(&team.display()?)?;
+        }
     }
     let (name, failures) =
         (team.name().clone(), plan.failures.into_iter().map(|it| it.1).collect());

@@ -35,7 +35,7 @@ impl Reviver {
                 _ if !tmux.has_pane(member)? => (State::Exited, "its pane is closed".to_owned()),
                 _ if give_up => (State::Failed, "its runner keeps being killed".to_owned()),
                 _ => {
-                    let before = team.published_runner(member);
+                    let before = team.store.last_status(member);
                     Worker::open(team.store.clone(), member)?.note_lost_runner()?;
                     tmux.respawn(member, &team.runner_command(&self.context.paneteam, member)?)?;
                     return team.await_runner(member, before, &tmux);

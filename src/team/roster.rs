@@ -51,7 +51,6 @@ impl Team {
                 change.post(&MemberName::system(), &old, notices::no_longer_leading(&new.name));
                 Ok(())
             })?;
-            let _only_a_label = team.display().and_then(|display| display.mark_lead(&new.name));
             Ok([new.name, old])
         })
     }

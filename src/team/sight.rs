@@ -1,9 +1,20 @@
 //! Looking at one member's pane.
 
 use anyhow::Result;
+use jiff::Timestamp;
 
-use super::{MemberView, Team};
-use crate::model::{MemberName, refuse};
+use super::Team;
+use crate::model::{MemberName, Need, State, refuse};
+
+/// `None` for a member that needs nobody. The least is the most urgent.
+pub(super) fn urgency(
+    state: State,
+    need: Option<Need>,
+    since: Option<Timestamp>,
+) -> Option<(bool, Option<Timestamp>)> {
+    let has_called = need.is_some() || state == State::Failed;
+    (has_called || state == State::Waiting).then_some((!has_called, since))
+}
 
 impl Team {
     /// What the member's pane shows now, with `colours` as escape codes.
@@ -22,9 +33,10 @@ impl Team {
             Some(name) => self.spec().member(name)?.name.clone(),
             None => {
                 let members = self.overview()?.members.into_iter();
-                let needy = members.filter(MemberView::needs_person);
-                match needy.min_by_key(|it| (it.need.is_none(), it.since)) {
-                    Some(member) => member.name,
+                let needy =
+                    members.filter_map(|it| Some((urgency(it.state, it.need, it.since)?, it.name)));
+                match needy.min_by_key(|(urgency, _)| *urgency) {
+                    Some((_, member)) => member,
                     None => refuse!("nobody needs you"; "name a member to go to"),
                 }
             }

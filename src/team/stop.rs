@@ -71,6 +71,6 @@ impl Team {
     pub(super) fn retire(&self, member: &MemberName) -> Result<()> {
         self.end(std::slice::from_ref(member))?;
         self.lay_to_rest(member, State::Stopped, "")?;
-        self.display().and_then(|display| display.close_pane(member))
+        self.close_pane(member, &self.display()?)
     }
 }

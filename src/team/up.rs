@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::environment::Context;
 use super::findings::{Finding, describe_gates};
+use super::layout::check_layout;
 use super::resume::{Wish, resume};
 use super::target::{Target, free_name};
 use super::{Selector, Team, role_notes, seeds};
@@ -149,6 +150,7 @@ fn start(
     let specs = &target.plan.spec.members;
     context.check(specs)?;
     let (record, lead) = (record(request, target, context)?, &specs[0]);
+    check_layout(&record.spec, &Summary::default(), None)?;
     let fork = match &request.from {
         Some(_) if !lead.agent.is_ai() => {
             refuse!("{} is no AI, and takes no conversation", lead.name; "leave out --from")
@@ -267,13 +269,13 @@ pub(super) fn record(request: &Request, target: &Target, context: &Context) -> R
         },
         spec: TeamSpec {
             goal: request.goal.clone().or(planned.goal.clone()),
-            layout: request.layout.unwrap_or(planned.layout),
+            layout: request.layout.as_ref().unwrap_or(&planned.layout).clone(),
             members: planned.members.clone(),
             handed_lead: None,
             rules,
         },
         file_goal: planned.goal.clone(),
-        file_layout: planned.layout,
+        file_layout: planned.layout.clone(),
         seeds: seeds::digest(&target.plan.tasks),
         account: agent::account_variables(&context.env),
         archived: false,

@@ -4,6 +4,7 @@
 mod absence;
 mod attach;
 mod attention;
+mod borders;
 mod chaos;
 mod claude;
 mod crash_points;
@@ -12,6 +13,8 @@ mod demo;
 mod doctor;
 mod environment;
 mod gates;
+mod keys;
+mod layouts;
 mod lifecycle;
 mod mail;
 mod mcp;

@@ -1,11 +1,11 @@
-//! Layouts, labels, and living with the user's own tmux.
+//! Placing panes, and living with the user's own tmux.
 
 use testkit::World;
 
 use crate::support::*;
 
 /// Each pane's member, window, left edge, top edge, width and height.
-fn panes(world: &World) -> Vec<(String, [u32; 5])> {
+pub fn panes(world: &World) -> Vec<(String, [u32; 5])> {
     let format =
         "#{@paneteam_member} #{window_index} #{pane_left} #{pane_top} #{pane_width} #{pane_height}";
     let listing = world.tmux(&["list-panes", "-a", "-f", "#{@paneteam_member}", "-F", format]).ok();
@@ -19,7 +19,7 @@ fn panes(world: &World) -> Vec<(String, [u32; 5])> {
     listing.lines().map(pane).collect()
 }
 
-fn names(world: &World) -> Vec<String> {
+pub fn names(world: &World) -> Vec<String> {
     panes(world).into_iter().map(|(name, _)| name).collect()
 }
 
@@ -47,7 +47,7 @@ fn the_largest_team_starts_at_80x24() {
     await_shown(&world.terminal(80, 24, &["paneteam", "up"]), "m0 (lead)");
     assert_eq!(names(&world), roster);
     assert!(
-        panes(&world).iter().all(|(_, [.., width, height])| *width >= 26 && *height >= 2),
+        panes(&world).iter().all(|(_, [.., width, height])| *width >= 39 && *height >= 4),
         "{:?}",
         panes(&world)
     );
@@ -63,7 +63,7 @@ fn a_hostile_tmux_conf_and_login_shell_make_no_difference() {
         set -g destroy-unattached on\nset -s exit-unattached on\nset -g remain-on-exit off\n\
         set -g default-shell {0}\nset -g default-command 'exit 1'\n\
         setw -g synchronize-panes on\nsetw -g main-pane-width 5\nsetw -g other-pane-width 5\nsetw -g pane-border-status off\n\
-        set-hook -g after-split-window 'set -g @hook ran'\n\
+        set-hook -g after-new-window 'set -g @hook ran'\n\
         set-hook -g after-new-session 'new-window sleep 7777'\n\
         set -g no-such-option 1\n", shell.display()));
     world.write("paneteam.toml", sleepers(&["lead", "a", "b"]));

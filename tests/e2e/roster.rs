@@ -33,7 +33,7 @@ fn the_lead_can_be_handed_over_for_good() {
     world.run("lead next --as boss").ok();
     let labels = || world.tmux(&["list-panes", "-F", "#{@paneteam_label}"]).ok();
     for _before_and_after_a_recovery in 0..2 {
-        assert_eq!(labels(), "boss\nnext (lead)\ntests");
+        testkit::until_true("the new lead to be first", || labels() == "next (lead)\nboss\ntests");
         assert!(world.member("next")["lead"] == true && world.member("boss")["lead"] == false);
         world.run("task add a --owner tests").ok();
         world.finish();

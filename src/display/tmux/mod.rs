@@ -1,24 +1,33 @@
 //! A team as one tmux session.
 //!
 //! tmux renumbers panes and reuses their ids, so a pane is ours only if it carries the team's run
-//! id in a pane option. No user's text passes through tmux: only our program's path and plain names.
+//! id in a pane option. A user's text reaches tmux only as the value of an option.
 
-mod building;
+mod canvas;
 mod clients;
+mod controls;
 mod greeting;
+mod looks;
+mod moves;
 mod open;
 mod panes;
 mod run;
+mod survey;
+mod tiling;
+mod windows;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 use nix::sys::signal::Signal;
-use tmux_interface::{KillPane, ListPanes};
+use tmux_interface::KillPane;
 
+pub use canvas::Canvas;
 pub use clients::Attached;
-pub use open::{Arrangement, Seat};
+pub use controls::Controls;
+pub use open::{Arrangement, new_size};
+pub use tiling::Seating;
 
 use crate::model::refuse;
 use crate::os::{self, Environment, files, process};
@@ -46,21 +55,6 @@ pub struct Tmux {
     /// `None` for the server that the user's own `tmux` would reach.
     socket: Option<PathBuf>,
     run: String,
-}
-
-/// Any pane on the server.
-#[derive(Debug, Clone)]
-struct Pane {
-    id: String,
-    window: String,
-    session: String,
-    /// Set if it is one of this team's.
-    member: Option<String>,
-    in_our_window: bool,
-    in_our_session: bool,
-    is_dead: bool,
-    server: u32,
-    socket: PathBuf,
 }
 
 impl Tmux {
@@ -98,7 +92,10 @@ impl Tmux {
         }
         let panes = self.panes()?;
         let (ours, others): (Vec<_>, Vec<_>) = panes.iter().partition(|pane| pane.member.is_some());
-        self.run(ours.iter().map(|pane| KillPane::new().target_pane(&pane.id).build()).collect())?;
+        let lasting = others.iter().find(|pane| pane.in_our_session);
+        let commands = lasting.into_iter().flat_map(|pane| controls::uninstall(&pane.session));
+        let kills = ours.iter().map(|pane| KillPane::new().target_pane(pane.id.clone()).build());
+        self.ask(commands.chain(kills).chain(self.remove_key_table()).collect())?;
         if let (Some(pane), []) = (ours.first(), others.as_slice()) {
             // An emptied server exits, and turns away whoever connects meanwhile.
             os::poll(Duration::from_millis(500), || {
@@ -106,52 +103,5 @@ impl Tmux {
             });
         }
         Ok(())
-    }
-
-    /// Every pane on the server; none if there is no server.
-    fn panes(&self) -> Result<Vec<Pane>> {
-        let fields = [
-            "pane_id",
-            "window_id",
-            "session_id",
-            RUN_OPTION,
-            MEMBER_OPTION,
-            WINDOW_OPTION,
-            SESSION_OPTION,
-            "pane_dead",
-            "pid",
-            "socket_path",
-        ];
-        let rows = self.query(ListPanes::new().all().format(run::row(&fields)).build())?;
-        let mut panes: Vec<_> = (rows.into_iter())
-            .map(
-                |[
-                    id,
-                    window,
-                    session,
-                    run,
-                    member,
-                    window_run,
-                    session_run,
-                    dead,
-                    server,
-                    socket,
-                ]| Pane {
-                    id,
-                    window,
-                    session,
-                    member: (run == self.run).then_some(member),
-                    in_our_window: window_run == self.run,
-                    in_our_session: session_run == self.run,
-                    is_dead: dead == "1",
-                    server: server.parse().unwrap_or_default(),
-                    socket: socket.into(),
-                },
-            )
-            .collect();
-        // A window that is linked into several sessions is listed once for each.
-        panes.sort_by(|a, b| a.id.cmp(&b.id).then(b.in_our_session.cmp(&a.in_our_session)));
-        panes.dedup_by(|a, b| a.id == b.id);
-        Ok(panes)
     }
 }

@@ -1,100 +1,134 @@
 //! Giving members panes: a whole new session, or only the panes that are missing from one.
+//!
+//! Each new pane starts in a window of its own, where there is always room, and is then tiled.
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use tmux_interface::{NewSession, SetOption, TmuxCommand};
+use tmux_interface::{NewSession, NewWindow, RespawnPane, SetOption, TmuxCommand};
 
-use super::building::{Building, Step, lay_out};
-use super::panes::label;
-use super::run::{Failed, row, rows, set};
-use super::{LABEL_OPTION, MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, Tmux, WINDOW_OPTION};
-use crate::display::pages::{Page, pages};
-use crate::model::{Layout, MemberName, TeamName};
+use super::canvas::identity;
+use super::panes::show;
+use super::run::{Failed, row, rows, set, words};
+use super::survey::list_panes;
+use super::tiling::{Site, live_size};
+use super::windows::list_hooks;
+use super::{MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, Seating, Tmux, looks};
+use crate::display::geometry::Size;
+use crate::model::{MemberName, TeamName};
 
-/// The size of a session that no terminal is waiting for. tmux 3.2 makes it 80x24 all the same.
+/// The size of a session that no terminal is waiting for.
 const UNSEEN_SIZE: (u16, u16) = (200, 50);
+
+/// What a new window is called until its pane is marked, since its id is not known yet.
+const NEWBORN: &str = "paneteam-new";
 
 pub struct Arrangement<'a> {
     pub team: &'a TeamName,
-    pub layout: Layout,
+    pub seating: Seating<'a>,
     /// The team has never had panes, so there are none to look for.
     pub is_first: bool,
-    /// Every member that has a pane or is to get one.
-    pub seats: Vec<Seat<'a>>,
+    /// What to start for whom. Two words or more, or tmux would pass it to the user's shell.
+    pub starts: Vec<(&'a MemberName, Vec<String>)>,
 }
 
-pub struct Seat<'a> {
-    pub member: &'a MemberName,
-    pub leads: bool,
-    /// What to start in its pane, or `None` to leave it as it is. Two words or more, or tmux would
-    /// pass it to the user's shell.
-    pub start: Option<Vec<String>>,
+/// The size of the windows of a session that this process would create.
+pub fn new_size() -> Size {
+    let (columns, lines) = crate::os::terminal::size().unwrap_or(UNSEEN_SIZE);
+    // The status line takes one.
+    Size { width: columns.max(80).into(), height: usize::from(lines.max(24)) - 1 }
 }
 
 impl Tmux {
-    /// Starts each seat's program, in its old pane if that is still there. Returns the server's
+    /// Starts each program, in its member's old pane if that is still there. Returns the server's
     /// socket, and anything that the user should know.
     pub fn open(mut self, arrangement: &Arrangement<'_>) -> Result<(PathBuf, Option<String>)> {
-        let found = if arrangement.is_first { Vec::new() } else { self.panes()? };
+        let Arrangement { team, seating, is_first, starts } = arrangement;
+        let found = if *is_first { Vec::new() } else { self.panes()? };
         let ours = found.iter().find(|pane| pane.member.is_some() || pane.in_our_session);
         // With nothing of the team left there, it goes to the server that the user is using now.
         self.socket = ours.map(|pane| pane.socket.clone());
-        let (mut building, respawns) = Building::new(&arrangement.seats, &found);
-        let new: Vec<_> = building.missing.clone();
-        let mut note = None;
-        let session = match found.iter().find(|pane| pane.in_our_session) {
-            Some(pane) => pane.session.clone(),
-            None => match new.iter().position(|&missing| missing) {
-                Some(first) => {
-                    self.new_session(arrangement.team, &mut building, first, &mut note)?
-                }
-                None => String::new(),
-            },
+        let (mut commands, mut missing) = (Vec::new(), Vec::new());
+        for (member, start) in starts {
+            match found.iter().find(|pane| pane.is_of(member)) {
+                Some(pane) => commands
+                    .push(starting(RespawnPane::new().kill().target_pane(&pane.id).build(), start)),
+                None => missing.push((*member, start)),
+            }
+        }
+        let (mut new, mut note) = (Vec::new(), None);
+        let old_session = found.iter().find(|pane| pane.in_our_session);
+        let session = match (old_session, missing.first()) {
+            (Some(pane), _) => pane.session.clone(),
+            (None, Some(&first)) => self.new_session(team, first, &mut new, &mut note)?,
+            (None, None) => String::new(),
         };
-        self.run(respawns)?;
-        let mut pages = pages(arrangement.layout, new.len());
-        pages.retain(|page| new[page.members.clone()].contains(&true));
-        let window_of = format!("{session}:");
-        let windows = building.windows(&pages, &window_of);
-        self.create(&mut building, windows)?;
-        let splits = building.splits(&pages);
-        self.create(&mut building, splits)?;
-        self.run(pages.iter().flat_map(|page| self.dress(&building, page, &new)).collect())?;
+        let window = NewWindow::new().detached().window_name(NEWBORN).print();
+        let window = window.target_window(format!("{session}:")).format(row(&["pane_id"]));
+        for (member, start) in &missing[new.len()..] {
+            commands.push(starting(window.clone().build(), start));
+            commands.extend(self.mark(&session, member));
+        }
+        commands.extend([list_panes(), list_hooks()]);
+        let printed = self.run(commands)?;
+        new.extend(rows(&printed).into_iter().map(|[pane]| pane));
+
+        let (panes, mut commands) = (self.panes_in(&printed), Vec::new());
+        for (pane, (member, _)) in new.iter().zip(&missing) {
+            let options = identity(seating.team, member).into_iter();
+            commands.extend(options.map(|(name, it)| set(SetOption::new().pane(), pane, name, it)));
+        }
+        // tmux 3.2 ignores the size of a new session, and takes it from the layout.
+        let size = old_session.and(live_size(&panes)).unwrap_or_else(new_size);
+        let site = Site { run: &self.run, panes: &panes, new: &new, size, hooks: &printed };
+        commands.extend(site.tile(seating));
+        let lead = panes.iter().find(|it| old_session.is_none() && it.is_of(seating.team.lead()));
+        commands.extend(lead.into_iter().flat_map(|pane| show(&pane.id)));
+        self.run(commands)?;
         Ok((self.socket.context("tmux did not name its socket")?, note))
     }
 
-    /// Creates the session around the seat `first`, under the first name that no session has.
+    /// For the same call as makes the pane, since its runner may end at once. A killed runner leaves
+    /// its pane, so that the next one can start in the same place.
+    fn mark(&self, session: &str, member: &MemberName) -> Vec<TmuxCommand<'static>> {
+        let window = format!("{session}:={NEWBORN}");
+        let marks =
+            [(RUN_OPTION, &*self.run), (MEMBER_OPTION, member.as_str()), ("remain-on-exit", "on")];
+        let marks =
+            marks.map(|(name, value)| words(&["set-option", "-p", "-t", &window, name, value]));
+        marks.into_iter().chain([words(&["rename-window", "-t", &window, "team"])]).collect()
+    }
+
+    /// Creates the session around `start`, under the first name that no session has.
     fn new_session(
         &mut self,
         team: &TeamName,
-        building: &mut Building<'_>,
-        first: usize,
+        (member, start): (&MemberName, &Vec<String>),
+        new: &mut Vec<String>,
         note: &mut Option<String>,
     ) -> Result<String> {
-        let (columns, lines) = crate::os::terminal::size().unwrap_or(UNSEEN_SIZE);
-        // The status line takes one.
-        let (width, height) = (usize::from(columns.max(80)), usize::from(lines.max(24)) - 1);
+        let Size { width, height } = new_size();
         let mut name = team.clone();
         for attempt in 2.. {
             let target = format!("={name}:");
             let create = NewSession::new()
                 .detached()
                 .session_name(name.as_str())
-                .window_name("team")
+                .window_name(NEWBORN)
                 .width(width)
                 .height(height)
                 .print()
                 .format(row(&["session_id", "pane_id", "exit-unattached", "socket_path"]));
             // In the same call, or a user's setting ends the session or the server at once.
-            let commands = vec![
-                building.starting(first, create.build()),
+            let mut commands = vec![
+                starting(create.build(), start),
                 set(SetOption::new(), &target, "destroy-unattached", "off"),
                 set(SetOption::new(), &target, SESSION_OPTION, &self.run),
-                set(SetOption::new(), &target, "status-left-length", "50"),
-                set(SetOption::new(), &target, "status-right", "#{prefix} d to detach "),
                 SetOption::new().server().option("exit-unattached").value("off").build(),
             ];
+            commands.extend(self.mark(&format!("={name}"), member));
+            let looks = looks::session_options(team).into_iter();
+            commands.extend(looks.map(|(name, value)| set(SetOption::new(), &target, name, value)));
             match self.run(commands) {
                 Err(error) if error.downcast_ref().is_some_and(Failed::is_duplicate_session) => {
                     name = team.numbered(attempt)
@@ -106,64 +140,18 @@ impl Tmux {
                         rows(&printed?).pop().context("tmux made no session")?;
                     *note = (exited_unattached == "1").then(|| "turned off exit-unattached on this tmux server, so that the team outlives a detach".to_owned());
                     self.socket = Some(socket.into());
-                    building.place(first, pane);
+                    new.push(pane);
                     return Ok(session);
                 }
             }
         }
         unreachable!("some number is free")
     }
+}
 
-    /// Runs commands that each make a pane for a seat.
-    fn create(&self, building: &mut Building<'_>, steps: Vec<Step>) -> Result<()> {
-        let (seats, commands): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
-        let printed = self.run(commands.concat())?;
-        for (seat, [pane]) in seats.into_iter().zip(rows(&printed)) {
-            building.place(seat, pane);
-        }
-        Ok(())
+pub fn starting<'a>(mut command: TmuxCommand<'a>, program: &'a [String]) -> TmuxCommand<'a> {
+    for word in program {
+        command.push_param(word);
     }
-
-    /// Marks and labels a page's new panes, and lays out its window.
-    fn dress<'a>(
-        &'a self,
-        building: &'a Building<'_>,
-        page: &Page,
-        new: &[bool],
-    ) -> Vec<TmuxCommand<'a>> {
-        let mut commands = Vec::new();
-        let mut window = "";
-        for seat in page.members.clone().filter(|&seat| new[seat]) {
-            let Some(pane) = &building.panes[seat] else { continue };
-            let Seat { member: name, leads, .. } = building.seats[seat];
-            // A killed runner leaves its pane, so that `up` can start the next one in the same place.
-            let options = [
-                (RUN_OPTION, self.run.clone()),
-                (MEMBER_OPTION, name.to_string()),
-                (LABEL_OPTION, label(name.as_str(), leads)),
-                ("remain-on-exit", "on".into()),
-            ];
-            commands.extend(
-                options.map(|(option, value)| set(SetOption::new().pane(), pane, option, value)),
-            );
-            window = pane;
-        }
-        let border = format!(
-            "#{{?pane_active,#[reverse],}}#[bold] #{{?{LABEL_OPTION},#{{{LABEL_OPTION}}},#{{pane_current_command}}}} #[default]"
-        );
-        let options = [
-            (WINDOW_OPTION, self.run.clone()),
-            ("pane-border-status", "top".into()),
-            ("pane-border-format", border),
-            ("synchronize-panes", "off".into()),
-            // Half stays half when tmux resizes the window for another terminal.
-            ("main-pane-width", "50%".into()),
-            ("other-pane-width", "0".into()),
-        ];
-        commands.extend(
-            options.map(|(option, value)| set(SetOption::new().window(), window, option, value)),
-        );
-        commands.push(lay_out(window.to_owned(), page.layout));
-        commands
-    }
+    command
 }

@@ -1,12 +1,12 @@
 //! One member's pane at a time.
 
 use anyhow::Result;
-use tmux_interface::{
-    CapturePane, KillPane, RespawnPane, SelectLayout, SelectPane, SelectWindow, SetOption,
-};
+use tmux_interface::{CapturePane, KillPane, RespawnPane, SelectWindow, TmuxCommand};
 
-use super::run::set;
-use super::{LABEL_OPTION, Pane, Tmux};
+use super::Tmux;
+use super::open::starting;
+use super::run::words;
+use super::survey::Pane;
 use crate::model::MemberName;
 
 impl Tmux {
@@ -22,13 +22,9 @@ impl Tmux {
 
     /// Starts `command` in the member's pane, if it has one.
     pub fn respawn(&self, member: &MemberName, command: &[String]) -> Result<()> {
-        let respawn = self.pane_of(member)?.map(|pane| {
-            let mut respawn = RespawnPane::new().kill().target_pane(pane.id).build();
-            for word in command {
-                respawn.push_param(word);
-            }
-            respawn
-        });
+        let respawn = self
+            .pane_of(member)?
+            .map(|pane| starting(RespawnPane::new().kill().target_pane(pane.id).build(), command));
         self.run(Vec::from_iter(respawn)).map(drop)
     }
 
@@ -42,8 +38,7 @@ impl Tmux {
     /// Makes the member's pane the current one of its session. False if it has none.
     pub fn select(&self, member: &MemberName) -> Result<bool> {
         let Some(Pane { id, .. }) = self.pane_of(member)? else { return Ok(false) };
-        let window = SelectWindow::new().target_window(&id).build();
-        self.run(vec![window, SelectPane::new().target_pane(&id).build()]).map(|_| true)
+        self.run(show(&id).into()).map(|_| true)
     }
 
     /// The last lines that the member's pane has shown, without the empty ones.
@@ -56,27 +51,15 @@ impl Tmux {
         Ok(Vec::from_iter(screen.lines().map(str::trim_end).filter(|it| !it.is_empty())).join("\n"))
     }
 
-    /// Closes the member's pane, and shares its room among its neighbours.
+    /// Closes the member's pane, which would end the zoom of a neighbour.
     pub fn close_pane(&self, member: &MemberName) -> Result<()> {
         let panes = self.panes()?;
         let Some(pane) = panes.iter().find(|pane| pane.is_of(member)) else { return Ok(()) };
-        let neighbour = panes.iter().find(|it| it.window == pane.window && it.id != pane.id);
-        // With no layout named, tmux applies the window's last one again.
-        let retile = neighbour
-            .filter(|_| pane.in_our_window)
-            .map(|neighbour| SelectLayout::new().target_pane(&neighbour.id).build());
+        let is_zoomed =
+            |it: &&Pane| it.window.id == pane.window.id && it.window.is_zoomed && it.is_active;
+        let zoomed = panes.iter().find(is_zoomed).filter(|it| it.id != pane.id);
         let kill = KillPane::new().target_pane(&pane.id).build();
-        self.run([kill].into_iter().chain(retile).collect()).map(drop)
-    }
-
-    /// Shows on the borders who leads now.
-    pub fn mark_lead(&self, lead: &MemberName) -> Result<()> {
-        let panes = self.panes()?;
-        let labels = panes.iter().filter_map(|pane| {
-            let label = label(pane.member.as_ref()?, pane.is_of(lead));
-            Some(set(SetOption::new().pane(), &pane.id, LABEL_OPTION, label))
-        });
-        self.run(labels.collect()).map(drop)
+        self.run([kill].into_iter().chain(zoomed.map(|it| zoom(&it.id))).collect()).map(drop)
     }
 
     fn pane_of(&self, member: &MemberName) -> Result<Option<Pane>> {
@@ -84,12 +67,13 @@ impl Tmux {
     }
 }
 
-pub(super) fn label(member: &str, leads: bool) -> String {
-    if leads && member != "lead" { format!("{member} (lead)") } else { member.to_owned() }
+/// Makes the pane the current one of its session. A zoomed window stays zoomed.
+pub fn show(pane: &str) -> [TmuxCommand<'_>; 2] {
+    [SelectWindow::new().target_window(pane).build(), words(&["select-pane", "-Z", "-t", pane])]
 }
 
-impl Pane {
-    pub(super) fn is_of(&self, member: &MemberName) -> bool {
-        self.member.as_deref() == Some(member.as_str())
-    }
+/// Zooms the pane, unless its window is zoomed.
+pub fn zoom(pane: &str) -> TmuxCommand<'static> {
+    let zoom = format!("resize-pane -Z -t {pane}");
+    words(&["if-shell", "-F", "-t", pane, "#{?window_zoomed_flag,0,1}", &zoom])
 }

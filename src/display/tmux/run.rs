@@ -61,7 +61,7 @@ pub fn row(fields: &[&str]) -> String {
 pub fn rows<const N: usize>(output: &str) -> Vec<[String; N]> {
     let fields = |line: &str| {
         let row = line.strip_prefix(ROW_MARK)?.strip_prefix('\t')?;
-        row.splitn(N, '\t').map(str::to_owned).collect::<Vec<_>>().try_into().ok()
+        row.split('\t').map(str::to_owned).collect::<Vec<_>>().try_into().ok()
     };
     output.lines().filter_map(fields).collect()
 }
@@ -73,6 +73,19 @@ pub fn set<'a>(
     value: impl Into<Cow<'a, str>>,
 ) -> TmuxCommand<'a> {
     scope.target_pane(target).option(option).value(value).build()
+}
+
+/// A command that `tmux_interface` cannot spell.
+pub fn words(words: &[&str]) -> TmuxCommand<'static> {
+    let mut command = TmuxCommand::with_name(words[0].to_owned());
+    for &word in &words[1..] {
+        command.push_param(word.to_owned());
+    }
+    command
+}
+
+pub fn shell_word(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 impl Tmux {
@@ -109,9 +122,16 @@ impl Tmux {
         &self,
         command: TmuxCommand<'_>,
     ) -> Result<Vec<[String; N]>> {
-        match self.run(vec![command]) {
-            Err(error) if error.downcast_ref().is_some_and(Failed::is_no_server) => Ok(Vec::new()),
-            printed => Ok(rows(&printed?)),
+        Ok(rows(&self.ask(vec![command])?))
+    }
+
+    /// Like [`Self::run`], for commands that list.
+    pub(super) fn ask(&self, commands: Vec<TmuxCommand<'_>>) -> Result<String> {
+        match self.run(commands) {
+            Err(error) if error.downcast_ref().is_some_and(Failed::is_no_server) => {
+                Ok(String::new())
+            }
+            printed => printed,
         }
     }
 

@@ -137,6 +137,10 @@ impl Worker {
         self.team.display_from(outfit.context.env.clone())
     }
 
+    pub fn close_pane(&self, outfit: &Outfit) -> Result<()> {
+        self.team.close_pane(&self.spec.name, &self.display(outfit)?)
+    }
+
     pub fn setup<'a>(&'a self, outfit: &'a Outfit) -> Setup<'a> {
         let store = self.store();
         Setup {

@@ -2,7 +2,7 @@
 //! from a terminal window.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::{Process, Run, World};
@@ -72,6 +72,18 @@ impl Terminal<'_> {
     #[track_caller]
     pub fn keys(&self, keys: &[&str]) {
         Run::of(self.tmux().args(["send-keys", "--"]).args(literal(keys))).ok();
+    }
+
+    #[track_caller]
+    pub fn resize(&self, cols: u16, rows: u16) {
+        let size = ["resize-window", "-x", &cols.to_string(), "-y", &rows.to_string()];
+        Run::of(self.tmux().args(size)).ok();
+    }
+
+    /// Copies all that the terminal is sent from now on to a file.
+    #[track_caller]
+    pub fn pipe_to(&self, file: &Path) {
+        Run::of(self.tmux().args(["pipe-pane", &format!("cat >'{}'", file.display())])).ok();
     }
 
     /// `None` until the program has exited and all that it printed is on the screen.

@@ -1,5 +1,6 @@
 //! The kinds of work that are measured. Each module says how, and what its floor is.
 
+mod border;
 mod dashboard;
 mod handover;
 mod history;
@@ -19,12 +20,13 @@ use crate::table::Line;
 /// A name for the command line, and the measurement.
 type Row = (&'static str, fn() -> Vec<Line>);
 
-pub const ALL: [Row; 13] = [
+pub const ALL: [Row; 14] = [
     ("send", send::measure),
     ("wake", wake::measure),
     ("start", start::measure),
     ("spawn", spawn::measure),
     ("handover", handover::measure),
+    ("border", border::measure),
     ("mcp", mcp::measure),
     ("tasks", tasks::measure),
     ("recover", recover::measure),

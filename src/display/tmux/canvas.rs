@@ -1,0 +1,114 @@
+//! Keeping a running team's windows, borders and status line up to date.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use tmux_interface::SetOption;
+
+use super::controls::{NEEDY_OPTION, NEXT_OPTION, PREVIOUS_OPTION};
+use super::run::set;
+use super::survey::{Pane, list_panes};
+use super::tiling::{Site, live_size};
+use super::windows::list_hooks;
+use super::{Controls, LABEL_OPTION, Seating, Tmux, looks};
+use crate::display::geometry::Size;
+use crate::display::{Scene, colour};
+use crate::model::{MemberName, TeamSpec};
+
+/// What tmux has been told, so that it is told only what changes.
+#[derive(Default)]
+pub struct Canvas {
+    /// The members' panes, as they were last found.
+    panes: Vec<Pane>,
+    /// By pane, or for the session by none.
+    values: HashMap<(Option<String>, &'static str), String>,
+    /// Set once the controls are installed.
+    attention_key: Option<Option<String>>,
+}
+
+impl Tmux {
+    /// The size of the team's windows, if it has any.
+    pub fn size(&self) -> Result<Option<Size>> {
+        Ok(live_size(&self.panes()?))
+    }
+
+    /// Lays out whichever windows need it.
+    pub fn tile(&self, seating: &Seating<'_>) -> Result<Canvas> {
+        let printed = self.ask(vec![list_panes(), list_hooks()])?;
+        let mut panes = self.panes_in(&printed);
+        if let Some(size) = live_size(&panes) {
+            let site = Site { run: &self.run, panes: &panes, new: &[], size, hooks: &printed };
+            self.run(site.tile(seating))?;
+        }
+        panes.retain(|pane| pane.member.is_some());
+        Ok(Canvas { panes, ..Canvas::default() })
+    }
+}
+
+impl Canvas {
+    pub fn tile(&mut self, tmux: &Tmux, seating: &Seating<'_>) -> Result<()> {
+        self.panes = tmux.tile(seating)?.panes;
+        let is_there = |id: &String| self.panes.iter().any(|pane| pane.id == *id);
+        self.values.retain(|(pane, _), _| pane.as_ref().is_none_or(is_there));
+        Ok(())
+    }
+
+    /// Installs the controls, unless the session has them from us.
+    pub fn equip(&mut self, tmux: &Tmux, controls: &Controls<'_>) -> Result<()> {
+        let Some(home) = self.panes.iter_mut().find(|it| it.in_our_session) else { return Ok(()) };
+        if home.controls != controls.digest() || self.attention_key.is_none() {
+            self.attention_key = Some(tmux.install(controls, home)?);
+            home.controls = controls.digest();
+        }
+        Ok(())
+    }
+
+    /// One call of tmux, or none if nothing has changed.
+    pub fn paint(&mut self, tmux: &Tmux, team: &TeamSpec, scene: &Scene) -> Result<()> {
+        let Some(home) = self.panes.iter().find(|it| it.in_our_session) else { return Ok(()) };
+        let pane_of = |name: &MemberName| self.panes.iter().find(|pane| pane.is_of(name));
+        let mut wanted = Vec::new();
+        let mut want = |pane: Option<&Pane>, options: looks::Options| {
+            let keyed = |(name, value)| ((pane.map(|pane| pane.id.clone()), name), value);
+            wanted.extend(options.into_iter().map(keyed));
+        };
+        for figure in &scene.figures {
+            let Some(pane) = pane_of(&figure.name) else { continue };
+            want(Some(pane), [identity(team, &figure.name), looks::pane_options(figure)].concat());
+        }
+        let reachable = |name| pane_of(name).filter(|pane| pane.in_our_session);
+        let ring: Vec<_> = team.members.iter().filter_map(|it| reachable(&it.name)).collect();
+        let steps = |next: usize, previous: usize| {
+            let id = |at: usize| ring[at % ring.len()].id.clone();
+            vec![(NEXT_OPTION, id(next)), (PREVIOUS_OPTION, id(previous + ring.len() - 1))]
+        };
+        for (at, pane) in ring.iter().enumerate() {
+            want(Some(pane), steps(at + 1, at));
+            // For the panes that are no member's.
+            if at == 0 {
+                want(None, steps(0, 0));
+            }
+        }
+        let needy = scene.needy.iter().find_map(reachable).map(|pane| pane.id.clone());
+        let news = looks::news(scene, self.attention_key.as_ref().and_then(Option::as_deref));
+        want(None, vec![(NEEDY_OPTION, needy.unwrap_or_default()), news]);
+
+        wanted.retain(|(key, value)| self.values.get(key) != Some(value));
+        let commands = wanted.iter().map(|((pane, name), value)| match pane {
+            Some(pane) => set(SetOption::new().pane(), pane, name, value),
+            None => set(SetOption::new(), &home.session, name, value),
+        });
+        tmux.run(commands.collect())?;
+        self.values.extend(wanted);
+        Ok(())
+    }
+}
+
+/// The options by which a pane shows whose it is.
+pub fn identity(team: &TeamSpec, member: &MemberName) -> looks::Options {
+    let position = team.members.iter().position(|it| it.name == *member).unwrap_or_default();
+    vec![
+        (LABEL_OPTION, looks::label(member, member == team.lead())),
+        (looks::COLOUR_OPTION, format!("colour{}", colour(position))),
+    ]
+}

@@ -1,0 +1,66 @@
+//! The keys that hold in a team's session, by tmux's names for them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Refusal, refuse, text};
+
+const NAMED: [&str; 13] = [
+    "Up", "Down", "Left", "Right", "Home", "End", "PageUp", "PageDown", "Tab", "BTab", "Space",
+    "Enter", "Escape",
+];
+
+/// `None` is the usual key, and an empty name is no key.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Keys {
+    pub next: Option<String>,
+    pub previous: Option<String>,
+    pub dashboard: Option<String>,
+    pub attention: Option<String>,
+    pub mouse: Option<bool>,
+}
+
+impl Keys {
+    const USUAL: [&str; 4] = ["S-Down", "S-Up", "F2", "F3"];
+
+    fn chosen(&self) -> [&Option<String>; 4] {
+        [&self.next, &self.previous, &self.dashboard, &self.attention]
+    }
+
+    /// The keys for next, previous, dashboard and attention. A usual key gives way to one that was
+    /// chosen, and to one that `is_taken` by the user.
+    pub fn in_effect(&self, is_taken: impl Fn(&str) -> bool) -> [Option<&str>; 4] {
+        let chosen = self.chosen().map(Option::as_deref);
+        let is_free = |key: &&str| {
+            !is_taken(key) && !chosen.iter().flatten().any(|it| it.eq_ignore_ascii_case(key))
+        };
+        std::array::from_fn(|index| match chosen[index] {
+            Some(key) => Some(key).filter(|key| !key.is_empty()),
+            None => Some(Self::USUAL[index]).filter(is_free),
+        })
+    }
+
+    pub fn check(&self) -> Result<(), Refusal> {
+        let keys: Vec<_> = self.in_effect(|_| false).into_iter().flatten().collect();
+        for (index, key) in keys.iter().enumerate() {
+            if !is_key(key) {
+                refuse!("`{}` is not a key", text::line(key, 60); "use tmux's names, such as \"M-j\", \"C-Right\" or \"F5\", or \"\" for none");
+            }
+            if keys[..index].contains(key) {
+                refuse!("{key} is given twice"; "give each action a key of its own");
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_key(name: &str) -> bool {
+    if let Some(rest) = ["C-", "M-", "S-"].iter().find_map(|it| name.strip_prefix(it)) {
+        return is_key(rest);
+    }
+    let is_function = (1..=12).any(|number| name.eq_ignore_ascii_case(&format!("F{number}")));
+    let is_character = |c: &u8| c.is_ascii_alphanumeric() || b",./[]=`".contains(c);
+    matches!(name.as_bytes(), [c] if is_character(c))
+        || is_function
+        || NAMED.iter().any(|it| it.eq_ignore_ascii_case(name))
+}

@@ -1,0 +1,44 @@
+//! The steward's thread for the screen, so that neither tmux nor its other duties hold up the other.
+
+use std::sync::mpsc::{self, SyncSender};
+use std::thread::sleep;
+use std::time::Duration;
+
+use crate::team::Painter;
+
+/// Lets the other runners of a team that is starting go first.
+const OPENING: Duration = Duration::from_millis(30);
+/// Before and after each look, so that a burst is drawn once and the work itself goes first.
+const BREATH: Duration = Duration::from_millis(10);
+/// A pane can close under our hands. Past these delays, only the next change brings another try.
+const RETRIES: [Duration; 3] = [BREATH, Duration::from_millis(200), super::RETRY];
+
+/// The thread ends with the last of these.
+#[derive(Clone)]
+pub struct Easel(SyncSender<()>);
+
+impl Easel {
+    pub fn new(mut painter: Painter) -> Self {
+        let (sender, nudges) = mpsc::sync_channel(1);
+        std::thread::spawn(move || {
+            sleep(OPENING);
+            for () in &nudges {
+                sleep(BREATH);
+                let _same_burst = nudges.try_recv();
+                for delay in RETRIES {
+                    if painter.refresh().is_ok() {
+                        break;
+                    }
+                    let _or_sooner = nudges.recv_timeout(delay);
+                }
+                sleep(BREATH);
+            }
+        });
+        Self(sender)
+    }
+
+    /// Something may have changed. Never blocks.
+    pub fn nudge(&self) {
+        let _due_already = self.0.try_send(());
+    }
+}

@@ -1,0 +1,109 @@
+//! Showing how the team stands on its borders and status line, and keeping its panes tiled. The
+//! steward does it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::environment::{Context, MEMBER};
+use super::sight::urgency;
+use super::{Relation, Reviver, Team};
+use crate::display::{Canvas, Controls, Figure, Scene, Seating};
+use crate::model::{Event, MemberName, TaskId, TeamSpec, text};
+use crate::os::{files, paths};
+use crate::store::{Store, Summary};
+
+pub struct Painter {
+    team: Team,
+    context: Context,
+    summary: Summary,
+    /// Of the tasks that are shown.
+    subjects: HashMap<TaskId, String>,
+    canvas: Canvas,
+    /// The team and its runners' panes, when it was last tiled.
+    tiled: Option<(TeamSpec, Vec<Option<String>>)>,
+}
+
+impl Painter {
+    pub fn new(store: &Store, me: &MemberName, reviver: &Reviver) -> Result<Self> {
+        let team = Team { store: store.clone(), caller: me.clone(), relation: Relation::Runner };
+        files::open(&team.panes_bell())?;
+        let (context, summary) = (reviver.context.clone(), store.peek_summary()?);
+        let (subjects, canvas) = Default::default();
+        Ok(Self { team, context, summary, subjects, canvas, tiled: None })
+    }
+
+    /// A file that changes when tmux has changed a window.
+    pub fn bell(&self) -> PathBuf {
+        self.team.panes_bell()
+    }
+
+    /// Tells tmux whatever has changed. After an error, the next call starts from scratch.
+    pub fn refresh(&mut self) -> Result<()> {
+        self.try_refresh().inspect_err(|_| (self.tiled, self.canvas) = Default::default())
+    }
+
+    fn try_refresh(&mut self) -> Result<()> {
+        self.team.store.refresh()?;
+        let (scene, panes) = self.look()?;
+        let (bell, team) = (self.bell(), &self.team);
+        let display = || team.display_from(self.context.env.clone());
+        let is_tiled = self.tiled.as_ref().is_some_and(|it| it.0 == *team.spec() && it.1 == panes);
+        if team.answer_bell()? || !is_tiled {
+            team.with_panes(|| {
+                // Whoever had the lock may have changed the layout.
+                let store = team.store.reopen()?;
+                let seating = Seating { team: store.spec(), bell: &bell, overrules: false };
+                self.canvas.tile(&display()?, &seating)
+            })?;
+            self.tiled = Some((team.spec().clone(), panes));
+        }
+        let (tmux, keys) = (display()?, &team.spec().rules.keys);
+        self.canvas.paint(&tmux, team.spec(), &scene)?;
+        let controls = Controls { team: team.name(), keys, dashboard: self.dashboard() };
+        self.canvas.equip(&tmux, &controls)?;
+        // The status line names a key.
+        self.canvas.paint(&tmux, team.spec(), &scene)
+    }
+
+    /// What there is to show, and each member's pane. The team lock is held only to read the journal.
+    fn look(&mut self) -> Result<(Scene, Vec<Option<String>>)> {
+        let Self { team, summary, subjects, .. } = self;
+        if team.store.has_grown(summary.cursor) {
+            team.store.change(|change| {
+                change.follow(summary, |event| {
+                    if let Event::Task { task, .. } = event {
+                        subjects.remove(&task.id);
+                    }
+                })
+            })?;
+        }
+        let (mut figures, mut needy, mut panes) = (Vec::new(), Vec::new(), Vec::new());
+        for name in team.names() {
+            let (status, _) = team.status_of(name, summary);
+            needy.extend(urgency(status.state, status.need, status.since).map(|it| (it, name)));
+            let task = summary.board.task_of(name).map(|id| {
+                let subject = || team.task(id).map(|it| text::line(&it.task.subject, 200));
+                (id, subjects.entry(id).or_insert_with(|| subject().unwrap_or_default()).clone())
+            });
+            let (state, reason, paused) =
+                (status.state, status.reason, summary.member(name).paused.is_some());
+            figures.push(Figure { name: name.clone(), state, reason, paused, task });
+            panes.push(status.pane);
+        }
+        needy.sort_by_key(|(urgency, _)| *urgency);
+        let needy = needy.into_iter().map(|(_, name)| name.clone()).collect();
+        Ok((Scene { figures, tasks: summary.board.counts(), needy }, panes))
+    }
+
+    /// tmux gives it the server's environment, which may be anybody's.
+    fn dashboard(&self) -> Vec<String> {
+        let root = self.team.store.state_dir().parent().unwrap_or(Path::new("/"));
+        let state = format!("{}={}", paths::STATE_VARIABLE, root.display());
+        let (nobody, team) = (format!("{MEMBER}="), self.team.name().as_str());
+        ["/usr/bin/env", &state, &nobody, &self.context.paneteam, "dashboard", "-t", team]
+            .map(str::to_owned)
+            .into()
+    }
+}
