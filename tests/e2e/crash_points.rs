@@ -192,18 +192,7 @@ fn a_runner_at_work() {
     let steps = (1..).take_while(|step| {
         saved.restore();
         let fault = format!("crash:{step}");
-        world
-            .tmux(&[
-                "new-session",
-                "-d",
-                "sleep 9999",
-                ";",
-                "set-environment",
-                "-g",
-                "PANETEAM_FAULT",
-                &fault,
-            ])
-            .ok();
+        world.inject_into_runners(&fault);
         let mut up = world
             .command("paneteam")
             .arg("up")
@@ -225,8 +214,8 @@ fn a_runner_at_work() {
         let _ended = (up.kill(), up.wait());
         let was_hit = world.count(" bob") == 0;
         world.tmux(&["set-environment", "-gu", "PANETEAM_FAULT"]).ok();
-        world.run("up").ok();
-        until_true("the task", is_at_rest);
+        // The runner may meet its end only now, in its duties as steward.
+        until_true("the task", || world.run("up").code == 0 && is_at_rest());
         assert_eq!(examine(&world, &fault)["mail"][0], json!(["Completed task 1 (a)."]), "{fault}");
         world.end_processes();
         was_hit

@@ -142,6 +142,15 @@ pub trait Teams {
         until_true("the runner to be gone", || !self.is_running(&runner));
     }
 
+    /// Starts the tmux server, so that each runner in it meets this fault.
+    #[cfg(debug_assertions)]
+    fn inject_into_runners(&self, fault: &str) {
+        let variable = ["set-environment", "-g", "PANETEAM_FAULT", fault];
+        self.world()
+            .tmux(&[&["new-session", "-d", "sleep 9999", ";"], &variable[..]].concat())
+            .ok();
+    }
+
     fn is_running(&self, pid: &Value) -> bool {
         self.world().processes().iter().any(|process| *pid == process.pid)
     }

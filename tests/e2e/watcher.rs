@@ -43,18 +43,7 @@ fn with_no_inotify_instance_or_watch_left() {
 #[test]
 fn on_a_mount_that_raises_no_events() {
     let world = world();
-    world
-        .tmux(&[
-            "new-session",
-            "-d",
-            "sleep 9999",
-            ";",
-            "set-environment",
-            "-g",
-            "PANETEAM_FAULT",
-            "deaf",
-        ])
-        .ok();
+    world.inject_into_runners("deaf");
     world.up(&(READER.replace("['paneteam'", "['env', 'PANETEAM_FAULT=deaf', 'paneteam'")
         + &exec("tests", "true")));
     await_finding(&world, "raises no file events");

@@ -130,7 +130,7 @@ fn it_leaves_a_dialog_alone(route: Route) {
         false => Reply::text("ok"),
     });
     world.paneteam(&["send", "lead", "do it"]).ok();
-    until_true("the question", || world.member("lead")["reason"] == "permission prompt (Bash)");
+    until_true("the question", || world.member("lead")["need"] == "permission");
     world.run("send lead yes --as alice").ok();
     await_queued(&world, "m2");
 
