@@ -1,54 +1,16 @@
 //! `up`: starts a team, or whatever part of it is not running.
-//!
-//! Everything that can be checked is checked before anything is changed, and a new team that
-//! cannot start is removed again.
 
 use anyhow::Result;
 
 use super::environment::Context;
-use super::findings::{Finding, describe_gates};
-use super::layout::check_layout;
+use super::founding::{record, start};
 use super::resume::{Wish, resume};
-use super::target::{Target, free_name};
-use super::{Selector, Team, role_notes, seeds};
-use crate::agent;
-use crate::config::Source;
+use super::target::Target;
+use super::{Request, Started, Team};
 use crate::display::Tmux;
-use crate::model::{
-    Event, GateKind, Layout, MemberName, MemberSpec, Outcome, TeamName, TeamSpec, limits, refuse,
-};
-use crate::os::{Environment, paths};
-use crate::store::{FORMAT, Record, Registry, Summary};
-
-#[derive(Debug, Default)]
-pub struct Request {
-    pub selector: Selector,
-    pub source: Option<Source>,
-    pub name: Option<TeamName>,
-    pub goal: Option<String>,
-    pub layout: Option<Layout>,
-    pub fresh: bool,
-    pub new_account: bool,
-    /// A conversation of the person's own, a copy of which a new team's lead starts from.
-    pub from: Option<String>,
-    /// Only find out what would be done.
-    pub dry_run: bool,
-}
-
-pub struct Started {
-    pub name: TeamName,
-    /// `None` after a dry run for a new team.
-    pub team: Option<Team>,
-    pub is_new: bool,
-    /// What had become of a team that existed.
-    pub cause: Option<&'static str>,
-    /// The members that were not running.
-    pub members: Vec<Finding>,
-    /// What the user should know.
-    pub notes: Vec<String>,
-    /// Why some members were left down.
-    pub failures: Vec<anyhow::Error>,
-}
+use crate::model::{MemberSpec, Outcome, TeamName, limits, refuse};
+use crate::os::Environment;
+use crate::store::{Registry, Summary};
 
 pub fn up(request: &Request) -> Result<Started> {
     limits::check_size("the goal", request.goal.as_ref().map_or(0, String::len))?;
@@ -139,76 +101,6 @@ pub(super) fn prepared<T>(
     registry.exclusively(|| registry.finish_archiving().and_then(|()| work(&registry, &context)))
 }
 
-/// Starts a new run, in place of `last_run` if there is one.
-fn start(
-    request: &Request,
-    target: &Target,
-    last_run: Option<Team>,
-    registry: &Registry,
-    context: &Context,
-) -> Result<Started> {
-    let specs = &target.plan.spec.members;
-    context.check(specs)?;
-    let (record, lead) = (record(request, target, context)?, &specs[0]);
-    check_layout(&record.spec, &Summary::default(), None)?;
-    let fork = match &request.from {
-        Some(_) if !lead.agent.is_ai() => {
-            refuse!("{} is no AI, and takes no conversation", lead.name; "leave out --from")
-        }
-        Some(id) => {
-            Some(agent::claude::find_conversation(id, &lead.folder, &context.for_member(lead))?)
-        }
-        None => None,
-    };
-    let (name, members) = (target.name.clone(), seated(specs).iter().map(Finding::new).collect());
-    let mut notes = [describe_gates(&record.spec.rules.gates, &[]), role_notes(specs)].concat();
-    notes.extend(last_run.map(|team| archive(&team, registry, request.dry_run)).transpose()?);
-    let mut started = Started {
-        name,
-        team: None,
-        is_new: true,
-        cause: None,
-        members,
-        notes,
-        failures: Vec::new(),
-    };
-    if request.dry_run {
-        return Ok(started);
-    }
-    let fork = fork.map(|conversation| Event::Fork { member: lead.name.clone(), conversation });
-    let (team, note) = found(target, &record, registry, context, |team| {
-        fork.iter().try_for_each(|event| team.store.append(event))
-    })?;
-    started.notes.extend(note);
-    Ok(Started { team: Some(team), ..started })
-}
-
-/// Creates a team, has `fill` give it what is not in its file, and starts it or removes it again.
-/// Returns it with anything to tell the user.
-pub(super) fn found(
-    target: &Target,
-    record: &Record,
-    registry: &Registry,
-    context: &Context,
-    fill: impl FnOnce(&Team) -> Result<()>,
-) -> Result<(Team, Option<String>)> {
-    let team = Team::enter(registry.create(&target.name, record)?, None, &Environment::default())?;
-    let seeding = fill(&team).and_then(|()| team.seeding(&Summary::default(), &target.plan.tasks));
-    let seeded = seeding.and_then(|seeding| team.seed(&seeding));
-    let ready = seeded.and_then(|()| team.read_roles(&context.env, true));
-    match ready.and_then(|_| team.launch(&seated(&record.spec.members), true, context)) {
-        Ok(note) => Ok((team, note)),
-        Err(error) => {
-            let _best_effort = team.shut_down().and_then(|_| registry.remove(&team.store));
-            Err(error)
-        }
-    }
-}
-
-fn seated(specs: &[MemberSpec]) -> Vec<MemberName> {
-    specs.iter().filter(|it| it.agent.has_pane()).map(|it| it.name.clone()).collect()
-}
-
 /// A new goal is a new run. It ends an unfinished one only with `--fresh`.
 fn starts_anew(request: &Request, target: &Target, team: &Team) -> Result<bool> {
     let changed_in_file = target
@@ -232,53 +124,4 @@ fn starts_anew(request: &Request, target: &Target, team: &Team) -> Result<bool> 
         );
     }
     Ok(has_new_goal || request.fresh)
-}
-
-fn archive(team: &Team, registry: &Registry, dry_run: bool) -> Result<String> {
-    let lists = team.store.lists_dir();
-    let name =
-        free_name(registry, &TeamName::from_any(&format!("old-{}", team.name()), "old"), &lists);
-    if dry_run {
-        return Ok(format!("the last run would be archived as {name}"));
-    }
-    let _about_to_be_archived = team.shut_down()?;
-    registry.archive(&team.store, &name)?;
-    Ok(format!("the last run is archived as {name}"))
-}
-
-/// The record of a new run.
-pub(super) fn record(request: &Request, target: &Target, context: &Context) -> Result<Record> {
-    let run = uuid::Uuid::new_v4().simple().to_string();
-    let planned = &target.plan.spec;
-    let mut rules = planned.rules.clone();
-    rules.gates.retain(|gate| gate.kind == GateKind::Line);
-    if rules.claude_hooks {
-        rules.gates.extend(agent::claude::gates(&target.folder, &context.env)?);
-    }
-    Ok(Record {
-        format: FORMAT,
-        folder: target.folder.clone(),
-        tasks_dir: paths::task_lists(&context.env)?.join(target.name.as_str()),
-        runtime_dir: paths::runtime_root(&context.env).join(&run[..12]),
-        run,
-        file: if let Source::File(path) = &target.source { Some(path.clone()) } else { None },
-        template: if let Source::Template(name) = &target.source {
-            Some(name.clone())
-        } else {
-            None
-        },
-        spec: TeamSpec {
-            goal: request.goal.clone().or(planned.goal.clone()),
-            layout: request.layout.as_ref().unwrap_or(&planned.layout).clone(),
-            members: planned.members.clone(),
-            handed_lead: None,
-            rules,
-        },
-        file_goal: planned.goal.clone(),
-        file_layout: planned.layout.clone(),
-        seeds: seeds::digest(&target.plan.tasks),
-        account: agent::account_variables(&context.env),
-        archived: false,
-        origin: None,
-    })
 }

@@ -13,8 +13,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::findings::describe_gates;
+use super::founding::{found, record};
 use super::target::Target;
-use super::up::{found, prepared, record};
+use super::up::prepared;
 use super::{Finding, Request, Team};
 use crate::model::{MemberName, Task, TeamName, TeamSpec, text};
 use crate::os::files;

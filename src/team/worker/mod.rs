@@ -5,21 +5,20 @@ mod budget;
 mod claims;
 mod comings;
 mod endings;
+mod outfit;
 mod turns;
 
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
-use super::environment::Context;
-use super::{Reviver, Team, Trial};
-use crate::agent::Setup;
-use crate::display::Tmux;
+pub use self::outfit::Outfit;
+use super::{Team, Trial};
 use crate::model::{
     AgentKind, Board, Conversation, Ending, Event, Exchange, MemberName, MemberSpec, Message,
     MessageId, Moment, State, Status, TaskId,
 };
-use crate::os::{Environment, files, paths, process};
+use crate::os::{paths, process};
 use crate::store::{Change, Store, Summary, Trace};
 
 pub struct Worker {
@@ -36,19 +35,6 @@ pub struct Worker {
     held: Option<Ending>,
     /// How often in a row a gate has sent it back.
     objections: u32,
-}
-
-/// What a runner was started with.
-pub struct Outfit {
-    /// For the member's program.
-    pub env: Environment,
-    context: Context,
-}
-
-impl Outfit {
-    pub fn reviver(&self) -> Reviver {
-        Reviver { context: self.context.clone() }
-    }
 }
 
 impl Worker {
@@ -111,49 +97,6 @@ impl Worker {
 
     pub fn trace(&self) -> Trace {
         self.summary.member(&self.spec.name)
-    }
-
-    pub fn outfit(&self) -> Result<Outfit> {
-        let env = self.team.handed_environment(&self.spec.name)?;
-        let context = Context { env, paneteam: paths::executable()? };
-        Ok(Outfit { env: self.team.member_environment(&self.spec, &context), context })
-    }
-
-    /// Keeps the environment ready for this runner's successor, even if a logout clears the runtime
-    /// folder. Returns the file, if it could be kept.
-    pub fn keep_outfit(&self, outfit: &Outfit) -> Option<PathBuf> {
-        let (name, file) = (&self.spec.name, self.team.environment_file(&self.spec.name));
-        (file.exists() || self.team.hand_over_environment(name, &outfit.context.env).is_ok())
-            .then_some(file)
-    }
-
-    /// For a runner that will have no successor but by a person's command.
-    pub fn sign_off(&self) -> Result<()> {
-        files::remove_file(&self.team.environment_file(&self.spec.name))?;
-        self.store().set_runner(&self.spec.name, None)
-    }
-
-    pub fn display(&self, outfit: &Outfit) -> Result<Tmux> {
-        self.team.display_from(outfit.context.env.clone())
-    }
-
-    pub fn close_pane(&self, outfit: &Outfit) -> Result<()> {
-        self.team.close_pane(&self.spec.name, &self.display(outfit)?)
-    }
-
-    pub fn setup<'a>(&'a self, outfit: &'a Outfit) -> Setup<'a> {
-        let store = self.store();
-        Setup {
-            team: store.name(),
-            spec: &self.spec,
-            env: &outfit.env,
-            paneteam: &outfit.context.paneteam,
-            member_dir: store.member_dir(&self.spec.name),
-            runtime_dir: &store.record().runtime_dir,
-            conversation: self.trace().conversation,
-            fork: self.trace().fork,
-            tokens: self.published.tokens,
-        }
     }
 
     /// Ends all that the member's programs have left running, under this runner or an earlier one.

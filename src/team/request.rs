@@ -1,0 +1,35 @@
+//! What a person asks of `up`, `restart` or `adopt`, and what comes of it.
+
+use super::{Finding, Selector, Team};
+use crate::config::Source;
+use crate::model::{Layout, TeamName};
+
+#[derive(Debug, Default)]
+pub struct Request {
+    pub selector: Selector,
+    pub source: Option<Source>,
+    pub name: Option<TeamName>,
+    pub goal: Option<String>,
+    pub layout: Option<Layout>,
+    pub fresh: bool,
+    pub new_account: bool,
+    /// A conversation of the person's own, a copy of which a new team's lead starts from.
+    pub from: Option<String>,
+    /// Only find out what would be done.
+    pub dry_run: bool,
+}
+
+pub struct Started {
+    pub name: TeamName,
+    /// `None` after a dry run for a new team.
+    pub team: Option<Team>,
+    pub is_new: bool,
+    /// What had become of a team that existed.
+    pub cause: Option<&'static str>,
+    /// The members that were not running.
+    pub members: Vec<Finding>,
+    /// What the user should know.
+    pub notes: Vec<String>,
+    /// Why some members were left down.
+    pub failures: Vec<anyhow::Error>,
+}
