@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::Context;
@@ -9,11 +11,13 @@ pub struct Args {
     /// First make the name given with --as a member that has no pane
     #[arg(long, requires = "acting")]
     join: bool,
+    #[arg(long, hide = true)]
+    runner: Option<PathBuf>,
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
     if let Some(name) = context.selector.acting.as_ref().filter(|_| args.join) {
         Selector { acting: None, ..context.selector.clone() }.open()?.join(name)?;
     }
-    crate::mcp::serve(context.selector.clone())
+    crate::mcp::serve(context.selector.clone(), args.runner.clone())
 }

@@ -6,7 +6,8 @@
 mod arguments;
 mod replies;
 
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, Once};
 
 use anyhow::Result;
 use rmcp::handler::server::router::tool::ToolRouter;
@@ -15,6 +16,7 @@ use rmcp::model::ToolAnnotations;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde_json::{Map, Value};
 
+use crate::agent;
 use crate::model::Refusal;
 use crate::team::{Selector, Team};
 use arguments::{
@@ -24,7 +26,8 @@ use arguments::{
 
 type Reply = Result<String, String>;
 
-pub fn serve(selector: Selector) -> Result<()> {
+/// `runner` is the socket of a runner that waits for its agent to load the tools.
+pub fn serve(selector: Selector, runner: Option<PathBuf>) -> Result<()> {
     let mut tools = Server::tool_router();
     tools.map.values_mut().for_each(|route| trim(Arc::make_mut(&mut route.attr.input_schema)));
     if selector.open()?.caller_is_ai() {
@@ -36,7 +39,7 @@ pub fn serve(selector: Selector) -> Result<()> {
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        Server { selector, tools }
+        Server { selector, tools, runner, first_use: Once::new() }
             .serve(rmcp::transport::io::stdio_pipes())
             .await?
             .waiting()
@@ -67,13 +70,22 @@ fn trim(schema: &mut Map<String, Value>) {
     }
 }
 
-#[derive(Clone)]
 struct Server {
     selector: Selector,
     tools: ToolRouter<Self>,
+    runner: Option<PathBuf>,
+    first_use: Once,
 }
 
 impl Server {
+    /// A client's first use of the tools is to list them.
+    fn tools(&self) -> &ToolRouter<Self> {
+        if let Some(runner) = &self.runner {
+            self.first_use.call_once(|| agent::claude::report_tools(runner));
+        }
+        &self.tools
+    }
+
     /// The team is opened for each call, since `up` can add members meanwhile.
     fn with_team(&self, call: impl FnOnce(&Team) -> Result<String>) -> Reply {
         self.selector.open().and_then(|team| call(&team)).map_err(explain)
@@ -153,5 +165,5 @@ impl Server {
     }
 }
 
-#[tool_handler(router = self.tools, name = "paneteam")]
+#[tool_handler(router = self.tools(), name = "paneteam")]
 impl ServerHandler for Server {}

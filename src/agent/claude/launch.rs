@@ -95,7 +95,8 @@ pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Resu
         let path = member_dir.join(name);
         files::write(&path, content.as_bytes()).map(|_| path)
     };
-    let server = json!({ "command": setup.paneteam, "args": ["mcp"], "alwaysLoad": true });
+    let args = ["mcp", "--runner", socket];
+    let server = json!({ "command": setup.paneteam, "args": args, "alwaysLoad": true });
     command
         .arg("--mcp-config")
         .arg(file("mcp.json", json!({ "mcpServers": { SERVER: server } }).to_string())?);

@@ -23,6 +23,7 @@ pub use gates::gates;
 pub use launch::{can_resume, check, inheritable, version};
 pub use session::Session;
 pub use settings::opening_question;
+pub use signal::report_tools;
 
 use crate::os::Environment;
 

@@ -23,12 +23,19 @@ use crate::os::{files, paths, process};
 const LONGEST_START: Duration = Duration::from_secs(30);
 /// The session file follows the first hook closely, and shows that the prompt is up.
 const LONGEST_SETTLING: Duration = Duration::from_secs(3);
+/// Claude Code starts a turn on mail even if our tools are not loaded yet, so mail waits for them.
+/// A policy may bar our server, and then it never asks.
+const LONGEST_LOADING: Duration = Duration::from_secs(8);
+/// From its asking for the tools until it has them. Nothing tells of that moment.
+const TAKING_TOOLS: Duration = Duration::from_millis(100);
 
 pub struct Session {
     receiver: Receiver,
     route: Route,
     turns: Turns,
     stage: Stage,
+    /// When it asked for our tools.
+    listed: Option<Instant>,
     conversation: Option<(Conversation, Transcript)>,
     /// When this program was started on a copy of another's conversation.
     forked_at: Option<Timestamp>,
@@ -68,6 +75,7 @@ impl Session {
                 since: Instant::now(),
                 question: opening_question(&setup.spec.folder, setup.env),
             },
+            listed: None,
             conversation: setup.conversation.clone().map(followed),
             forked_at: forks.then(Timestamp::now),
             mode: None,
@@ -101,6 +109,7 @@ impl Session {
             }
             Signal::Asks { tool, input } => self.prompts.open(tool, input, stream),
             Signal::Ran { tool, input } => self.prompts.close(&tool, &input),
+            Signal::Listed => self.listed = Some(Instant::now()),
             Signal::Listening => self.route.listen(stream),
             _ => {}
         }
@@ -132,6 +141,12 @@ impl Session {
         }
     }
 
+    /// When it can be given work, if nothing more is heard. Its first hook ran at `since`.
+    fn settles_at(&self, since: Instant) -> Instant {
+        let has_prompt = if self.session_file.is_some() { since } else { since + LONGEST_SETTLING };
+        has_prompt.max(self.listed.map_or(since + LONGEST_LOADING, |at| at + TAKING_TOOLS))
+    }
+
     fn tokens(&self) -> Option<u64> {
         self.conversation
             .as_ref()
@@ -153,7 +168,7 @@ impl Adapter for Session {
         }
         self.receiver.keep_bound();
         if let Stage::Settling { since } = self.stage
-            && (self.session_file.is_some() || since.elapsed() >= LONGEST_SETTLING)
+            && self.settles_at(since) <= Instant::now()
         {
             self.stage = Stage::Ready;
         }
@@ -227,7 +242,7 @@ impl Adapter for Session {
             Stage::Launched { since, .. } => {
                 Some(since + LONGEST_START).filter(|&time| time > Instant::now())
             }
-            Stage::Settling { since } => Some(since + LONGEST_SETTLING),
+            Stage::Settling { since } => Some(self.settles_at(since)),
             Stage::Ready => self.route.paused_until().into_iter().chain(self.turns.deadline).min(),
         }
     }

@@ -1,4 +1,4 @@
-//! What a hook tells the runner: one line of JSON on the runner's socket.
+//! What a hook or the MCP server tells the runner: one line of JSON on the runner's socket.
 //!
 //! A hook has written its line before Claude Code goes on, so the lines arrive in the order of
 //! the events, and ahead of any file that Claude Code writes afterwards.
@@ -30,6 +30,8 @@ pub enum Signal {
         pid: Option<u32>,
         socket: Option<PathBuf>,
     },
+    /// Claude Code has asked for our tools.
+    Listed,
     Prompted {
         at: Timestamp,
         by_person: bool,
@@ -66,6 +68,10 @@ impl Signal {
         stream.write_all(&[serde_json::to_vec(self)?, b"\n".to_vec()].concat())?;
         Ok(stream)
     }
+}
+
+pub fn report_tools(runner: &Path) {
+    let _about_to_be_replaced = Signal::Listed.send(runner);
 }
 
 /// The runner's end.

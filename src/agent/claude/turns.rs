@@ -71,7 +71,11 @@ impl Turns {
                 (self.prompted, self.error, self.for_person) = (None, Some(error), false)
             }
             Signal::Started { .. } => self.has_begun = self.prompted.is_some(),
-            Signal::Listening | Signal::Mode { .. } | Signal::Asks { .. } | Signal::Ran { .. } => {}
+            Signal::Listed
+            | Signal::Listening
+            | Signal::Mode { .. }
+            | Signal::Asks { .. }
+            | Signal::Ran { .. } => {}
         }
     }
 

@@ -142,3 +142,26 @@ fn a_plain_claude_code_sees_and_edits_the_same_tasks() {
         ("2".into(), "4".into())
     );
 }
+
+/// The tools of a lead's first turn, with this script in place of our MCP server.
+fn first_tools_with_server(script: &str) -> Vec<String> {
+    let world = world();
+    let model = world.claude(ok);
+    world.script("server", script);
+    let swap = r#"sed -i.old 's/"command":"[^"]*"/"command":"server"/' "$2""#;
+    world.script("wrapper", format!("{swap} && grep -q server \"$2\" && exec claude \"$@\""));
+    world.up(&format!("goal = 'go'\n{LEAD}agent = 'claude'\ncommand = ['wrapper']"));
+    let mut tools = heard(&model, "go").tools();
+    tools.retain(|tool| tool.starts_with("mcp__paneteam__"));
+    tools
+}
+
+#[test]
+fn the_first_turn_has_our_tools_even_if_their_server_is_slow_to_start() {
+    assert_eq!(first_tools_with_server("sleep 2; exec paneteam \"$@\"").len(), 10);
+}
+
+#[test]
+fn a_member_whose_server_never_starts_still_gets_its_mail() {
+    assert!(first_tools_with_server("exit 1").is_empty());
+}
