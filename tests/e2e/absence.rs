@@ -21,10 +21,12 @@ fn await_watchers(world: &World, count: usize) {
 /// Something happens while the person is looking, and the team notes that they were.
 fn witness(world: &World) {
     await_watchers(world, 1);
-    let bookmark = || std::fs::read(world.state_dir().join("seen.bookmark")).ok();
-    let before = bookmark();
     complete(world, "Seen");
-    until_true("the news to count as seen", || bookmark() != before);
+    let end = world.state_dir().join("journal.jsonl").metadata().unwrap().len();
+    until_true("the news to count as seen", || {
+        let bookmark = std::fs::read_to_string(world.state_dir().join("seen.bookmark"));
+        bookmark.is_ok_and(|it| it.trim().parse().is_ok_and(|seen: u64| seen >= end))
+    });
 }
 
 /// Detaches, and returns what is left in the terminal.

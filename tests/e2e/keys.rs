@@ -81,7 +81,8 @@ fn one_key_toggles_the_dashboard_and_a_jump_closes_it() {
         terminal.keys(&["F2"]);
         await_shown(&terminal, "q quit");
         terminal.keys(way_out);
-        until_true("the popup to close", || !terminal.screen().contains("q quit"));
+        // It blanks before it closes, and would still take a key.
+        await_shown(&terminal, "─ m0 (lead) ─ ▸ running");
     }
     await_focus(&world, "m1");
 }
