@@ -1,5 +1,6 @@
 //! Processes, terminals, files and paths. All that differs between systems is in `system`.
 
+mod alarm;
 pub mod command;
 mod environment;
 pub mod fault;
@@ -14,6 +15,7 @@ pub mod terminal;
 
 use std::time::{Duration, Instant};
 
+pub use alarm::Alarm;
 pub use environment::Environment;
 pub use system::{CLAUDE_POLICY, boot_id, is_shared_mount, notification};
 

@@ -11,10 +11,13 @@ use anyhow::Result;
 
 use super::restarts::{Restarts, Verdict};
 use crate::model::MemberName;
+use crate::os::Alarm;
 use crate::store::Store;
 use crate::team::Reviver;
 
 pub struct RollCall {
+    /// Rings when a runner dies.
+    pub alarm: Alarm,
     reviver: Reviver,
     runners: HashMap<MemberName, Runner>,
 }
@@ -31,11 +34,10 @@ struct Runner {
 
 impl RollCall {
     pub fn new(reviver: Reviver) -> Self {
-        Self { reviver, runners: HashMap::new() }
+        Self { alarm: Alarm::default(), reviver, runners: HashMap::new() }
     }
 
-    /// Does what is due for `member`, and returns how long it can be left. The calling thread is
-    /// unparked if its runner dies.
+    /// Does what is due for `member`, and returns how long it can be left.
     pub fn call(&mut self, store: &Store, member: &MemberName) -> Result<Duration> {
         let runner = self.runners.entry(member.clone()).or_default();
         if store.has_lost_runner(member) {
@@ -59,11 +61,11 @@ impl RollCall {
         runner.due = None;
         let lock = store.liveness_lock(member)?;
         if store.last_runner(member).is_some() && !runner.is_awaited.swap(true, Ordering::SeqCst) {
-            let (is_awaited, steward) = (Arc::clone(&runner.is_awaited), std::thread::current());
+            let (is_awaited, steward) = (Arc::clone(&runner.is_awaited), self.alarm.clone());
             std::thread::spawn(move || {
                 drop(lock.read());
                 is_awaited.store(false, Ordering::SeqCst);
-                steward.unpark();
+                steward.ring();
             });
         }
         Ok(Duration::MAX)

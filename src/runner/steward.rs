@@ -33,10 +33,10 @@ fn serve(store: &Store, me: &MemberName, reviver: &Reviver, roll: &mut RollCall)
     let _held = lock.write()?;
     let painter = Painter::new(store, me, reviver)?;
     let (bell, easel) = (painter.bell(), Easel::new(painter));
-    let (steward, also) = (std::thread::current(), easel.clone());
+    let (steward, also) = (roll.alarm.clone(), easel.clone());
     let mut watch = Watch::new(store, move || {
         also.nudge();
-        steward.unpark();
+        steward.ring();
     });
     let mut herald = Herald::new(store, reviver)?;
     let mut witness = Witness::new(store, reviver)?;
@@ -82,6 +82,6 @@ fn serve(store: &Store, me: &MemberName, reviver: &Reviver, roll: &mut RollCall)
             store.take_in(changed.paths)?;
         }
         witness.look(&store)?;
-        watch.sleep(waits.into_iter().min().unwrap_or(Duration::MAX));
+        roll.alarm.wait(waits.into_iter().fold(watch.patience(), Duration::min));
     }
 }

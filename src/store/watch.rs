@@ -15,8 +15,8 @@ use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode
 use super::Store;
 use super::mailbox::Tray;
 use crate::model::MemberName;
-use crate::os;
 use crate::os::fault::{self, Fault};
+use crate::os::{self, Alarm};
 
 /// The slow look that backs up the events.
 const RESCAN: Duration = Duration::from_secs(60);
@@ -53,6 +53,7 @@ pub struct Watch {
     obstacle: Option<&'static str>,
     heard: Arc<Mutex<Heard>>,
     since: Instant,
+    alarm: Alarm,
 }
 
 impl Watch {
@@ -95,18 +96,18 @@ impl Watch {
                 None
             }
         };
-        let (watched, since) = (HashMap::new(), Instant::now());
-        Self { watcher, watched, is_incomplete: false, obstacle, heard, since }
+        let (watched, since, alarm) = (HashMap::new(), Instant::now(), Alarm::default());
+        Self { watcher, watched, is_incomplete: false, obstacle, heard, since, alarm }
     }
 
     /// A watch for a thread that waits with [`Self::sleep`].
     pub fn for_this_thread(store: &Store) -> Self {
-        let thread = std::thread::current();
-        Self::new(store, move || thread.unpark())
+        let alarm = Alarm::default();
+        Self { alarm: alarm.clone(), ..Self::new(store, move || alarm.ring()) }
     }
 
     pub fn sleep(&self, at_most: Duration) {
-        std::thread::park_timeout(at_most.min(self.patience()));
+        self.alarm.wait(at_most.min(self.patience()));
     }
 
     /// Watches these paths and no others. Returns those that are newly watched, at which the
