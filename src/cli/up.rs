@@ -16,6 +16,9 @@ pub struct Args {
     /// A team file, or a template: review, debug, feature or your own [default: paneteam.toml, else one Claude Code lead]
     #[arg(value_name = "TEMPLATE|FILE")]
     source: Option<String>,
+    /// A team with no file, such as claude:2,codex; the first agent leads
+    #[arg(long, value_name = "AGENT[:COUNT],...", conflicts_with = "source")]
+    with: Option<String>,
     /// The team's name [default: made from the folder's]
     #[arg(long)]
     name: Option<String>,
@@ -41,14 +44,19 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     /// Recover every team that was not brought down, as it was started, and stay detached
-    #[arg(long, conflicts_with_all = ["source", "name", "goal", "from", "fresh", "layout", "team"])]
+    #[arg(long, conflicts_with_all = ["source", "with", "name", "goal", "from", "fresh", "layout", "team"])]
     all: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
     let request = Request {
         selector: context.selector.clone(),
-        source: args.source.as_deref().map(Source::named).transpose()?,
+        source: args
+            .source
+            .as_deref()
+            .map(Source::named)
+            .or(args.with.as_deref().map(Source::with))
+            .transpose()?,
         name: args.name.map(|name| name.parse()).transpose()?,
         goal: args.goal.map(text_argument).transpose()?.filter(|goal| !goal.trim().is_empty()),
         layout: args.layout.map(|it| crate::config::layout(&it, "".as_ref())).transpose()?,

@@ -114,6 +114,9 @@ fn resolve_one(
         mcp_config: checked(&own.mcp_config, &for_ai.mcp_config, |path| {
             existing(team_folder, path, "file", Path::is_file)
         })?,
+        ready: value(&own.ready, &for_agent.ready),
+        owns: value(&own.owns, &None).unwrap_or_default(),
+        worktree: value(&own.worktree, &defaults.worktree).unwrap_or(false),
         spawned_by: None,
         once: false,
         role,

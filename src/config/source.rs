@@ -50,6 +50,12 @@ impl Source {
         Ok(Self::Template(argument.to_ascii_lowercase()))
     }
 
+    /// What a person meant by `up --with LIST`.
+    pub fn with(list: &str) -> Result<Self> {
+        template(list)?;
+        Ok(Self::Template(list.to_ascii_lowercase()))
+    }
+
     /// The team file in `folder`, whatever the letter case of its name.
     pub fn in_folder(folder: &Path) -> Option<PathBuf> {
         let exact = Some(folder.join(FILE_NAME)).filter(|path| path.exists());

@@ -17,11 +17,14 @@ pub struct File {
     pub max_spawned: Option<usize>,
     pub max_replies: Option<u32>,
     pub token_budget: Option<u64>,
+    pub holds: Option<bool>,
     #[serde(default)]
     pub notify: Notify,
     pub keys: Option<Spanned<Keys>>,
     #[serde(default)]
     pub gates: Gates,
+    #[serde(default)]
+    pub worktrees: Worktrees,
     #[serde(default)]
     pub defaults: Member,
     #[serde(default)]
@@ -48,6 +51,16 @@ pub struct Member {
     pub permission_mode: Option<Spanned<String>>,
     pub allow: Option<Spanned<Vec<String>>>,
     pub mcp_config: Option<Spanned<String>>,
+    pub ready: Option<Spanned<String>>,
+    pub owns: Option<Spanned<Vec<String>>>,
+    pub worktree: Option<Spanned<bool>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Worktrees {
+    pub copy: Vec<Spanned<String>>,
+    pub setup: Option<Spanned<String>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -114,7 +127,8 @@ fn reword(message: &str) -> Refusal {
         [key, known @ ..] if message.starts_with("unknown field") => {
             let mut refusal = Refusal::unknown("key", key, known);
             if closest(key, known).is_none()
-                && ["goal", "layout", "max_spawned", "max_replies", "token_budget"].contains(key)
+                && ["goal", "layout", "max_spawned", "max_replies", "token_budget", "holds"]
+                    .contains(key)
             {
                 refusal.hint =
                     format!("move `{key}` to the top of the file, above every [section]");

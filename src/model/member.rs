@@ -66,6 +66,15 @@ pub struct MemberSpec {
     pub permission_mode: Option<String>,
     pub allow: Vec<String>,
     pub mcp_config: Option<PathBuf>,
+    /// What the screen of a `terminal` member shows when it waits at an empty prompt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ready: Option<String>,
+    /// Its territory: patterns of the files, below the team's folder, that only it may edit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub owns: Vec<String>,
+    /// It works in a git worktree of its own, at the place there that matches `folder`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub worktree: bool,
     /// Its `model` and `permission_mode` count only by way of the fields above.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<Role>,
@@ -94,6 +103,9 @@ impl MemberSpec {
             permission_mode: None,
             allow: Vec::new(),
             mcp_config: None,
+            ready: None,
+            owns: Vec::new(),
+            worktree: false,
             role: None,
             spawned_by: None,
             once: false,

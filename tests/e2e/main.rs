@@ -2,6 +2,7 @@
 //! each test in a world of its own. Only the model is a mock.
 
 mod absence;
+mod agents;
 mod attach;
 mod attention;
 mod borders;
@@ -10,9 +11,11 @@ mod claude;
 mod crash_points;
 mod dashboard;
 mod demo;
+mod displays;
 mod doctor;
 mod environment;
 mod gates;
+mod install;
 mod keys;
 mod layouts;
 mod lifecycle;

@@ -1,0 +1,1 @@
+//! Mixed teams: every real agent CLI, each against a mock of its model.

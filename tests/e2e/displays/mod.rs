@@ -1,0 +1,1 @@
+//! iTerm2, by both routes, and what every display has to do.

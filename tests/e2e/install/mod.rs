@@ -1,0 +1,1 @@
+//! What ships beside the commands, and the limits that they keep.
