@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use toml::Spanned;
+pub use toml::Spanned;
 
 use crate::model::{Keys, Notify, Refusal, closest, text};
 

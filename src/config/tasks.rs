@@ -1,8 +1,6 @@
 //! From `[[task]]` to drafts whose owners and dependencies all exist.
 
-use toml::Spanned;
-
-use super::syntax::{Located, Mistake, Task};
+use super::syntax::{Located, Mistake, Spanned, Task};
 use crate::model::{Blocker, Draft, Refusal, TeamSpec, closest, link, text};
 
 pub fn resolve(tasks: &[Spanned<Task>], team: &TeamSpec) -> Result<Vec<Draft>, Mistake> {
