@@ -1,4 +1,4 @@
-//! What the borders and the status line say of a team.
+//! What a display says of a team, and what it sees in a pane.
 
 use crate::model::{Counts, MemberName, State, TaskId};
 
@@ -23,4 +23,17 @@ pub struct Figure {
     pub reason: Option<String>,
     pub paused: bool,
     pub task: Option<(TaskId, String)>,
+}
+
+pub struct Glance {
+    /// Plain text, one line a row.
+    pub screen: String,
+    pub person: Option<Presence>,
+}
+
+/// What a person is doing in a pane. Nothing tells when it ends, so look again.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Presence {
+    Typing,
+    Scrolling,
 }

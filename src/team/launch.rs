@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Team;
 use super::environment::Context;
-use crate::display::{Arrangement, Seating, Tmux};
+use crate::display::{Arrangement, Display, Seating};
 use crate::model::{Event, MemberName, State, Status, refuse};
 use crate::os::{self, files};
 
@@ -27,15 +27,15 @@ impl Team {
         let start = |member| Ok((member, self.runner_command(&context.paneteam, member)?));
         let starts = members.iter().map(start).collect::<Result<_>>()?;
         let seating = Seating { team: self.spec(), bell: &self.panes_bell(), overrules: false };
-        let tmux = || self.display_from(context.env.clone());
+        let display = || self.display_from(context.env.clone());
         let note = self.with_panes(|| {
             let (socket, note) =
-                tmux()?.open(&Arrangement { team: self.name(), seating, is_first, starts })?;
+                display()?.open(&Arrangement { team: self.name(), seating, is_first, starts })?;
             files::write(&self.socket_file(), &serde_json::to_vec(&socket)?).map(|_| note)
         })?;
-        let tmux = tmux()?;
+        let display = display()?;
         for (member, before) in members.iter().zip(before) {
-            self.await_runner(member, before, &tmux)?;
+            self.await_runner(member, before, &display)?;
         }
         Ok(note)
     }
@@ -45,7 +45,7 @@ impl Team {
         &self,
         member: &MemberName,
         before: Option<Status>,
-        tmux: &Tmux,
+        display: &Display,
     ) -> Result<()> {
         let is_new = |status: &Status| match status.runner {
             Some(_) => status.runner != before.as_ref().and_then(|it| it.runner),
@@ -59,7 +59,7 @@ impl Team {
                     refuse!("{member} could not start: {}", reason.unwrap_or_default(); "mend that, and run `paneteam up` again")
                 }
                 Some(_) => return Ok(()),
-                None if tmux.seated()?.contains(member) => {}
+                None if display.seated()?.contains(member) => {}
                 None => break,
             }
         }

@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 
 use super::Team;
-use crate::display::{self, Roster, Seating, Tmux};
+use crate::display::{self, Display, Roster, Seating};
 use crate::model::{Layout, MemberName, TeamSpec, refuse};
 use crate::os::files::{self, At};
 use crate::store::{Lock, Summary};
@@ -18,23 +18,25 @@ impl Team {
             if !team.directs() {
                 refuse!("{} cannot change the layout", team.caller; "ask the lead or the user");
             }
-            let (spec, tmux) =
+            let (spec, display) =
                 (TeamSpec { layout: layout.clone(), ..team.spec().clone() }, team.display()?);
-            check_layout(&spec, &team.store.summary()?, Some(&tmux))?;
+            check_layout(&spec, &team.store.summary()?, Some(&display))?;
             team.store.update_spec(|old| *old = spec)?;
-            team.impose_layout(&tmux)
+            team.impose_layout(&display)
         })
     }
 
     /// Tiles every window, also those that the person has arranged.
-    pub(super) fn impose_layout(&self, tmux: &Tmux) -> Result<()> {
+    pub(super) fn impose_layout(&self, display: &Display) -> Result<()> {
         let seating = Seating { team: self.spec(), bell: &self.panes_bell(), overrules: true };
-        self.with_panes(|| tmux.tile(&seating).map(drop))
+        self.with_panes(|| display.tile(&seating))
     }
 
     /// The steward tiles the panes that are left.
-    pub(super) fn close_pane(&self, member: &MemberName, tmux: &Tmux) -> Result<()> {
-        self.with_panes(|| self.set_bell(SystemTime::now()).and_then(|()| tmux.close_pane(member)))
+    pub(super) fn close_pane(&self, member: &MemberName, display: &Display) -> Result<()> {
+        self.with_panes(|| {
+            self.set_bell(SystemTime::now()).and_then(|()| display.close_pane(member))
+        })
     }
 
     /// Whether the panes are due to be tiled. From now on they are not.
@@ -64,10 +66,14 @@ impl Team {
 }
 
 /// Refuses a layout that names a stranger, or does not fit the windows that the team has or would get.
-pub(super) fn check_layout(team: &TeamSpec, summary: &Summary, tmux: Option<&Tmux>) -> Result<()> {
+pub(super) fn check_layout(
+    team: &TeamSpec,
+    summary: &Summary,
+    display: Option<&Display>,
+) -> Result<()> {
     team.layout.check_members(team)?;
     let seated = team.members.iter().filter(|it| it.agent.has_pane()).map(|it| &it.name);
     let members: Vec<_> = seated.filter(|name| summary.member(name).stop.is_none()).collect();
-    let size = tmux.map(Tmux::size).transpose()?.flatten().unwrap_or_else(display::new_size);
+    let size = display.map(|it| it.size()).transpose()?.flatten().unwrap_or_else(display::new_size);
     Ok(display::check_fit(&team.layout, Roster { members: &members, lead: team.lead() }, size)?)
 }

@@ -39,6 +39,7 @@ mod stop;
 mod target;
 mod tasks;
 mod up;
+mod venue;
 mod wait;
 mod worker;
 
@@ -66,9 +67,7 @@ pub use up::{up, up_all};
 pub use wait::Progress;
 pub use worker::{Outfit, Worker};
 
-use crate::display::Tmux;
 use crate::model::{Address, AgentKind, MemberName, State, Status, TeamName, TeamSpec};
-use crate::os::{Environment, files};
 use crate::store::{Cursor, Entry, Record, Store, Watch};
 
 /// A team, and who is acting on it.
@@ -134,23 +133,8 @@ impl Team {
         }
     }
 
-    /// The tmux server that the team was last started on.
-    pub fn display(&self) -> Result<Tmux> {
-        self.display_from(environment::for_team(Environment::current()))
-    }
-
-    fn display_from(&self, env: Environment) -> Result<Tmux> {
-        let tmux = Tmux::new(env, &self.record().run, files::peek_json(&self.socket_file()))?;
-        tmux.restore_socket(|| self.names().find_map(|name| self.live_status(name)?.runner));
-        Ok(tmux)
-    }
-
     fn names(&self) -> impl Iterator<Item = &MemberName> {
         self.spec().members.iter().map(|member| &member.name)
-    }
-
-    fn socket_file(&self) -> std::path::PathBuf {
-        self.store.state_dir().join("tmux-socket.json")
     }
 
     /// Whether the caller works in turns, whose end its runner will see. One that looks idle may
@@ -159,7 +143,7 @@ impl Team {
         let has_turns = self
             .spec()
             .find(&self.caller)
-            .is_some_and(|member| matches!(member.agent, AgentKind::Claude | AgentKind::Exec));
+            .is_some_and(|member| member.agent.is_ai() || member.agent == AgentKind::Exec);
         let is_at_work = |status: Status| {
             !status.state.is_down()
                 && (status.mid_turn || matches!(status.state, State::Idle | State::Starting))

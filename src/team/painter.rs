@@ -20,7 +20,7 @@ pub struct Painter {
     summary: Summary,
     /// Of the tasks that are shown.
     subjects: HashMap<TaskId, String>,
-    canvas: Canvas,
+    canvas: Option<Box<dyn Canvas>>,
     /// The team and its runners' panes, when it was last tiled.
     tiled: Option<(TeamSpec, Vec<Option<String>>)>,
 }
@@ -34,12 +34,12 @@ impl Painter {
         Ok(Self { team, context, summary, subjects, canvas, tiled: None })
     }
 
-    /// A file that changes when tmux has changed a window.
+    /// A file that changes when the display has changed a window.
     pub fn bell(&self) -> PathBuf {
         self.team.panes_bell()
     }
 
-    /// Tells tmux whatever has changed. After an error, the next call starts from scratch.
+    /// Tells the display whatever has changed. After an error, the next call starts from scratch.
     pub fn refresh(&mut self) -> Result<()> {
         self.try_refresh().inspect_err(|_| (self.tiled, self.canvas) = Default::default())
     }
@@ -48,23 +48,20 @@ impl Painter {
         self.team.store.refresh()?;
         let (scene, panes) = self.look()?;
         let (bell, team) = (self.bell(), &self.team);
-        let display = || team.display_from(self.context.env.clone());
         let is_tiled = self.tiled.as_ref().is_some_and(|it| it.0 == *team.spec() && it.1 == panes);
         if team.answer_bell()? || !is_tiled {
             team.with_panes(|| {
                 // Whoever had the lock may have changed the layout.
                 let store = team.store.reopen()?;
                 let seating = Seating { team: store.spec(), bell: &bell, overrules: false };
-                self.canvas.tile(&display()?, &seating)
+                let display = team.display_from(self.context.env.clone())?;
+                self.canvas.get_or_insert_with(|| display.canvas()).tile(&seating)
             })?;
             self.tiled = Some((team.spec().clone(), panes));
         }
-        let (tmux, keys) = (display()?, &team.spec().rules.keys);
-        self.canvas.paint(&tmux, team.spec(), &scene)?;
+        let keys = &team.spec().rules.keys;
         let controls = Controls { team: team.name(), keys, dashboard: self.dashboard() };
-        self.canvas.equip(&tmux, &controls)?;
-        // The status line names a key.
-        self.canvas.paint(&tmux, team.spec(), &scene)
+        self.canvas.iter_mut().try_for_each(|it| it.paint(team.spec(), &scene, &controls))
     }
 
     /// What there is to show, and each member's pane. The team lock is held only to read the journal.

@@ -25,20 +25,21 @@ impl Reviver {
             else {
                 return Ok(());
             };
-            let (summary, tmux) =
+            let (summary, display) =
                 (team.store.summary()?, team.display_from(self.context.env.clone())?);
             let trace = summary.member(member);
             let (state, reason) = match trace.state {
                 _ if trace.stop.is_some() => return team.retire(member),
                 State::Exited | State::Failed => (trace.state, trace.reason.unwrap_or_default()),
                 _ if !team.is_due_back(spec, &summary) => (State::Crashed, KILLED.to_owned()),
-                _ if !tmux.has_pane(member)? => (State::Exited, "its pane is closed".to_owned()),
+                _ if !display.has_pane(member)? => (State::Exited, "its pane is closed".to_owned()),
                 _ if give_up => (State::Failed, "its runner keeps being killed".to_owned()),
                 _ => {
                     let before = team.store.last_status(member);
                     Worker::open(team.store.clone(), member)?.note_lost_runner()?;
-                    tmux.respawn(member, &team.runner_command(&self.context.paneteam, member)?)?;
-                    return team.await_runner(member, before, &tmux);
+                    display
+                        .respawn(member, &team.runner_command(&self.context.paneteam, member)?)?;
+                    return team.await_runner(member, before, &display);
                 }
             };
             team.end(std::slice::from_ref(member))?;

@@ -10,14 +10,13 @@ use super::run::set;
 use super::survey::{Pane, list_panes};
 use super::tiling::{Site, live_size};
 use super::windows::list_hooks;
-use super::{Controls, LABEL_OPTION, Seating, Tmux, looks};
-use crate::display::geometry::Size;
-use crate::display::{Scene, colour};
+use super::{LABEL_OPTION, Tmux, looks};
+use crate::display::{Canvas, Controls, Scene, Seating, colour};
 use crate::model::{MemberName, TeamSpec};
 
-/// What tmux has been told, so that it is told only what changes.
-#[derive(Default)]
-pub struct Canvas {
+/// What tmux has been told.
+pub struct Borders {
+    tmux: Tmux,
     /// The members' panes, as they were last found.
     panes: Vec<Pane>,
     /// By pane, or for the session by none.
@@ -26,45 +25,46 @@ pub struct Canvas {
     attention_key: Option<Option<String>>,
 }
 
-impl Tmux {
-    /// The size of the team's windows, if it has any.
-    pub fn size(&self) -> Result<Option<Size>> {
-        Ok(live_size(&self.panes()?))
-    }
-
-    /// Lays out whichever windows need it.
-    pub fn tile(&self, seating: &Seating<'_>) -> Result<Canvas> {
-        let printed = self.ask(vec![list_panes(), list_hooks()])?;
-        let mut panes = self.panes_in(&printed);
+impl Canvas for Borders {
+    fn tile(&mut self, seating: &Seating<'_>) -> Result<()> {
+        let printed = self.tmux.ask(vec![list_panes(), list_hooks()])?;
+        let mut panes = self.tmux.panes_in(&printed);
         if let Some(size) = live_size(&panes) {
-            let site = Site { run: &self.run, panes: &panes, new: &[], size, hooks: &printed };
-            self.run(site.tile(seating))?;
+            let site = Site { run: &self.tmux.run, panes: &panes, new: &[], size, hooks: &printed };
+            self.tmux.run(site.tile(seating))?;
         }
         panes.retain(|pane| pane.member.is_some());
-        Ok(Canvas { panes, ..Canvas::default() })
-    }
-}
-
-impl Canvas {
-    pub fn tile(&mut self, tmux: &Tmux, seating: &Seating<'_>) -> Result<()> {
-        self.panes = tmux.tile(seating)?.panes;
-        let is_there = |id: &String| self.panes.iter().any(|pane| pane.id == *id);
+        let is_there = |id: &String| panes.iter().any(|pane| pane.id == *id);
         self.values.retain(|(pane, _), _| pane.as_ref().is_none_or(is_there));
+        self.panes = panes;
         Ok(())
     }
 
+    fn paint(&mut self, team: &TeamSpec, scene: &Scene, controls: &Controls<'_>) -> Result<()> {
+        self.tell(team, scene)?;
+        self.equip(controls)?;
+        // The status line names a key.
+        self.tell(team, scene)
+    }
+}
+
+impl Borders {
+    pub fn new(tmux: Tmux) -> Self {
+        Self { tmux, panes: Vec::new(), values: HashMap::new(), attention_key: None }
+    }
+
     /// Installs the controls, unless the session has them from us.
-    pub fn equip(&mut self, tmux: &Tmux, controls: &Controls<'_>) -> Result<()> {
+    fn equip(&mut self, controls: &Controls<'_>) -> Result<()> {
         let Some(home) = self.panes.iter_mut().find(|it| it.in_our_session) else { return Ok(()) };
         if home.controls != controls.digest() || self.attention_key.is_none() {
-            self.attention_key = Some(tmux.install(controls, home)?);
+            self.attention_key = Some(self.tmux.install(controls, home)?);
             home.controls = controls.digest();
         }
         Ok(())
     }
 
     /// One call of tmux, or none if nothing has changed.
-    pub fn paint(&mut self, tmux: &Tmux, team: &TeamSpec, scene: &Scene) -> Result<()> {
+    fn tell(&mut self, team: &TeamSpec, scene: &Scene) -> Result<()> {
         let Some(home) = self.panes.iter().find(|it| it.in_our_session) else { return Ok(()) };
         let pane_of = |name: &MemberName| self.panes.iter().find(|pane| pane.is_of(name));
         let mut wanted = Vec::new();
@@ -98,7 +98,7 @@ impl Canvas {
             Some(pane) => set(SetOption::new().pane(), pane, name, value),
             None => set(SetOption::new(), &home.session, name, value),
         });
-        tmux.run(commands.collect())?;
+        self.tmux.run(commands.collect())?;
         self.values.extend(wanted);
         Ok(())
     }

@@ -7,26 +7,17 @@ use tmux_interface::{AttachSession, DetachClient, ListClients, SwitchClient};
 
 use super::Tmux;
 use super::run::row;
+use crate::display::Attached;
 use crate::os::files::At;
-
-/// How an attach went.
-#[derive(Debug, PartialEq)]
-pub enum Attached {
-    /// The person's tmux client now shows the team.
-    Switched,
-    /// The person has looked and has left again.
-    Returned,
-}
 
 impl Tmux {
     /// Whether this process runs in a pane of the team's server.
-    pub fn is_inside(&self) -> bool {
+    pub(super) fn is_inside(&self) -> bool {
         let outer = self.env.get("TMUX").and_then(|value| value.to_str()?.rsplitn(3, ',').last());
         outer.is_some_and(|socket| Some(Path::new(socket)) == self.socket.as_deref())
     }
 
-    /// `None` if the team has no session.
-    pub fn attach(&self) -> Result<Option<Attached>> {
+    pub(super) fn attach(&self) -> Result<Option<Attached>> {
         let Some(session) = self.session()? else { return Ok(None) };
         if self.is_inside() {
             self.run(vec![SwitchClient::new().target_session(&session).build()])?;
@@ -43,7 +34,7 @@ impl Tmux {
     }
 
     /// Sends each client back to the session that it came from, or out of tmux. Returns how many.
-    pub fn detach(&self) -> Result<usize> {
+    pub(super) fn detach(&self) -> Result<usize> {
         let clients = self.clients()?;
         let commands = clients.iter().map(|[client, came_from]| match came_from.is_empty() {
             true => DetachClient::new().target_client(client).build(),
@@ -56,12 +47,8 @@ impl Tmux {
         Ok(clients.len())
     }
 
-    pub fn is_watched(&self) -> Result<bool> {
-        Ok(!self.clients()?.is_empty())
-    }
-
     /// Each client that shows the team: its name, and the session that it showed before.
-    fn clients(&self) -> Result<Vec<[String; 2]>> {
+    pub(super) fn clients(&self) -> Result<Vec<[String; 2]>> {
         let format = row(&[super::SESSION_OPTION, "client_name", "client_last_session"]);
         let all = self.query::<3>(ListClients::new().format(format).build())?;
         Ok(all

@@ -8,20 +8,13 @@ use tmux_interface::{SetOption, TmuxCommand};
 use super::run::{set, words};
 use super::survey::Pane;
 use super::{Tmux, looks};
-use crate::model::{Keys, TeamName};
+use crate::display::Controls;
 
 pub const DIGEST_OPTION: &str = "@paneteam_controls";
 /// Each holds the pane that a key goes to.
 pub const NEXT_OPTION: &str = "@paneteam_next";
 pub const PREVIOUS_OPTION: &str = "@paneteam_previous";
 pub const NEEDY_OPTION: &str = "@paneteam_needy";
-
-pub struct Controls<'a> {
-    pub team: &'a TeamName,
-    pub keys: &'a Keys,
-    /// The command that opens the dashboard, in the server's environment.
-    pub dashboard: Vec<String>,
-}
 
 impl Controls<'_> {
     pub(super) fn digest(&self) -> String {

@@ -15,7 +15,7 @@ const SHOWN: usize = 8000;
 
 impl Tmux {
     /// Waits for a client to show the team, and puts `text` in its status line.
-    pub fn greet(&self, text: &str) -> Result<()> {
+    pub(super) fn greet(&self, text: &str) -> Result<()> {
         let format = row(&[super::SESSION_OPTION, "client_name"]);
         let client = os::poll(ARRIVAL, || {
             let clients = self.query(ListClients::new().format(&format).build()).ok()?;

@@ -3,6 +3,7 @@
 //! tmux renumbers panes and reuses their ids, so a pane is ours only if it carries the team's run
 //! id in a pane option. A user's text reaches tmux only as the value of an option.
 
+mod backend;
 mod canvas;
 mod clients;
 mod controls;
@@ -14,6 +15,7 @@ mod panes;
 mod run;
 mod survey;
 mod tiling;
+mod typing;
 mod windows;
 
 use std::path::{Path, PathBuf};
@@ -23,11 +25,7 @@ use anyhow::Result;
 use nix::sys::signal::Signal;
 use tmux_interface::KillPane;
 
-pub use canvas::Canvas;
-pub use clients::Attached;
-pub use controls::Controls;
-pub use open::{Arrangement, new_size};
-pub use tiling::Seating;
+pub use open::new_size;
 
 use crate::model::refuse;
 use crate::os::{self, Environment, files, process};
@@ -82,8 +80,7 @@ impl Tmux {
         }
     }
 
-    /// Sends any client away and closes the members' panes. The user's own are left alone.
-    pub fn close(&self) -> Result<()> {
+    fn kill_panes(&self) -> Result<()> {
         match self.detach() {
             Err(error) if error.downcast_ref().is_some_and(run::Failed::is_silence) => {
                 return Err(error);

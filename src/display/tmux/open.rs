@@ -13,7 +13,8 @@ use super::run::{Failed, row, rows, set, words};
 use super::survey::list_panes;
 use super::tiling::{Site, live_size};
 use super::windows::list_hooks;
-use super::{MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, Seating, Tmux, looks};
+use super::{MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, Tmux, looks};
+use crate::display::Arrangement;
 use crate::display::geometry::Size;
 use crate::model::{MemberName, TeamName};
 
@@ -23,15 +24,6 @@ const UNSEEN_SIZE: (u16, u16) = (200, 50);
 /// What a new window is called until its pane is marked, since its id is not known yet.
 const NEWBORN: &str = "paneteam-new";
 
-pub struct Arrangement<'a> {
-    pub team: &'a TeamName,
-    pub seating: Seating<'a>,
-    /// The team has never had panes, so there are none to look for.
-    pub is_first: bool,
-    /// What to start for whom. Two words or more, or tmux would pass it to the user's shell.
-    pub starts: Vec<(&'a MemberName, Vec<String>)>,
-}
-
 /// The size of the windows of a session that this process would create.
 pub fn new_size() -> Size {
     let (columns, lines) = crate::os::terminal::size().unwrap_or(UNSEEN_SIZE);
@@ -40,9 +32,10 @@ pub fn new_size() -> Size {
 }
 
 impl Tmux {
-    /// Starts each program, in its member's old pane if that is still there. Returns the server's
-    /// socket, and anything that the user should know.
-    pub fn open(mut self, arrangement: &Arrangement<'_>) -> Result<(PathBuf, Option<String>)> {
+    pub(super) fn start(
+        mut self,
+        arrangement: &Arrangement<'_>,
+    ) -> Result<(PathBuf, Option<String>)> {
         let Arrangement { team, seating, is_first, starts } = arrangement;
         let found = if *is_first { Vec::new() } else { self.panes()? };
         let ours = found.iter().find(|pane| pane.member.is_some() || pane.in_our_session);

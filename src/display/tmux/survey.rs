@@ -11,7 +11,7 @@ use super::{MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, Tmux, WINDOW_OPTION};
 use crate::display::geometry::Size;
 use crate::model::MemberName;
 
-const FIELDS: [&str; 21] = [
+const FIELDS: [&str; 23] = [
     "pane_id",
     "window_id",
     "session_id",
@@ -23,6 +23,8 @@ const FIELDS: [&str; 21] = [
     "pid",
     "pane_active",
     "pane_height",
+    "pane_in_mode",
+    "pane_tty",
     "window_active",
     "window_zoomed_flag",
     "window_width",
@@ -46,6 +48,9 @@ pub struct Pane {
     pub in_our_session: bool,
     pub is_dead: bool,
     pub is_active: bool,
+    /// In copy mode, or another that would take keys for itself.
+    pub is_in_mode: bool,
+    pub tty: String,
     pub lines: usize,
     /// Tells which keys its session has been given.
     pub controls: String,
@@ -108,6 +113,8 @@ impl Tmux {
                 in_our_session: is_ours(SESSION_OPTION),
                 is_dead: flag("pane_dead"),
                 is_active: flag("pane_active"),
+                is_in_mode: flag("pane_in_mode"),
+                tty: text("pane_tty").into(),
                 lines: number("pane_height"),
                 controls: text(super::controls::DIGEST_OPTION).into(),
                 server: text("pid").parse().unwrap_or_default(),

@@ -3,24 +3,15 @@
 //! A window is the person's while it has sizes that they set or a pane that they added. Its members
 //! stay in it, and it is not laid out. So is a member that they have moved out of our windows.
 
-use std::path::Path;
-
 use tmux_interface::{JoinPane, TmuxCommand};
 
 use super::moves::{moves, notation};
 use super::panes::{show, zoom};
 use super::survey::Pane;
 use super::windows::{dress, lay_out};
+use crate::display::Seating;
 use crate::display::geometry::{self, Roster, Size};
 use crate::model::{Area, Fill, TeamSpec};
-
-pub struct Seating<'a> {
-    pub team: &'a TeamSpec,
-    /// A file that tmux touches when a window has to be tiled again.
-    pub bell: &'a Path,
-    /// The person has asked for the layout, in place of what they had arranged.
-    pub overrules: bool,
-}
 
 /// What there is to tile.
 pub struct Site<'a> {

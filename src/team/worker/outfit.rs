@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Worker;
 use crate::agent::Setup;
-use crate::display::Tmux;
+use crate::display::Display;
 use crate::os::{Environment, files, paths};
 use crate::team::Reviver;
 use crate::team::environment::Context;
@@ -45,7 +45,7 @@ impl Worker {
         self.store().set_runner(&self.spec.name, None)
     }
 
-    pub fn display(&self, outfit: &Outfit) -> Result<Tmux> {
+    pub fn display(&self, outfit: &Outfit) -> Result<Display> {
         self.team.display_from(outfit.context.env.clone())
     }
 

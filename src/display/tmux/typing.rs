@@ -1,0 +1,53 @@
+//! Typing into a member's pane, and seeing first whether a person is busy there.
+
+use std::path::Path;
+
+use anyhow::Result;
+use tmux_interface::{CapturePane, ListClients};
+
+use super::Tmux;
+use super::run::{row, rows, shell_word, words};
+use crate::display::{Glance, Presence, Typed};
+use crate::model::MemberName;
+use crate::os::terminal;
+
+/// For how many seconds after a key a person is taken to be typing.
+const KEY_PAUSE: i64 = 3;
+
+impl Tmux {
+    pub(super) fn glance(&self, member: &MemberName) -> Result<Option<Glance>> {
+        let Some(pane) = self.pane_of(member)?.filter(|it| !it.is_dead) else { return Ok(None) };
+        let format = row(&["pane_id", "client_control_mode", "client_activity"]);
+        let clients = self.query(ListClients::new().format(format).build())?;
+        let is_typing = |[shown, is_control, last_key]: &[String; 3]| match &**is_control {
+            _ if *shown != pane.id => false,
+            // Its keys come as commands, which tmux does not count.
+            "1" => terminal::has_fresh_input(Path::new(&pane.tty)),
+            _ => jiff::Timestamp::now().as_second() - last_key.parse().unwrap_or(0) <= KEY_PAUSE,
+        };
+        let person = match pane.is_in_mode {
+            true => Some(Presence::Scrolling),
+            false => clients.iter().any(is_typing).then_some(Presence::Typing),
+        };
+        let screen = self.run(vec![CapturePane::new().stdout().target_pane(&pane.id).build()])?;
+        Ok(Some(Glance { screen, person }))
+    }
+
+    pub(super) fn type_in(&self, member: &MemberName, typed: Typed) -> Result<bool> {
+        let Some(pane) = self.pane_of(member)? else { return Ok(false) };
+        let keys = match typed {
+            Typed::Line(line) => format!("-l -- {}", shell_word(line)),
+            Typed::Enter => "Enter".to_owned(),
+        };
+        let (id, done) = (&pane.id, row(&["pane_id"]).replace('\t', r"\t"));
+        let send = format!("send-keys -t {id} {keys} ; display -p -t {id} \"{done}\"");
+        let is_free = "#{?#{||:#{pane_dead},#{pane_in_mode}},0,1}";
+        let printed = self.run(vec![
+            // Or the keys would go to its neighbours too.
+            words(&["set-option", "-p", "-t", id, "synchronize-panes", "off"]),
+            words(&["if-shell", "-F", "-t", id, is_free, &send]),
+            words(&["set-option", "-pu", "-t", id, "synchronize-panes"]),
+        ])?;
+        Ok(!rows::<1>(&printed).is_empty())
+    }
+}
