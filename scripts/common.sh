@@ -122,7 +122,7 @@ need_cargo_command() {
 # All that a world in tests/kit uses.
 need_test_kit() {
   local version folder
-  need_basics git npm ps
+  need_basics git npm ps zsh fish groff
   version=$(<"$repository/tests/kit/claude-code-version")
   folder=$tools/claude-code-$version
   [[ -e $folder/installed ]] && return

@@ -4,10 +4,8 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use toml::Spanned;
-
 use super::Roles;
-use super::syntax::{Located, Member, Mistake};
+use super::syntax::{Located, Member, Mistake, Spanned};
 use crate::model::{AgentKind, MemberName, MemberSpec, Refusal, limits, permission, refuse};
 use crate::os::Environment;
 

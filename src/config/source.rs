@@ -56,6 +56,12 @@ impl Source {
         Ok(Self::Template(list.to_ascii_lowercase()))
     }
 
+    /// The names that `up` and `init` take: ours, then the user's own.
+    pub fn templates() -> Vec<String> {
+        let ours = TEMPLATES.iter().map(|(name, _)| (*name).to_owned());
+        ours.chain(own_templates().into_keys()).collect()
+    }
+
     /// The team file in `folder`, whatever the letter case of its name.
     pub fn in_folder(folder: &Path) -> Option<PathBuf> {
         let exact = Some(folder.join(FILE_NAME)).filter(|path| path.exists());
@@ -112,8 +118,8 @@ fn template(name: &str) -> Result<String> {
     match TEMPLATES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
         Some((_, text)) => Ok((*text).to_owned()),
         None => {
-            let known =
-                TEMPLATES.iter().map(|(name, _)| *name).chain(own.keys().map(String::as_str));
+            let known = Source::templates();
+            let known = known.iter().map(String::as_str);
             Err(Refusal::unknown("template", name, &Vec::from_iter(known)).into())
         }
     }

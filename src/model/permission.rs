@@ -3,7 +3,8 @@
 use super::Refusal;
 
 /// From the strictest to the loosest.
-const MODES: [&str; 6] = ["plan", "dontAsk", "manual", "acceptEdits", "auto", "bypassPermissions"];
+pub const MODES: [&str; 6] =
+    ["plan", "dontAsk", "manual", "acceptEdits", "auto", "bypassPermissions"];
 
 /// The mode that asks before each edit and command.
 pub const MANUAL: &str = MODES[2];

@@ -22,7 +22,7 @@ pub use conversations::find_conversation;
 pub use gates::gates;
 pub use launch::{can_resume, check, inheritable, version};
 pub use session::Session;
-pub use settings::opening_question;
+pub use settings::{opening_question, teammate_mode};
 pub use signal::report_tools;
 
 use crate::os::Environment;

@@ -52,6 +52,13 @@ impl Settings {
     }
 }
 
+/// How the user has asked Claude Code to show its own teammates.
+pub fn teammate_mode(folder: &Path, env: &Environment) -> Option<(PathBuf, String)> {
+    let settings = Settings::load(folder, env);
+    let (file, mode) = settings.values("/teammateMode").next()?;
+    Some((file.to_owned(), mode.as_str()?.to_owned()))
+}
+
 /// The little that we need of `.claude.json`, which can be many megabytes.
 #[derive(Default, Deserialize)]
 #[serde(default)]
