@@ -76,6 +76,9 @@ fn describe(event: &Event) -> Option<String> {
             format!("user approved {member}'s {call}")
         }
         Event::Decision { member, call, .. } => format!("user denied {member}'s {call}"),
+        Event::Landed { member, task, commit } => {
+            format!("{member}'s work on task {task} is merged: {}", text::head(commit, 8))
+        }
         Event::Lead { member } => format!("{member} leads"),
         Event::Pause { member, reason } => format!("{member} is paused: {reason}"),
         Event::Resume { member } => format!("{member} is resumed"),

@@ -8,6 +8,7 @@ mod detach;
 mod doctor;
 mod down;
 mod focus;
+mod holds;
 mod inbox;
 mod init;
 mod join;
@@ -16,6 +17,7 @@ mod lead;
 mod log;
 mod ls;
 mod mcp;
+mod merge;
 mod output;
 mod pause;
 mod peek;
@@ -100,7 +102,7 @@ enum Command {
     Stop(stop::Args),
     /// Start one member again, with its settings from the team file; it keeps its task and mail
     Restart(restart::Args),
-    /// Delete the team's tasks, mail and history; your files and conversations stay
+    /// Delete the team's tasks, mail, history and worktrees; your files and conversations stay
     Rm(rm::Args),
     /// List all teams
     Ls,
@@ -135,6 +137,10 @@ enum Command {
     /// Add, list and work on tasks
     #[command(subcommand)]
     Task(task::Command),
+    /// Bring the finished work of a team with worktrees into the branch that it started from
+    Merge(merge::Args),
+    /// List the files that members are editing, or release some
+    Holds(holds::Args),
     /// Wait until the team has nothing left to do, and print the lead's last answer
     Wait(wait::Args),
     /// Print the team's history, one event a line
@@ -215,6 +221,8 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
         Command::Send(args) => send::run(args, context)?,
         Command::Inbox(args) => inbox::run(&args, context)?,
         Command::Task(command) => task::run(command, context)?,
+        Command::Merge(args) => merge::run(&args, context)?,
+        Command::Holds(args) => holds::run(&args, context)?,
         Command::Wait(args) => return wait::run(&args, context),
         Command::Log(args) => log::run(&args, context)?,
         Command::Report(args) => report::run(&args, context)?,

@@ -6,7 +6,7 @@ use super::Context;
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam rm -t shop")]
 pub struct Args {
-    /// Stop the team first if it is running
+    /// Stop the team if it is running, and save its unmerged work under a git ref
     #[arg(short, long)]
     force: bool,
 }
@@ -14,6 +14,9 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context) -> Result<()> {
     let team = context.team()?;
     let name = team.name().clone();
-    team.remove(args.force)?;
-    context.out.print(&json!({ "team": name, "removed": true }), |_| format!("Removed {name}."))
+    let saved = team.remove(args.force)?;
+    context.out.print(&json!({ "team": name, "removed": true, "saved": saved }), |_| {
+        let lines = saved.iter().map(|name| format!("Saved as {name}\n"));
+        String::from_iter(lines) + &format!("Removed {name}.")
+    })
 }

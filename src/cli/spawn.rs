@@ -32,6 +32,9 @@ pub struct Args {
     /// Do one job, send the answer to whoever spawned it, and stop
     #[arg(long)]
     once: bool,
+    /// Give it a git worktree and a branch of its own
+    #[arg(long)]
+    worktree: bool,
     /// Start from a copy of this member's conversation
     #[arg(long, value_name = "MEMBER")]
     fork: Option<String>,
@@ -41,12 +44,35 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let Args { name, prompt, task, role, agent, model, permission_mode, once, fork, command } =
-        args;
+    let Args {
+        name,
+        prompt,
+        task,
+        role,
+        agent,
+        model,
+        permission_mode,
+        once,
+        worktree,
+        fork,
+        command,
+    } = args;
     let (prompt, task) =
         (prompt.map(text_argument).transpose()?, task.map(|id| id.parse()).transpose()?);
-    let request =
-        Spawn { name, agent, role, model, permission_mode, prompt, task, once, fork, command };
+    let request = Spawn {
+        name,
+        agent,
+        role,
+        model,
+        permission_mode,
+        prompt,
+        task,
+        once,
+        worktree,
+        progress: Some(output::note),
+        fork,
+        command,
+    };
     let (spec, status) = context.team()?.spawn(&request)?.await_running()?;
     role_notes([&spec]).iter().for_each(|note| output::note(note));
     if let (State::Waiting, Some(reason)) = (status.state, &status.reason) {

@@ -4,11 +4,11 @@ use jiff::Timestamp;
 use super::Context;
 use super::output::{ATTENTION, BOLD, DIM};
 use super::table::{self, Cell, or_dash, plain, table};
-use crate::model::{style, text};
+use crate::model::{Work, style, text};
 use crate::team::{MemberView, Overview};
 
 pub fn run(context: &Context) -> Result<()> {
-    context.out.print(&context.team()?.overview()?, show)
+    context.out.print(&context.team()?.full_overview()?, show)
 }
 
 fn show(overview: &Overview) -> String {
@@ -25,6 +25,10 @@ fn show(overview: &Overview) -> String {
         ["MEMBER", "AGENT", "STATE", "FOR", "TASK", "UNREAD", "TOKENS"],
         overview.members.iter().map(row),
     ));
+    if let Some(work) = &overview.work {
+        let members = overview.members.iter().filter_map(|member| member.work.as_ref());
+        lines.push(branches([work].into_iter().chain(members)));
+    }
     if overview.members.iter().all(|member| member.pane.is_none()) {
         lines.push(match overview.needs_recovery {
             true => {
@@ -52,6 +56,12 @@ fn show(overview: &Overview) -> String {
         ));
     }
     lines.join("\n")
+}
+
+pub fn branches<'a>(all: impl IntoIterator<Item = &'a Work>) -> String {
+    let count = |count: usize| or_dash((count > 0).then_some(count));
+    let row = |work: &Work| [plain(&work.branch), count(work.changes), count(work.unmerged)];
+    table(["BRANCH", "CHANGED FILES", "UNMERGED COMMITS"], all.into_iter().map(row))
 }
 
 /// Why a member is in its state, and the end of a failed one's output.

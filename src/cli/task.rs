@@ -98,7 +98,9 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
             return out.print(&found.task, |_| show(&found));
         }
         Command::Claim { id } => {
-            return print_id(&team.claim(id.map(|id| id.parse()).transpose()?)?.task);
+            let claimed = team.claim(id.map(|id| id.parse()).transpose()?)?;
+            claimed.note.iter().for_each(|note| super::output::note(note));
+            return print_id(&claimed.task);
         }
         Command::Done { id, result, skip_gates } => {
             let complete = if skip_gates { Team::complete_by_force } else { Team::complete };
@@ -156,7 +158,7 @@ fn style(task: &Task) -> Style {
     }
 }
 
-fn show(Assignment { task, waited_for }: &Assignment) -> String {
+fn show(Assignment { task, waited_for, .. }: &Assignment) -> String {
     let blockers =
         TaskList { tasks: waited_for.iter().map(|task| (task.id, task.clone())).collect() };
     let mut shown =

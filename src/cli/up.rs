@@ -64,6 +64,7 @@ pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
         new_account: args.new_account,
         from: args.from,
         dry_run: args.dry_run,
+        progress: Some(output::note),
     };
     if args.all {
         return all(&request, context);

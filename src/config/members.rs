@@ -90,6 +90,7 @@ fn resolve_one(
     let role = checked(&own.role, &for_ai.role, |name| roles.get(name).cloned())?;
     let (role_model, role_mode) =
         role.as_ref().map(|it| (it.model.clone(), it.permission_mode.clone())).unwrap_or_default();
+    let owns = super::territories::resolve(own, defaults, earlier)?;
     let mode = |key| checked(key, &None, |mode: &String| permission::parse(mode));
     Ok(MemberSpec {
         name,
@@ -113,8 +114,10 @@ fn resolve_one(
             existing(team_folder, path, "file", Path::is_file)
         })?,
         ready: value(&own.ready, &for_agent.ready),
-        owns: value(&own.owns, &None).unwrap_or_default(),
-        worktree: value(&own.worktree, &defaults.worktree).unwrap_or(false),
+        owns,
+        worktree: value(&own.worktree, &None)
+            .or(role.as_ref().and_then(|it| it.isolated.then_some(true)))
+            .or(value(&defaults.worktree, &None)),
         spawned_by: None,
         once: false,
         role,

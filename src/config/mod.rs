@@ -9,6 +9,7 @@ mod rules;
 mod source;
 mod syntax;
 mod tasks;
+mod territories;
 
 use std::path::Path;
 

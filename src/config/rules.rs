@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::members;
 use super::syntax::{File, Gates, Located, Mistake};
-use crate::model::{Gate, GateKind, Moment, Rules, refuse};
+use super::{members, territories};
+use crate::model::{Gate, GateKind, Moment, Refusal, Rules, refuse};
 
 pub fn resolve(file: &File, folder: &Path) -> Result<Rules, Mistake> {
     let usual = Rules::default();
@@ -17,6 +17,8 @@ pub fn resolve(file: &File, folder: &Path) -> Result<Rules, Mistake> {
         token_budget: file.token_budget,
         notify: file.notify.clone(),
         keys: keys.transpose()?.unwrap_or_default(),
+        holds: file.holds.unwrap_or(usual.holds),
+        worktrees: territories::furnishing(&file.worktrees)?,
         defaults: Some(members::default_teammate(&file.defaults, folder)?),
     })
 }
@@ -35,10 +37,15 @@ fn gates(table: &Gates) -> Result<Vec<Gate>, Mistake> {
         .zip(lists)
         .flat_map(|(moment, list)| list.iter().map(move |it| (moment, it)));
     let gates = lines.map(|(moment, line)| {
-        line.check(|line| match line.trim().is_empty() || line.contains('\0') {
-            true => refuse!("this is not a command"; "give a shell line, such as \"cargo test\""),
-            false => Ok(Gate { moment, kind: GateKind::Line, command: Gate::shell(line), seconds }),
-        })
+        let command = Gate::shell(&line.check(|line| shell_line(line))?);
+        Ok(Gate { moment, kind: GateKind::Line, command, seconds })
     });
     gates.collect()
+}
+
+pub fn shell_line(line: &str) -> Result<String, Refusal> {
+    if line.trim().is_empty() || line.contains('\0') {
+        refuse!("this is not a command"; "give a shell line, such as \"cargo test\"");
+    }
+    Ok(line.to_owned())
 }

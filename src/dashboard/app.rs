@@ -4,6 +4,7 @@ use anyhow::Result;
 use crossterm::event::KeyEvent;
 
 use super::action::Action;
+use super::branch::Branch;
 use super::form::Form;
 use super::selection::{Item, Panel, Selection};
 use crate::model::{MemberName, TaskId};
@@ -21,6 +22,7 @@ pub struct App {
     pub under_way: Vec<Action>,
     /// The last screen that was captured, with its escape codes.
     pub preview: Option<(MemberName, Option<String>)>,
+    pub branch: Branch,
     pub toggle_key: Option<KeyEvent>,
 }
 
@@ -44,9 +46,9 @@ pub enum Effect {
 impl App {
     pub fn new(scene: &Scene, toggle_key: Option<KeyEvent>) -> Self {
         let selections = Panel::ALL.map(|panel| Selection::at(panel, scene, 0));
-        let (scroll, overlay, notice, under_way, preview) = Default::default();
+        let (scroll, overlay, notice, under_way, preview, branch) = Default::default();
         let panel = Panel::Members;
-        Self { panel, selections, scroll, overlay, notice, under_way, preview, toggle_key }
+        Self { panel, selections, scroll, overlay, notice, under_way, preview, branch, toggle_key }
     }
 
     pub fn selection(&self, panel: Panel) -> &Selection {

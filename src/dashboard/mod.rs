@@ -5,6 +5,7 @@
 
 mod action;
 mod app;
+mod branch;
 mod console;
 mod form;
 mod keys;
@@ -23,7 +24,7 @@ use crossterm::event::Event;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::model::MemberName;
+use crate::model::{MemberName, Work};
 use crate::team::{Monitor, Team};
 use action::Action;
 use app::{App, Effect};
@@ -45,6 +46,7 @@ pub enum Exit {
 enum News {
     Done(Action, Result<String>),
     Screen(MemberName, Option<String>),
+    Branch(MemberName, Option<Work>),
 }
 
 pub struct Dashboard {
@@ -102,6 +104,7 @@ impl Dashboard {
             if self.monitor.look()? {
                 self.app.settle(self.monitor.scene());
                 self.pace.stir();
+                self.app.branch.stir();
                 is_stale = true;
             }
             for news in self.news.try_iter() {
@@ -112,6 +115,10 @@ impl Dashboard {
                     }
                     News::Done(action, result) => {
                         self.app.finish(&action, &result);
+                        true
+                    }
+                    News::Branch(member, work) => {
+                        self.app.branch.learn(member, work, Instant::now());
                         true
                     }
                     News::Screen(member, text) => {
@@ -156,6 +163,11 @@ impl Dashboard {
     /// Returns how long the loop may sleep.
     fn capture_if_due(&mut self) -> Duration {
         let Some(member) = self.app.previewed(self.monitor.scene()) else { return TICK };
+        let has_branches = self.monitor.team().record().repo.is_some();
+        if has_branches && self.app.branch.begin(&member.name, member.state, Instant::now()) {
+            let name = member.name.clone();
+            self.spawn(move |team| News::Branch(name.clone(), team.work_of(&name)));
+        }
         match self.pace.wait(&member.name, member.state, Instant::now()) {
             Some(Duration::ZERO) => {
                 let name = member.name.clone();

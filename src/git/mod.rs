@@ -1,51 +1,134 @@
-//! Asking the `git` program about a folder.
+//! The `git` program. Every call is built here, with a fixed locale and no repository but the one named.
+
+mod checkout;
+mod history;
+mod merge;
+mod moves;
+mod rescue;
+mod worktree;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
 
-/// The files below the current folder that git tracks or would. `None` outside a repository.
-pub fn files() -> Option<Vec<PathBuf>> {
-    Some(paths(&run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?))
+use anyhow::Result;
+
+pub use history::Commit;
+pub use merge::Merge;
+pub use moves::Obstacle;
+
+use crate::model::{refuse, text};
+use crate::os::Environment;
+use crate::os::command::file_with;
+use crate::os::files::At;
+
+/// The first with `merge-tree --write-tree`, which merges without touching a checkout.
+const OLDEST: [u32; 2] = [2, 38];
+/// What a git hook that runs us has set, for its own repository.
+const REDIRECTIONS: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+/// For a machine on which git does not know who the user is.
+const STAND_IN: [&str; 4] = ["-c", "user.name=paneteam", "-c", "user.email=paneteam@localhost"];
+
+/// Git, in one folder.
+#[derive(Clone)]
+pub struct Git {
+    program: PathBuf,
+    env: Environment,
+    dir: PathBuf,
 }
 
-/// The date and the subject of each of the last `count` commits here, newest first.
-pub fn commits(count: usize) -> Option<Vec<String>> {
-    let log = run(&["log", &format!("-{count}"), "--format=%as %s", "--", "."])?;
-    Some(String::from_utf8_lossy(&log).lines().map(str::to_owned).collect())
+impl Git {
+    pub fn new(mut env: Environment, dir: &Path) -> Result<Self> {
+        let Some(program) = env.find("git", dir) else {
+            refuse!("git is not on PATH"; "install git, which worktrees need");
+        };
+        env.remove_if(|name| REDIRECTIONS.contains(&name));
+        env.set("LC_ALL", "C");
+        // Or a look at a checkout could make its member's own git fail.
+        env.set("GIT_OPTIONAL_LOCKS", "0");
+        Ok(Self { program, env, dir: dir.to_owned() })
+    }
+
+    /// In the checkout whose top is `top`. If that is broken, git does not go on to one above it.
+    pub fn at(&self, top: &Path) -> Self {
+        let mut git = Self { dir: top.to_owned(), ..self.clone() };
+        git.env.set("GIT_CEILING_DIRECTORIES", top.parent().unwrap_or(top));
+        git
+    }
+
+    /// In a folder of this checkout.
+    pub fn within(&self, folder: &Path) -> Self {
+        Self { dir: folder.to_owned(), ..self.clone() }
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn check_version(&self) -> Result<()> {
+        let printed = self.line(&["version"])?;
+        let version = printed.trim_start_matches("git version ");
+        let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
+        if numbers.as_slice() < OLDEST.as_slice() {
+            refuse!("git {version} is too old for worktrees"; "install git {}.{} or later", OLDEST[0], OLDEST[1]);
+        }
+        Ok(())
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.env.command(&self.program);
+        command.arg("-C").arg(&self.dir).args(["-c", "maintenance.auto=false"]).args(args);
+        command.stdin(Stdio::null());
+        command
+    }
+
+    fn run(&self, args: &[&str]) -> Result<Vec<u8>> {
+        self.finish(&mut self.command(args), &[0]).map(|output| output.stdout)
+    }
+
+    fn line(&self, args: &[&str]) -> Result<String> {
+        self.run(args).map(|printed| line(&printed))
+    }
+
+    fn paths(&self, args: &[&str]) -> Result<Vec<PathBuf>> {
+        self.run(args).map(|printed| paths(&printed))
+    }
+
+    /// For a question to which status 1 means "no".
+    fn ask(&self, args: &[&str]) -> Result<Option<String>> {
+        let output = self.finish(&mut self.command(args), &[0, 1])?;
+        Ok(output.status.success().then(|| line(&output.stdout)))
+    }
+
+    /// Runs a command that reads `files` from its standard input.
+    fn run_on(&self, args: &[&str], files: &[PathBuf]) -> Result<()> {
+        let names = files.iter().flat_map(|file| [file.as_os_str().as_bytes(), &[0]]);
+        let mut command = self.command(args);
+        command
+            .env("GIT_LITERAL_PATHSPECS", "1")
+            .stdin(file_with(&Vec::from_iter(names).concat())?);
+        self.finish(&mut command, &[0, 1]).map(drop)
+    }
+
+    /// Any status but those `expected` is refused, in git's own words.
+    fn finish(&self, command: &mut Command, expected: &[i32]) -> Result<Output> {
+        let output = command.output().at("run", &self.program)?;
+        if !output.status.code().is_some_and(|code| expected.contains(&code)) {
+            let said = Some(line(&output.stderr)).filter(|said| !said.is_empty());
+            let said = said.unwrap_or_else(|| output.status.to_string());
+            refuse!("git failed in {}: {}", self.dir.display(), text::ending(&said, 1500); "mend that, and try again");
+        }
+        Ok(output)
+    }
 }
 
-/// Each file that the last `count` commits changed, once for each commit.
-pub fn changed_files(count: usize) -> Option<Vec<PathBuf>> {
-    Some(paths(&run(&[
-        "log",
-        &format!("-{count}"),
-        "--format=",
-        "--name-only",
-        "--no-renames",
-        "--relative",
-        "-z",
-        "--",
-        ".",
-    ])?))
+fn line(printed: &[u8]) -> String {
+    String::from_utf8_lossy(printed).trim_end_matches('\n').to_owned()
 }
 
 fn paths(listing: &[u8]) -> Vec<PathBuf> {
-    listing
-        .split(|&byte| byte == 0)
-        .filter(|path| !path.is_empty())
-        .map(|path| OsStr::from_bytes(path).into())
-        .collect()
-}
-
-/// `None` if git is missing or fails.
-fn run(arguments: &[&str]) -> Option<Vec<u8>> {
-    let output = Command::new("git")
-        .args(arguments)
-        .env("LC_ALL", "C")
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    output.status.success().then_some(output.stdout)
+    let names = listing.split(|&byte| byte == 0).filter(|path| !path.is_empty());
+    names.map(|path| OsStr::from_bytes(path).into()).collect()
 }

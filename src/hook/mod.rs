@@ -34,6 +34,7 @@ fn meet(need: Need<'_>) -> Result<Option<String>> {
     let team = Selector::default().open()?;
     match need {
         Need::Briefing => team.briefing(CONTEXT_LIMIT).map(Some),
+        Need::Edit(path) => team.request_edit(path),
         Need::Send { to, text } => {
             let sent = team
                 .native_addressee(to)

@@ -139,6 +139,8 @@ pub struct SpawnTeammate {
     task: Option<Reference>,
     /// It answers you, then stops
     once: Option<bool>,
+    /// Its own git worktree; a completed task is merged
+    worktree: Option<bool>,
     /// A member whose conversation it copies
     fork: Option<String>,
 }
@@ -158,6 +160,7 @@ impl TryFrom<SpawnTeammate> for Spawn {
             permission_mode: given(call.permission_mode),
             task: task.as_ref().map(Reference::id).transpose()?,
             once: call.once.unwrap_or(false),
+            worktree: call.worktree.unwrap_or(false),
             fork: given(call.fork),
             ..Self::default()
         })

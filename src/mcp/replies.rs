@@ -93,6 +93,7 @@ pub fn status(team: &Team) -> Result<String> {
         )
     }));
     lines.push(format!("Tasks: {}", overview.tasks));
+    lines.extend(team.work().iter().map(|work| format!("{}: {}", work.branch, work.summary())));
     Ok(lines.join("\n"))
 }
 
@@ -188,7 +189,9 @@ pub fn spawn(spawned: Spawned) -> Result<String> {
             "Its answers go to {reader}; you hear only what it mails you. For an answer of your own, spawn with `once`."
         ),
     };
-    let notes: String = role_notes([&spec]).iter().map(|note| format!(" {note}")).collect();
+    let pointer = team.pointer_for(spawner).filter(|_| spec.worktree == Some(true));
+    let notes: String =
+        role_notes([&spec]).iter().chain(&pointer).map(|note| format!(" {note}")).collect();
     Ok(format!("{} {state}.{notes} {next}", spec.name))
 }
 

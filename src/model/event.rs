@@ -98,6 +98,12 @@ pub enum Event {
         used: u64,
         task: Option<TaskId>,
     },
+    /// The team's branch has moved to `commit`, which holds the member's work on the task.
+    Landed {
+        member: MemberName,
+        task: TaskId,
+        commit: String,
+    },
     /// A gate has refused.
     Refused {
         member: MemberName,

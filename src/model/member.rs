@@ -71,10 +71,11 @@ pub struct MemberSpec {
     pub ready: Option<String>,
     /// Its territory: patterns of the files, below the team's folder, that only it may edit.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub owns: Vec<String>,
-    /// It works in a git worktree of its own, at the place there that matches `folder`.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub worktree: bool,
+    pub owns: Vec<super::Pattern>,
+    /// Whether it works in a git worktree of its own, at the place there that matches `folder`.
+    /// Unset, an `exec` member has one if any other member does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<bool>,
     /// Its `model` and `permission_mode` count only by way of the fields above.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<Role>,
@@ -105,7 +106,7 @@ impl MemberSpec {
             mcp_config: None,
             ready: None,
             owns: Vec::new(),
-            worktree: false,
+            worktree: None,
             role: None,
             spawned_by: None,
             once: false,

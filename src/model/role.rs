@@ -20,6 +20,8 @@ pub struct Role {
     pub model: Option<String>,
     pub effort: Option<String>,
     pub permission_mode: Option<String>,
+    /// It asks for a worktree.
+    pub isolated: bool,
     /// All that it may use besides the team's tools; `None` sets no limit. An entry is a tool, a
     /// whole server as `mcp__name`, or some subagents as `Agent(a, b)`.
     pub tools: Option<BTreeSet<String>>,

@@ -182,4 +182,7 @@ pub struct Assignment {
     #[serde(flatten)]
     pub task: Task,
     pub waited_for: Vec<Task>,
+    /// What its owner has to know of the checkout that it works in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, Keys, Layout, MemberName, MemberSpec, Notify, Refusal};
+use super::{Furnishing, Gate, Keys, Layout, MemberName, MemberSpec, Notify, Refusal};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TeamSpec {
@@ -34,8 +34,17 @@ pub struct Rules {
     pub notify: Notify,
     #[serde(default)]
     pub keys: Keys,
+    /// Whether the first member to edit a file keeps it until its turn ends.
+    #[serde(default = "is_on")]
+    pub holds: bool,
+    #[serde(default)]
+    pub worktrees: Furnishing,
     /// What `[defaults]` makes of an AI member.
     pub defaults: Option<MemberSpec>,
+}
+
+fn is_on() -> bool {
+    true
 }
 
 impl Default for Rules {
@@ -48,6 +57,8 @@ impl Default for Rules {
             token_budget: None,
             notify: Notify::default(),
             keys: Keys::default(),
+            holds: is_on(),
+            worktrees: Furnishing::default(),
             defaults: None,
         }
     }

@@ -5,7 +5,7 @@
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -145,6 +145,22 @@ pub fn replace_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     let draft = path.with_extension("tmp");
     sync(&write(&draft, bytes)?).and_then(|()| rename(&draft, path)).at("write", path)?;
     sync_name(path)
+}
+
+/// The one true name of an absolute path, which need not exist yet.
+pub fn resolve(path: &Path) -> PathBuf {
+    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+        return path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    };
+    match path.canonicalize() {
+        Ok(real) => real,
+        // A write through a link to nothing creates its target.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => match path.read_link() {
+            Ok(target) => resolve(&parent.join(target)),
+            Err(_) => resolve(parent).join(name),
+        },
+        Err(_) => path.to_owned(),
+    }
 }
 
 /// Bytes that can still be written where `path` is or would be.

@@ -14,6 +14,9 @@ const LONGEST_RUNTIME_BASE: usize = 56;
 /// Tells a member's commands where its team is, even if the member has a `HOME` of its own.
 pub const STATE_VARIABLE: &str = "PANETEAM_STATE";
 
+/// Tells a member where the work of a team with worktrees is checked out.
+pub const CHECKOUT_VARIABLE: &str = "PANETEAM_CHECKOUT";
+
 pub fn home(env: &Environment) -> Result<PathBuf> {
     match env.path("HOME").or_else(std::env::home_dir) {
         Some(home) => Ok(home),

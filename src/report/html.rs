@@ -2,7 +2,7 @@
 //!
 //! The page is also well-formed XML, so that a strict parser can check it.
 
-use super::{MEMBER_HEADS, RESTART_HEADS, Report, graph, member_row};
+use super::{BRANCH_HEADS, MEMBER_HEADS, RESTART_HEADS, Report, branch_row, graph, member_row};
 use crate::model::chronicle::{Stage, TaskStory};
 use crate::model::{MemberName, Message, text};
 
@@ -38,9 +38,13 @@ impl Report<'_> {
         }
         page += &format!("<dl>{}</dl>", figures.concat());
         let restarts = run.restarts.iter().map(|restart| self.restart_row(restart));
+        let branches = || {
+            section("Branches", table("numbers", BRANCH_HEADS, run.branches.iter().map(branch_row)))
+        };
         page.extend([
             section("Timeline", self.timeline()),
             section("Members", table("numbers", MEMBER_HEADS, run.members.iter().map(member_row))),
+            if run.branches.is_empty() { String::new() } else { branches() },
             section("Task graph", graph::draw(&run.tasks)),
             section("Tasks", entries(&run.tasks, |task| self.task(task))),
             section("Restarts", table("words", RESTART_HEADS, restarts)),

@@ -1,6 +1,6 @@
 //! The record as Markdown. Another's text is either escaped, and never starts a line, or fenced.
 
-use super::{MEMBER_HEADS, RESTART_HEADS, Report, member_row};
+use super::{BRANCH_HEADS, MEMBER_HEADS, RESTART_HEADS, Report, branch_row, member_row};
 use crate::model::text;
 
 impl Report<'_> {
@@ -20,6 +20,9 @@ impl Report<'_> {
             blocks.extend(if parts.is_empty() { vec!["None.".to_owned()] } else { parts });
         };
         section("Members", table(MEMBER_HEADS, run.members.iter().map(member_row)));
+        if !run.branches.is_empty() {
+            section("Branches", table(BRANCH_HEADS, run.branches.iter().map(branch_row)));
+        }
         let tasks = run.tasks.iter().flat_map(|task| {
             let (subject, facts) = (inline(&task.subject), inline(&self.task_facts(task)));
             let head = format!("### {}. {subject}\n\n**{}** · {facts}", task.id, task.stage.name());

@@ -13,7 +13,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::model::chronicle::{Chronicle, MemberStory, Restart, TaskStory};
-use crate::model::{Message, State, text};
+use crate::model::{Message, State, Work, text};
 
 pub struct Report<'a> {
     pub run: &'a Chronicle,
@@ -22,6 +22,7 @@ pub struct Report<'a> {
 
 const MEMBER_HEADS: [&str; 6] = ["Member", "Tasks", "Working", "Waiting", "Restarts", "Tokens"];
 const RESTART_HEADS: [&str; 3] = ["When", "Member", "Cause"];
+const BRANCH_HEADS: [&str; 3] = ["Branch", "Changed files", "Unmerged commits"];
 const NONE: &str = "–";
 
 impl Report<'_> {
@@ -95,7 +96,6 @@ impl Report<'_> {
 }
 
 fn member_row(member: &MemberStory) -> [String; 6] {
-    let count = |count: u64| if count == 0 { NONE.to_owned() } else { number(count) };
     let time = |state| Some(member.time_in(state)).filter(|time| !time.is_zero());
     let time = |state| time(state).map_or(NONE.to_owned(), length);
     [
@@ -106,6 +106,14 @@ fn member_row(member: &MemberStory) -> [String; 6] {
         count(member.restarts as u64),
         count(member.tokens),
     ]
+}
+
+fn branch_row(work: &Work) -> [String; 3] {
+    [work.branch.clone(), count(work.changes as u64), count(work.unmerged as u64)]
+}
+
+fn count(count: u64) -> String {
+    if count == 0 { NONE.to_owned() } else { number(count) }
 }
 
 fn member_label(member: &MemberStory) -> String {

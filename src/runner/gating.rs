@@ -2,26 +2,23 @@
 
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
-
 use super::Seat;
-use crate::model::{Moment, Objection, TaskId};
+use crate::model::Objection;
+use crate::team::Hurdle;
 
 pub struct Gating(Arc<OnceLock<Option<Objection>>>);
 
 impl Gating {
     /// The runner is woken when they are done.
-    pub fn start(seat: &Seat, moment: Moment, task: Option<TaskId>) -> Result<Self> {
-        let Some(trial) = seat.worker.trial(moment, task, &seat.outfit)? else {
-            return Ok(Self::passed());
-        };
+    pub fn start(seat: &Seat, hurdle: Option<Hurdle>) -> Self {
+        let Some(hurdle) = hurdle else { return Self::passed() };
         let (verdict, store) = (Arc::<OnceLock<_>>::default(), seat.worker.store().clone());
         let (shared, member) = (Arc::clone(&verdict), seat.worker.spec().name.clone());
         std::thread::spawn(move || {
-            shared.get_or_init(|| trial.run());
+            shared.get_or_init(hurdle);
             store.ring(&member);
         });
-        Ok(Self(verdict))
+        Self(verdict)
     }
 
     pub fn passed() -> Self {

@@ -51,6 +51,7 @@ impl Jobs {
     fn start(&mut self, seat: &mut Seat, assignment: &Assignment) -> Result<()> {
         let task = assignment.task.id;
         announce(BOLD, &format!("▶ Task {task}: {}", text::line(&assignment.task.subject, 200)));
+        assignment.note.iter().for_each(|note| announce(DIM, &text::printable(note)));
         let prepared = exec::command(seat.worker.spec(), &seat.outfit.env, assignment);
         match prepared
             .and_then(|(mut command, output)| Ok((seat.terminal.spawn(&mut command)?, output)))
@@ -82,7 +83,7 @@ impl Jobs {
         let (spec, reason) = (seat.worker.spec(), format!("the command {}", describe(*exit)));
         let is_ours = seat.worker.board().is_working_on(&spec.name, *task);
         if gating.is_none() && exit.success() && is_ours {
-            *gating = Some(Gating::start(seat, Moment::TaskCompleted, Some(*task))?);
+            *gating = Some(Gating::start(seat, seat.worker.task_trial(*task, &seat.outfit)));
         }
         let Some(objection) = gating.as_ref().map_or(Some(None), Gating::verdict) else {
             return Ok(());
@@ -98,7 +99,7 @@ impl Jobs {
             _ => {
                 let result = output.result();
                 let failure = match objection {
-                    Some(objection) => Some(format!("the gate {}", objection.feedback)),
+                    Some(objection) => Some(objection.feedback),
                     None => (!exit.success()).then(|| format!("{reason}\n{result}")),
                 };
                 conclude(
@@ -117,7 +118,7 @@ impl Jobs {
     fn go_idle(&mut self, seat: &mut Seat) -> Result<Status> {
         let idle = seat.status(State::Idle, None);
         if std::mem::take(&mut self.has_worked) && !seat.worker.is_held_back() {
-            self.idling = Some(Gating::start(seat, Moment::TeammateIdle, None)?);
+            self.idling = Some(Gating::start(seat, seat.worker.idle_trial(&seat.outfit)?));
         }
         match self.idling.as_ref().map(Gating::verdict) {
             Some(None) => return Ok(Seat::at_gates(idle)),
@@ -185,6 +186,10 @@ impl Driver for Jobs {
         seat.worker.update(status)?;
         interest.paths.push(seat.worker.store().inbox_dir(&seat.worker.spec().name));
         Ok(interest)
+    }
+
+    fn is_between_programs(&self) -> bool {
+        self.job.is_none() && self.idling.is_none()
     }
 
     fn doorbell(&self) -> Option<BorrowedFd<'_>> {

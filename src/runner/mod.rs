@@ -13,6 +13,7 @@ mod resident;
 mod restarts;
 mod roll_call;
 mod run;
+mod set_up;
 mod steward;
 mod wake;
 
@@ -48,6 +49,9 @@ struct Seat {
 trait Driver {
     /// Does all that is due, and says what else to wake for.
     fn step(&mut self, seat: &mut Seat) -> Result<Interest>;
+
+    /// Whether the next step may start a program, and none is running.
+    fn is_between_programs(&self) -> bool;
 
     /// Becomes readable when there is something to do.
     fn doorbell(&self) -> Option<BorrowedFd<'_>>;
@@ -100,6 +104,12 @@ impl Seat {
         }
     }
 
+    /// What the pane shows.
+    fn last_output(&self) -> String {
+        let display = self.worker.display(&self.outfit);
+        display.and_then(|it| it.last_output(&self.worker.spec().name)).unwrap_or_default()
+    }
+
     /// `status`, for a member whose gates are running.
     fn at_gates(status: Status) -> Status {
         Status {
@@ -122,12 +132,13 @@ pub fn run(state_dir: &Path, member: &MemberName) -> Result<()> {
     let _alive = liveness.write()?;
     let mut seat =
         take_seat(&store, member).inspect_err(|error| store.note_error(member, error))?;
-    let mut driver: Box<dyn Driver> = match seat.worker.spec().agent {
+    let driver: Box<dyn Driver> = match seat.worker.spec().agent {
         AgentKind::Exec => Box::new(jobs::Jobs::new(&seat)),
         _ => Box::new(resident::Resident::new()),
     };
-    let end = serve(&mut seat, driver.as_mut(), &mut wake);
-    leave_seat(&mut seat, driver.as_mut(), end)
+    let mut driver = set_up::SetUpFirst::new(driver);
+    let end = serve(&mut seat, &mut driver, &mut wake);
+    leave_seat(&mut seat, &mut driver, end)
 }
 
 fn take_seat(store: &Store, member: &MemberName) -> Result<Seat> {

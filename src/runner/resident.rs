@@ -90,11 +90,8 @@ impl End {
     /// Also says so in the pane.
     fn new(seat: &Seat, state: State, reason: String, restart_after: Option<Duration>) -> Self {
         let name = &seat.worker.spec().name;
-        let screen = || seat.worker.display(&seat.outfit).and_then(|it| it.last_output(name)).ok();
-        let output = (state == State::Failed || seat.worker.spec().once)
-            .then(screen)
-            .flatten()
-            .unwrap_or_default();
+        let is_wanted = state == State::Failed || seat.worker.spec().once;
+        let output = if is_wanted { seat.last_output() } else { String::new() };
         seat.terminal.reset_screen();
         let shown = text::printable(&reason);
         terminal::show(match restart_after {
@@ -161,6 +158,10 @@ impl Driver for Resident {
                 Phase::Down => return Ok(Interest::default()),
             }
         }
+    }
+
+    fn is_between_programs(&self) -> bool {
+        matches!(self.phase, Phase::Due(_) | Phase::Down)
     }
 
     fn doorbell(&self) -> Option<BorrowedFd<'_>> {

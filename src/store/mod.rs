@@ -7,6 +7,7 @@ mod change;
 mod dirlock;
 mod foreign_list;
 mod foreign_mail;
+mod holds;
 mod intake;
 mod journal;
 mod liveness;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{FORMAT, Store};
-use crate::model::{Event, Layout, Refusal, TeamSpec, refuse};
+use crate::model::{Event, Layout, Refusal, Repo, TeamSpec, refuse};
 use crate::os::files::{self, At};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -39,6 +39,9 @@ pub struct Record {
     /// What it was adopted from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
+    /// Set once any member has had a worktree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repo: Option<Repo>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

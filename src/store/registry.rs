@@ -123,7 +123,7 @@ impl Registry {
         files::rename(&store.state_dir, to).at("move", &store.state_dir)
     }
 
-    fn dir(&self, name: &TeamName) -> PathBuf {
+    pub fn dir(&self, name: &TeamName) -> PathBuf {
         self.root.join(name.as_str())
     }
 }

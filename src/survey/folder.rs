@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::git;
+use crate::git::Git;
 use crate::model::limits;
+use crate::os::Environment;
 
 /// The demo may be run in a home folder.
 const MOST_FILES: usize = 20_000;
@@ -20,7 +21,7 @@ pub struct Folder {
 impl Folder {
     /// What git counts as the project, or else whatever is neither hidden nor built.
     pub fn list() -> Self {
-        let mut paths = git::files().unwrap_or_else(walk);
+        let mut paths = git().and_then(|git| git.files()).unwrap_or_else(|_| walk());
         let is_cut = paths.len() > MOST_FILES;
         paths.truncate(MOST_FILES);
         let sized = |path: PathBuf| {
@@ -32,6 +33,10 @@ impl Folder {
     pub fn texts(&self) -> impl Iterator<Item = (&Path, String)> {
         self.files.iter().filter_map(|(path, _)| Some((path.as_path(), text_of(path)?)))
     }
+}
+
+pub fn git() -> anyhow::Result<Git> {
+    Git::new(Environment::current(), Path::new("."))
 }
 
 /// `None` for a file that is large or binary.

@@ -13,7 +13,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::git;
 use crate::model::{Task, limits, refuse, text};
 use crate::team::{Letter, Team};
 use folder::Folder;
@@ -94,8 +93,11 @@ fn notes(folder: &Folder) -> Vec<String> {
 
 /// Also asks `code` to look into the file that changes most, or with no history the largest.
 fn history(team: &Team, folder: &Folder) -> Result<Vec<String>> {
-    let commits = git::commits(RECENT_COMMITS).unwrap_or_default();
-    let changed = git::changed_files(RECENT_COMMITS).unwrap_or_default();
+    let log = folder::git().and_then(|git| git.log(&[&format!("-{RECENT_COMMITS}"), "--", "."]));
+    let commits =
+        Vec::from_iter(log.iter().flatten().map(|it| format!("{} {}", it.date, it.subject)));
+    let changed =
+        folder::git().and_then(|git| git.recently_changed(RECENT_COMMITS)).unwrap_or_default();
     let changes = ranked(changed.into_iter().filter(|path| path.is_file()).map(|path| (path, 1)));
     let largest = || folder.files.iter().max_by_key(|(_, size)| size).map(|(path, _)| path);
     if let Some(file) = changes.first().map(|(path, _)| path).or_else(largest) {

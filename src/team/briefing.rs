@@ -29,11 +29,11 @@ final answer. When the goal is met, end with a summary for the user.";
 pub(super) const TEAMMATE: &str = "\
 You are handed tasks, one at a time, when you are idle. When one is done, call complete_task with a result that \
 the next person can work from, and end your turn. The lead is sent the result and your final answer, so do not mail it too. \
-If you cannot do it, fail or release it with update_task. Others share this folder, so change only what your task needs.";
+If you cannot do it, fail or release it with update_task.";
 
 const HELPER: &str = "\
 You have one job, which comes as mail. Your final answer goes to whoever spawned you, and then you are stopped, \
-so make it whole. Others share this folder, so change only what your job needs.";
+so make it whole.";
 
 const COPY: &str = "This conversation began as a copy of another. Any name or duties that it gave you earlier are not yours.";
 
@@ -63,6 +63,15 @@ impl Team {
         };
         parts.extend(summary.member(name).fork.map(|_| COPY.to_owned()));
         parts.extend([duties, TOOLS].map(str::to_owned));
+        parts.extend((!leads || self.record().repo.is_some()).then(|| self.whereabouts()));
+        let territories = spec.members.iter().filter(|it| !it.owns.is_empty());
+        let territories = territories.map(|it| {
+            format!("\n- {}: {}", it.name, text::list(it.owns.iter().map(|it| it.as_str())))
+        });
+        let territories = Some(String::from_iter(territories)).filter(|it| !it.is_empty());
+        parts.extend(territories.map(|it| {
+            format!("Files that only their owner may edit:{}", text::head(&it, limit / 8))
+        }));
 
         let room =
             (limit / 4 / others.len().max(1)).saturating_sub(name.as_str().len() + 40).min(120);

@@ -16,6 +16,9 @@ impl Team {
         if outcome.is_none() {
             chronicler.work_until(jiff::Timestamp::now());
         }
-        Ok(chronicler.finish(self.name(), self.spec(), outcome.as_ref()))
+        Ok(Chronicle {
+            branches: self.work(),
+            ..chronicler.finish(self.name(), self.spec(), outcome.as_ref())
+        })
     }
 }

@@ -19,16 +19,18 @@ impl Team {
         ))
     }
 
-    /// Deletes the team's tasks, mail and history. A running team is stopped only with `force`.
-    pub fn remove(self, force: bool) -> Result<()> {
+    /// Deletes the team's tasks, mail, history and worktrees. Only with `force` is a running team
+    /// stopped, and work that is nowhere else saved under the refs that are returned.
+    pub fn remove(self, force: bool) -> Result<Vec<String>> {
         self.require_person("rm")?;
         let registry = Registry::of(&self.store);
         registry.exclusively(|| {
             if self.is_up() && !force {
                 refuse!("{} is running", self.name(); "stop it first with `paneteam down`, or pass --force");
             }
-let _about_to_be_removed = self.shut_down()?;
-            registry.remove(&self.store)
+            let _about_to_be_removed = self.shut_down()?;
+            let saved = self.clear_worktrees(force)?;
+            registry.remove(&self.store).map(|()| saved)
         })
     }
 

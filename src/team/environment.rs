@@ -106,6 +106,7 @@ impl Team {
         let mut env = for_member(&env, member, &context.paneteam);
         env.set(TEAM, self.name().as_str());
         env.set(MEMBER, member.name.as_str());
+        env.set(paths::CHECKOUT_VARIABLE, self.team_checkout());
         env.set(RUN, &self.record().run);
         env.set(paths::STATE_VARIABLE, self.store.state_dir().parent().unwrap_or(Path::new("/")));
         env

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Team;
 use super::environment::Context;
 use crate::agent;
-use crate::model::{Event, Gate, MemberName, MemberSpec, State, TaskId};
+use crate::model::{Event, MemberName, MemberSpec, Rules, State, TaskId, text};
 use crate::store::{Store, Summary};
 
 #[derive(Debug, Serialize)]
@@ -111,13 +111,17 @@ impl Team {
     }
 }
 
-/// A note for each gate that has come or gone, since a person is to see what will be run.
-pub(super) fn describe_gates(now: &[Gate], before: &[Gate]) -> Vec<String> {
-    let only_in = |these: &[Gate], those: &[Gate], verb: &str| {
-        let gates = these.iter().filter(|gate| !those.contains(gate));
+/// A note for each command that has come or gone, since a person is to see what will be run.
+pub(super) fn describe_commands(now: &Rules, before: &Rules) -> Vec<String> {
+    let only_in = |these: &Rules, those: &Rules, verb: &str| {
+        let gates = these.gates.iter().filter(|gate| !those.gates.contains(gate));
         Vec::from_iter(gates.map(|gate| format!("{} {verb} {}", gate.moment.name(), gate.title())))
     };
-    [only_in(before, now, "no longer runs"), only_in(now, before, "runs the gate")].concat()
+    let setup =
+        now.worktrees.setup.iter().filter(|_| now.worktrees.setup != before.worktrees.setup);
+    let setup = setup.map(|line| format!("each new worktree runs `{}`", text::line(line, 100)));
+    [only_in(before, now, "no longer runs"), only_in(now, before, "runs the gate"), setup.collect()]
+        .concat()
 }
 
 /// A note if the agent has deleted a conversation in which the member has had a turn.

@@ -6,13 +6,13 @@
 use anyhow::Result;
 
 use super::environment::Context;
-use super::findings::{Finding, describe_gates};
+use super::findings::{Finding, describe_commands};
 use super::layout::check_layout;
 use super::target::{Target, free_name};
-use super::{Request, Started, Team, role_notes, seeds};
+use super::{Request, Started, Team, role_notes, seeds, work};
 use crate::agent;
 use crate::config::Source;
-use crate::model::{Event, GateKind, MemberName, MemberSpec, TeamName, TeamSpec, refuse};
+use crate::model::{Event, GateKind, MemberName, MemberSpec, Rules, TeamName, TeamSpec, refuse};
 use crate::os::{Environment, paths};
 use crate::store::{FORMAT, Record, Registry, Summary};
 
@@ -26,7 +26,9 @@ pub(super) fn start(
 ) -> Result<Started> {
     let specs = &target.plan.spec.members;
     context.check(specs)?;
-    let (record, lead) = (record(request, target, context)?, &specs[0]);
+    let (mut record, lead) = (record(request, target, context)?, &specs[0]);
+    let leaving = last_run.as_ref().and_then(|team| team.record().repo.as_ref());
+    record.repo = work::plan(&registry.dir(&target.name), &record, leaving, &context.env)?;
     check_layout(&record.spec, &Summary::default(), None)?;
     let fork = match &request.from {
         Some(_) if !lead.agent.is_ai() => {
@@ -38,7 +40,8 @@ pub(super) fn start(
         None => None,
     };
     let (name, members) = (target.name.clone(), seated(specs).iter().map(Finding::new).collect());
-    let mut notes = [describe_gates(&record.spec.rules.gates, &[]), role_notes(specs)].concat();
+    let mut notes =
+        [describe_commands(&record.spec.rules, &Rules::default()), role_notes(specs)].concat();
     notes.extend(last_run.map(|team| archive(&team, registry, request.dry_run)).transpose()?);
     let mut started = Started {
         name,
@@ -54,7 +57,8 @@ pub(super) fn start(
     }
     let fork = fork.map(|conversation| Event::Fork { member: lead.name.clone(), conversation });
     let (team, note) = found(target, &record, registry, context, |team| {
-        fork.iter().try_for_each(|event| team.store.append(event))
+        fork.iter().try_for_each(|event| team.store.append(event))?;
+        team.make_worktrees(request.progress)
     })?;
     started.notes.extend(note);
     Ok(Started { team: Some(team), ..started })
@@ -76,7 +80,10 @@ pub(super) fn found(
     match ready.and_then(|_| team.launch(&seated(&record.spec.members), true, context)) {
         Ok(note) => Ok((team, note)),
         Err(error) => {
-            let _best_effort = team.shut_down().and_then(|_| registry.remove(&team.store));
+            let _best_effort = team
+                .shut_down()
+                .and_then(|_| team.clear_worktrees(true))
+                .and_then(|_| registry.remove(&team.store));
             Err(error)
         }
     }
@@ -94,8 +101,15 @@ fn archive(team: &Team, registry: &Registry, dry_run: bool) -> Result<String> {
         return Ok(format!("the last run would be archived as {name}"));
     }
     let _about_to_be_archived = team.shut_down()?;
+    let unmerged = team.work().iter().any(|work| work.changes + work.unmerged > 0);
     registry.archive(&team.store, &name)?;
-    Ok(format!("the last run is archived as {name}"))
+    team.rename_branches(&name)?;
+    let rest = if unmerged {
+        format!(", with work that is not merged: see `paneteam merge --check -t {name}`")
+    } else {
+        String::new()
+    };
+    Ok(format!("the last run is archived as {name}{rest}"))
 }
 
 /// The record of a new run.
@@ -132,5 +146,6 @@ pub(super) fn record(request: &Request, target: &Target, context: &Context) -> R
         account: agent::account_variables(&context.env),
         archived: false,
         origin: None,
+        repo: None,
     })
 }

@@ -84,7 +84,7 @@ impl Team {
         mut env: Environment,
     ) -> Result<Trial> {
         let member = self.spec().find(&self.caller);
-        let folder = member.map_or(&self.record().folder, |member| &member.folder).clone();
+        let folder = member.map_or(self.record().folder.clone(), |member| self.workplace(member));
         let conversation = self.store.summary()?.member(&self.caller).conversation;
         let (session, transcript) = conversation.map(|it| (it.id, it.transcript)).unzip();
         let mode = self.permission_mode_of(&self.caller).filter(|mode| mode != permission::MANUAL);
@@ -99,7 +99,8 @@ impl Team {
             input["task_description"] = json!(task.description);
             env.set("PANETEAM_TASK", task.id.to_string());
         }
-        env.set("CLAUDE_PROJECT_DIR", &self.record().folder);
+        let place = self.own_worktree().map(|_| &self.caller);
+        env.set("CLAUDE_PROJECT_DIR", self.folder_in(place, &self.record().folder));
         env.set(TEAM, self.name().as_str());
         env.set("PWD", &folder);
         env.set(INSIDE, moment.name());
@@ -115,10 +116,11 @@ impl Team {
 
     /// Refuses if a gate does. After some refusals in a row, the caller's superior is told.
     pub(super) fn pass_gates(&self, moment: Moment, task: &Task) -> Result<()> {
-        let env = Environment::current();
-        if env.get(INSIDE).is_some_and(|inside| inside == moment.name()) {
-            refuse!("a {} gate cannot do what would start it again", moment.name(); "take that command out of the gate");
+        if !self.has_gates(moment) {
+            return Ok(());
         }
+        check_not_inside(moment)?;
+        let env = Environment::current();
         let Some(Objection { feedback, is_final }) = self.trial(moment, Some(task), env)?.run()
         else {
             return Ok(());
@@ -154,4 +156,11 @@ impl Team {
         };
         Err(Refusal::new(format!("{what}, since the gate {feedback}"), hint).into())
     }
+}
+
+pub(super) fn check_not_inside(moment: Moment) -> Result<()> {
+    if std::env::var_os(INSIDE).is_some_and(|inside| inside == moment.name()) {
+        refuse!("a {} gate cannot do what would start it again", moment.name(); "take that command out of the gate");
+    }
+    Ok(())
 }

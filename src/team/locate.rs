@@ -80,6 +80,13 @@ pub(super) fn only(mut stores: Vec<Store>, folder: &Path) -> Result<Option<Store
 
 fn nearest(registry: &Registry) -> Result<Option<Store>> {
     let (here, mut stores) = (current_folder()?, registry.current()?);
+    let has_worktree_here =
+        |store: &Store| store.record().repo.as_ref().is_some_and(|it| here.starts_with(&it.home));
+    if let Some(at) =
+        stores.iter().position(|(_, store)| store.as_ref().is_ok_and(has_worktree_here))
+    {
+        return stores.swap_remove(at).1.map(Some);
+    }
     for folder in here.ancestors() {
         if let Some(store) = only(teams_in(folder, &mut stores)?, folder)? {
             return Ok(Some(store));

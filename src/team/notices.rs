@@ -63,12 +63,16 @@ pub fn is_handover(message: &Message, task: TaskId) -> bool {
 }
 
 /// Gives a member a task, with the results of those that it waited for.
-pub fn handover(Assignment { task, waited_for }: &Assignment, agent: Option<AgentKind>) -> String {
+pub fn handover(
+    Assignment { task, waited_for, note }: &Assignment,
+    agent: Option<AgentKind>,
+) -> String {
     let id = task.id;
     let mut parts = vec![format!("Task {id} is yours: {}", task.subject), task.description.clone()];
     if !waited_for.is_empty() {
         parts.push(format!("It waited for:\n{}", outcomes(waited_for)));
     }
+    parts.extend(note.clone());
     parts.push(match agent {
         Some(AgentKind::Terminal) => format!("When it is done, run: paneteam task done {id} --result TEXT"),
         _ => format!("When it is done, call complete_task with id \"{id}\" and your result, then end your turn."),

@@ -1,6 +1,6 @@
 //! What a team that exists becomes when its file is applied to it. No I/O.
 
-use super::findings::describe_gates;
+use super::findings::describe_commands;
 use crate::model::{MemberName, MemberSpec, TeamSpec};
 use crate::store::{Record, Summary};
 
@@ -25,7 +25,7 @@ pub fn reconcile(
         spec.handed_lead.clone_from(&old.spec.handed_lead);
     }
     spec.goal.clone_from(&old.spec.goal);
-    notes.extend(describe_gates(&spec.rules.gates, &old.spec.rules.gates));
+    notes.extend(describe_commands(&spec.rules, &old.spec.rules));
     if !running.is_empty() {
         spec = keep_running(&old.spec, spec, running, summary, notes);
     }

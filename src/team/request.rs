@@ -17,6 +17,8 @@ pub struct Request {
     pub from: Option<String>,
     /// Only find out what would be done.
     pub dry_run: bool,
+    /// Is told of each step that may take long.
+    pub progress: Option<fn(&str)>,
 }
 
 pub struct Started {

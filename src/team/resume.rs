@@ -8,7 +8,7 @@ use super::findings::{Comeback, Finding, lost_conversation};
 use super::layout::check_layout;
 use super::reconcile::reconcile;
 use super::seeds::Seeding;
-use super::{Request, Started, Team, role_notes};
+use super::{Request, Started, Team, role_notes, work};
 use crate::agent;
 use crate::model::{Draft, Event, MemberName, MemberSpec, State, text};
 use crate::os::{files, paths};
@@ -116,6 +116,7 @@ impl Team {
                     reconcile(old, *planned, request.layout.is_none(), &running, summary, notes);
             }
         }
+        plan.record.repo = work::plan(self.store.state_dir(), &plan.record, None, &context.env)?;
         if !self.is_up() {
             plan.record.runtime_dir = paths::runtime_root(&context.env).join(&old.run[..12]);
         }
@@ -200,6 +201,7 @@ impl Team {
             self.seed(seeding)?;
             self.store.update_record(Record { seeds: digest.clone(), ..plan.record.clone() })?;
         }
+        self.make_worktrees(request.progress)?;
         let starting: Vec<_> = plan.starting().map(|member| member.name.clone()).collect();
         if starting.is_empty() {
             let down_was_cut_short = !summary.should_run && self.is_up();

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Team, notices};
 use crate::model::{AgentKind, Event, MemberName, MemberSpec, limits, refuse};
-use crate::store::Summary;
+use crate::store::{Record, Summary};
 
 impl Team {
     /// Adds a member that has no pane, unless it is there already. Says whether it is new.
@@ -24,7 +24,8 @@ impl Team {
                     team.record().folder.clone(),
                 );
                 team.check_room(&spec.name, &summary)?;
-                team.enrol(MemberSpec { spawned_by: Some(MemberName::user()), ..spec }, &summary)?;
+                let spec = MemberSpec { spawned_by: Some(MemberName::user()), ..spec };
+                team.store.update_record(team.record_with(spec, &summary))?;
             }
             team.store.append(&Event::Joined { member: name.clone(), by: MemberName::user() })?;
             Ok((name.clone(), true))
@@ -73,16 +74,17 @@ impl Team {
         Ok(())
     }
 
-    /// Puts a member in the roster, in place of a finished helper of its name, and if the team is
+    /// The record with a new member in its roster, in place of a finished helper of its name, and if the team is
     /// full of the oldest spawned member that has been stopped.
-    pub(super) fn enrol(&mut self, new: MemberSpec, summary: &Summary) -> Result<()> {
-        let mut members = self.spec().members.clone();
+    pub(super) fn record_with(&self, new: MemberSpec, summary: &Summary) -> Record {
+        let mut record = self.record().clone();
+        let members = &mut record.spec.members;
         members.retain(|member| member.name != new.name);
         if members.len() >= limits::MEMBERS {
             members.extract_if(.., |member| self.may_be_forgotten(member, summary)).next();
         }
         members.push(new);
-        self.store.update_spec(|spec| spec.members = members)
+        record
     }
 
     /// Whether it is a helper that has done its one job.

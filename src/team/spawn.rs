@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::environment::{Context, check_account};
 use super::tasks::{assignment, existing, unfinished};
-use super::{Team, notices};
+use super::{Team, notices, work};
 use crate::agent;
 use crate::model::{
     AgentKind, Event, MemberName, MemberSpec, MessageId, State, Status, Task, TaskAction, TaskId,
@@ -33,6 +33,9 @@ pub struct Spawn {
     pub prompt: Option<String>,
     pub task: Option<TaskId>,
     pub once: bool,
+    pub worktree: bool,
+    /// Is told of each step that may take long.
+    pub progress: Option<fn(&str)>,
     /// The member whose conversation it starts from a copy of.
     pub fork: Option<String>,
     pub command: Vec<String>,
@@ -51,7 +54,8 @@ impl Team {
     pub fn spawn(&self, request: &Spawn) -> Result<Spawned> {
         limits::check_size("the prompt", request.prompt.as_ref().map_or(0, String::len))?;
         self.exclusively(|team| {
-            let (spec, summary) = (team.spec_for(request)?, team.store.summary()?);
+            let (spec, summary) =
+                (team.placed(team.spec_for(request)?, request.worktree), team.store.summary()?);
             team.check_room(&spec.name, &summary)?;
             team.check_cap(&summary)?;
             spec.agent.is_ai().then(|| team.require_budget(&summary)).transpose()?;
@@ -75,14 +79,22 @@ impl Team {
                 task.check_open().and(task.check_authority(&team.caller, team.directs()))?;
             }
 
-            team.enrol(spec.clone(), &summary)?;
-            let briefed = team.store.change(|change| {
-                change.record(Event::Joined { member: spec.name.clone(), by: team.caller.clone() });
-                let fork = fork
-                    .clone()
-                    .map(|it| Event::Fork { member: spec.name.clone(), conversation: it });
-                fork.into_iter().for_each(|event| change.record(event));
-                team.give_job(change, &spec, request)
+            let mut record = team.record_with(spec.clone(), &summary);
+            record.repo = work::plan(team.store.state_dir(), &record, None, &context.env)?;
+            team.store.update_record(record)?;
+            let housed = team.has_worktree(&spec).then(|| team.make_worktrees(request.progress));
+            let briefed = housed.transpose().and_then(|_| {
+                team.store.change(|change| {
+                    change.record(Event::Joined {
+                        member: spec.name.clone(),
+                        by: team.caller.clone(),
+                    });
+                    let fork = fork
+                        .clone()
+                        .map(|it| Event::Fork { member: spec.name.clone(), conversation: it });
+                    fork.into_iter().for_each(|event| change.record(event));
+                    team.give_job(change, &spec, request)
+                })
             });
             match briefed.and_then(|()| team.launch(slice::from_ref(&spec.name), false, &context)) {
                 Ok(_) => Ok(Spawned { team: team.clone(), spec, task }),
@@ -138,6 +150,7 @@ impl Team {
         self.tell_worker(change, &task, &format!("is now {}'s", spec.name));
         let mut job = assignment(change, task)?;
         job.task.assign(&spec.name)?;
+        job.note = self.pointer_for(&spec.name);
         let blockers = unfinished(&job);
         if job.task.claim(&spec.name, &blockers).is_ok() && spec.agent != AgentKind::Exec {
             change.post(
@@ -160,7 +173,8 @@ impl Team {
         let mail = self.store.unread(name, MessageId::default(), usize::MAX)?;
         Team { caller: name.clone(), ..self.clone() }
             .confirm(&Vec::from_iter(mail.iter().map(|it| it.id)))?;
-        self.store.update_spec(|spec| spec.members.retain(|member| member.name != *name))
+        self.store.update_spec(|spec| spec.members.retain(|member| member.name != *name))?;
+        self.discard_worktree(name)
     }
 }
 

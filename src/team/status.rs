@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::Team;
 use super::revive::KILLED;
 use crate::model::{
-    AgentKind, Counts, Event, MemberName, Need, ProcessId, Prompt, Standing, State, Status, Task,
-    TaskId, TaskStatus, TeamName, text,
+    AgentKind, Counts, Event, MemberName, Need, ProcessId, Prompt, Repo, Standing, State, Status,
+    Task, TaskId, TaskStatus, TeamName, Work, text,
 };
 use crate::os::process;
 use crate::store::Summary;
@@ -29,6 +29,9 @@ pub struct Overview {
     pub token_budget: Option<u64>,
     /// Messages that wait for the user.
     pub unread: usize,
+    /// The team's own branch.
+    #[serde(flatten)]
+    pub work: Option<Work>,
 }
 
 #[derive(Debug, Serialize)]
@@ -55,6 +58,8 @@ pub struct MemberView {
     /// What the pane of a failed member showed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_output: Option<String>,
+    #[serde(flatten)]
+    pub work: Option<Work>,
 }
 
 /// Every task, by id.
@@ -81,6 +86,19 @@ impl TaskList {
 impl Team {
     pub fn overview(&self) -> Result<Overview> {
         self.overview_from(&mut self.store.summary()?, |_| {})
+    }
+
+    /// With what git says of the branches and worktrees, which takes far longer than all the rest.
+    pub fn full_overview(&self) -> Result<Overview> {
+        let mut overview = self.overview()?;
+        for work in self.work() {
+            match overview.members.iter_mut().find(|member| member.name == work.place) {
+                Some(member) => member.work = Some(work),
+                None if work.place == Repo::team() => overview.work = Some(work),
+                None => {}
+            }
+        }
+        Ok(overview)
     }
 
     /// Brings `summary` up to date on the way, and passes each new event to `each`.
@@ -110,6 +128,7 @@ impl Team {
                 .sum(),
             members: standings.into_iter().map(|standing| self.view(standing, summary)).collect(),
             tasks: summary.board.counts(),
+            work: None,
             token_budget: self.spec().rules.token_budget,
             unread: self.store.unread_count(summary, &MemberName::user())?,
         })
@@ -214,7 +233,8 @@ impl Team {
                 .member(&spec.name)
                 .conversation
                 .map(|conversation| conversation.id),
-            folder: spec.folder.clone(),
+            folder: self.workplace(spec),
+            work: None,
             task: summary.board.task_of(&spec.name),
             unread,
             tokens: status.tokens,

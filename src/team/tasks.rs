@@ -3,9 +3,9 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{Team, notices};
+use super::{Relation, Team, notices};
 use crate::model::{
-    Assignment, MemberName, Moment, Task, TaskAction, TaskId, TaskStatus, limits, refuse,
+    Assignment, MemberName, MessageId, Moment, Task, TaskAction, TaskId, TaskStatus, limits, refuse,
 };
 use crate::store::Change;
 
@@ -19,6 +19,11 @@ impl Team {
 
     /// Claims the task `id`, or with `None` the next one that is ready for the caller.
     pub fn claim(&self, id: Option<TaskId>) -> Result<Assignment> {
+        let claimed = self.win(id)?;
+        Ok(Assignment { note: self.ready_worktree()?, ..claimed })
+    }
+
+    fn win(&self, id: Option<TaskId>) -> Result<Assignment> {
         if let Some(id) = id {
             return self.store.change(|change| self.claim_within(change, id));
         }
@@ -34,11 +39,11 @@ impl Team {
 
     pub fn complete(&self, id: TaskId, result: Option<&str>) -> Result<Task> {
         limits::check_size("the result", result.map_or(0, str::len))?;
-        if self.is_gated(Moment::TaskCompleted) {
-            // What would be refused anyway is no business of the gates.
-            let found = self.task(id)?;
-            found.task.clone().complete(&self.caller, &unfinished(&found), None)?;
-            self.pass_gates(Moment::TaskCompleted, &found.task)?;
+        // A runner has done this already, beside its loop.
+        if self.relation != Relation::Runner && self.has_hurdles() {
+            self.clear_hurdles(id, &self.caller, |task| {
+                self.pass_gates(Moment::TaskCompleted, task)
+            })?;
         }
         self.update(id, TaskAction::Completed, |change, task| {
             self.finish(change, task, &self.caller, result)
@@ -49,12 +54,35 @@ impl Team {
     pub fn complete_by_force(&self, id: TaskId, result: Option<&str>) -> Result<Task> {
         self.require_user("task done --skip-gates")?;
         limits::check_size("the result", result.map_or(0, str::len))?;
+        let owner = self.task(id)?.task.owner().and_then(|owner| owner.parse().ok());
+        let owner = owner.unwrap_or_else(MemberName::user);
+        self.clear_hurdles(id, &owner, |_| Ok(()))?;
         self.update(id, TaskAction::Completed, |change, task| {
-            let owner =
-                task.owner().and_then(|owner| owner.parse().ok()).unwrap_or_else(MemberName::user);
             self.tell_worker(change, task, "has been completed by the user");
             self.finish(change, task, &owner, result)
         })
+    }
+
+    pub(super) fn has_hurdles(&self) -> bool {
+        self.has_gates(Moment::TaskCompleted) || self.record().repo.is_some()
+    }
+
+    /// What comes before a task is completed: the `gates`, and the merge of `owner`'s work.
+    pub(super) fn clear_hurdles(
+        &self,
+        id: TaskId,
+        owner: &MemberName,
+        gates: impl FnOnce(&Task) -> Result<()>,
+    ) -> Result<()> {
+        let completable = || -> Result<Task> {
+            let found = self.task(id)?;
+            found.task.clone().complete(owner, &unfinished(&found), None)?;
+            Ok(found.task)
+        };
+        // What would be refused anyway is no business of the gates, and is not merged.
+        let task = completable()?;
+        super::gates::check_not_inside(Moment::TaskCompleted)?;
+        self.land(owner, &task, || gates(&task).and_then(|()| completable().map(drop)))
     }
 
     fn finish(
@@ -150,9 +178,23 @@ impl Team {
         if self.is_in_turn() {
             task.marks_mut().report_due = Some(self.caller.clone());
         } else {
-            let notice = notices::report(std::slice::from_ref(task), None);
-            change.post(&self.caller, &self.spec().superior(&self.caller), notice);
+            self.tell_superior(change, std::slice::from_ref(task), None);
         }
+    }
+
+    /// Sends one notice of how these tasks ended and what the caller has said, unless it is empty.
+    pub(super) fn tell_superior(
+        &self,
+        change: &mut Change<'_>,
+        ended: &[Task],
+        words: Option<&str>,
+    ) -> Option<MessageId> {
+        let (superior, mut notice) =
+            (self.spec().superior(&self.caller), notices::report(ended, words));
+        if ended.iter().any(Task::is_completed) && self.own_worktree().is_some() {
+            notice.extend(self.pointer_for(&superior).map(|pointer| format!("\n\n{pointer}")));
+        }
+        (!notice.is_empty()).then(|| change.post(&self.caller, &superior, notice))
     }
 }
 
@@ -170,7 +212,7 @@ pub(super) fn assignment(change: &mut Change<'_>, task: Task) -> Result<Assignme
         .iter()
         .filter_map(|&id| change.task(id).transpose())
         .collect::<Result<_>>()?;
-    Ok(Assignment { task, waited_for })
+    Ok(Assignment { task, waited_for, note: None })
 }
 
 pub(super) fn unfinished(assignment: &Assignment) -> Vec<TaskId> {

@@ -37,3 +37,4 @@ mod tasks;
 mod team_file;
 mod teams;
 mod watcher;
+mod worktrees;

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::framing;
 use super::signal::Signal;
+use super::transcript::EDITING_TOOLS;
 use crate::model::{limits, text};
 
 /// Claude Code passes on 10,000 characters of a hook's context.
@@ -54,6 +55,8 @@ enum Input {
 /// What a hook needs from the team.
 pub enum Need<'a> {
     Briefing,
+    /// The model is about to change this file.
+    Edit(&'a Path),
     /// The model has called Claude Code's own `SendMessage`.
     Send {
         to: &'a str,
@@ -62,7 +65,7 @@ pub enum Need<'a> {
 }
 
 /// Handles one hook call, and returns what to print. `ask` meets a [`Need`]: with the briefing, or
-/// with the message's id. It gives `None` for a recipient that is not of the team.
+/// the reason to refuse an edit, or the message's id, which a recipient outside the team has not.
 pub fn answer(
     input: &[u8],
     runner: &Path,
@@ -87,6 +90,13 @@ pub fn answer(
         }
         Input::PreToolUse { tool_name, tool_input, .. } if tool_name == "SendMessage" => {
             redirect(tool_input, runner, ask)
+        }
+        Input::PreToolUse { tool_name, tool_input, .. }
+            if EDITING_TOOLS.contains(&tool_name.as_str()) =>
+        {
+            let path = tool_input["file_path"].as_str().or(tool_input["notebook_path"].as_str());
+            let refusal = path.and_then(|path| ask(Need::Edit(path.as_ref())).transpose());
+            refusal.map(|it| deny(it.unwrap_or_else(|error| format!("Not changed: {error:#}"))))
         }
         // Before a spawn, which takes the mode on. A person may have changed it in this turn.
         Input::PreToolUse { permission_mode, .. } => {
@@ -142,16 +152,20 @@ fn redirect(
     ask: impl FnOnce(Need<'_>) -> Result<Option<String>>,
 ) -> Option<Value> {
     let (to, text) = (call["to"].as_str()?, call["message"].as_str()?);
-    let decision = match ask(Need::Send { to: &framing::addressee(to), text }).transpose()? {
+    Some(match ask(Need::Send { to: &framing::addressee(to), text }).transpose()? {
         Ok(_) => {
             call["to"] = format!("uds:{}", runner.display()).into();
-            json!({ "permissionDecision": "allow", "updatedInput": call })
+            specific("PreToolUse", json!({ "permissionDecision": "allow", "updatedInput": call }))
         }
-        Err(error) => {
-            json!({ "permissionDecision": "deny", "permissionDecisionReason": format!("Not sent: {error:#}") })
-        }
-    };
-    Some(specific("PreToolUse", decision))
+        Err(error) => deny(format!("Not sent: {error:#}")),
+    })
+}
+
+fn deny(reason: String) -> Value {
+    specific(
+        "PreToolUse",
+        json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
+    )
 }
 
 fn specific(event: &str, mut output: Value) -> Value {

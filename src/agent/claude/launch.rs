@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::role;
 use super::settings::Settings;
-use super::transcript::has_prompt;
+use super::transcript::{EDITING_TOOLS, has_prompt};
 use crate::agent::Setup;
 use crate::model::{Conversation, MemberSpec, Role, refuse};
 use crate::os::command::output_within;
@@ -139,8 +139,10 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
         "asyncRewake": true, "timeout": LISTENER_TIMEOUT,
         "rewakeSummary": "Team mail", "rewakeMessage": "Mail from your team:",
     });
-    let allow: Vec<_> =
-        [OUR_TOOLS].into_iter().chain(setup.spec.allow.iter().map(String::as_str)).collect();
+    let checked = format!("SendMessage|mcp__paneteam__spawn_teammate|{}", EDITING_TOOLS.join("|"));
+    let review = review_rule(setup);
+    let rules = setup.spec.allow.iter().chain(&review).map(String::as_str);
+    let allow: Vec<_> = [OUR_TOOLS].into_iter().chain(rules).collect();
     json!({
         // Here it beats the user's settings, which a process variable does not.
         "env": { "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "0" },
@@ -155,7 +157,15 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
             "PermissionRequest": [{ "hooks": [ask] }],
             "PostToolUse": [ran],
             "PostToolUseFailure": [ran],
-            "PreToolUse": [{ "matcher": "SendMessage|mcp__paneteam__spawn_teammate", "hooks": [report] }],
+            "PreToolUse": [{ "matcher": checked, "hooks": [report] }],
         },
     })
+}
+
+/// Lets a member read the team's checkout as it can the project, of which that is a copy. Not if a
+/// rule keeps it from some file of the project: the rule would not cover the copy.
+fn review_rule(setup: &Setup<'_>) -> Option<String> {
+    let checkout = setup.env.path(crate::os::paths::CHECKOUT_VARIABLE)?;
+    let is_limited = Settings::load(&setup.spec.folder, setup.env).limits_reading();
+    (!is_limited).then(|| format!("Read(/{}/**)", checkout.display()))
 }

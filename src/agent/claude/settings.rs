@@ -41,6 +41,12 @@ impl Settings {
         self.values("/crossSessionInbound").any(|(_, value)| *value != "accept")
     }
 
+    pub fn limits_reading(&self) -> bool {
+        let lists = self.values("/permissions/deny").chain(self.values("/permissions/ask"));
+        let mut rules = lists.filter_map(|(_, rules)| rules.as_array()).flatten();
+        rules.any(|rule| rule.as_str().is_some_and(|rule| rule.starts_with("Read")))
+    }
+
     pub fn bypasses_permissions(&self) -> bool {
         self.values("/permissions/defaultMode").any(|(_, mode)| *mode == "bypassPermissions")
     }

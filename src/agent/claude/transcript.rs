@@ -13,7 +13,7 @@ use serde::de::IgnoredAny;
 use super::framing;
 use crate::model::MessageId;
 
-const EDITING_TOOLS: [&str; 3] = ["Edit", "Write", "NotebookEdit"];
+pub const EDITING_TOOLS: [&str; 3] = ["Edit", "Write", "NotebookEdit"];
 
 pub struct Transcript {
     pub path: PathBuf,

@@ -12,7 +12,7 @@ use super::library::Library;
 use super::{hooks, skills, tools};
 use crate::model::{Refusal, Role, closest, permission, refuse, text};
 
-const HONOURED: [&str; 10] = [
+const HONOURED: [&str; 11] = [
     "name",
     "description",
     "tools",
@@ -23,6 +23,7 @@ const HONOURED: [&str; 10] = [
     "hooks",
     "mcpServers",
     "skills",
+    "isolation",
 ];
 const FOR_SUBAGENTS: [&str; 5] = ["color", "background", "memory", "maxTurns", "initialPrompt"];
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
@@ -61,15 +62,16 @@ pub fn role(contents: &str, path: &Path, library: &Library) -> Result<Role, Refu
                 });
                 role.permission_mode = Some(mode?);
             }
+            "isolation" if shown(value).eq_ignore_ascii_case("worktree") => role.isolated = true,
             "isolation" => refuse!(
-                "`isolation: {}` cannot be honoured, since members share one checkout", shown(value);
-                "choose another role, or remove that key"
+                "`isolation: {}` cannot be honoured", shown(value);
+                "write `isolation: worktree`, or remove that key"
             ),
             key if FOR_SUBAGENTS.contains(&key) => {
                 role.notes.push(format!("`{key}` has no effect on a member"));
             }
             key => {
-                let known = [&HONOURED[..], &FOR_SUBAGENTS, &["isolation"]].concat();
+                let known = [&HONOURED[..], &FOR_SUBAGENTS].concat();
                 // The key by which a skill lists tools, and nearer in spelling to the opposite one.
                 let meant = if key.starts_with("allowed") { "tools" } else { key };
                 role.notes.push(unknown("key", key, closest(meant, &known)));

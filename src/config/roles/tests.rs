@@ -75,7 +75,7 @@ fn a_limit_that_cannot_be_honoured_refuses_the_role_and_no_other_takes_its_name(
     let place = Place::new();
     place.write("home/.claude/agents/r.md", &file("r", ""));
     for (keys, cause) in [
-        ("isolation: worktree", "`isolation: worktree`"),
+        ("isolation: remote", "`isolation: remote`"),
         ("permissionMode: readonly", "`readonly` in `permissionMode`"),
         ("tools: {Read: true}", "`tools` is not a list"),
         ("disallowedTools: write", "`write` in `disallowedTools`"),

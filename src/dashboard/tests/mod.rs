@@ -45,6 +45,7 @@ fn member(called: &str, state: State, seconds: i64, task: Option<u64>, tokens: u
         unread: 0,
         tokens,
         last_output: None,
+        work: None,
     }
 }
 
@@ -89,6 +90,7 @@ fn shop() -> Scene {
             ],
             tasks: board.counts(),
             tokens: 1_299_150,
+            work: None,
             token_budget: None,
             unread: 0,
         },

@@ -43,6 +43,11 @@ impl View<'_> {
             let more = format!("↓ {}: PgDn", text::count(furthest - first, "more line"));
             block = block.title_bottom(caption([span(more, ATTENTION)]).right_aligned());
         }
+        let member = self.app.previewed(self.scene);
+        if let Some(work) = member.and_then(|member| self.app.branch.of(&member.name)) {
+            let words = format!("{}: {}", work.branch, work.summary());
+            block = block.title_bottom(caption([span(words, PLAIN)]));
+        }
         let shown: Vec<_> = lines.into_iter().skip(first).take(height).collect();
         frame.render_widget(Paragraph::new(shown).block(block), area);
         furthest

@@ -104,6 +104,7 @@ impl Chronicler {
             tasks,
             restarts: self.restarts,
             mail: self.mail,
+            branches: Vec::new(),
         }
     }
 

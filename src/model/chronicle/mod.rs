@@ -8,7 +8,7 @@ use serde::Serialize;
 
 pub use fold::Chronicler;
 
-use super::{Counts, MemberName, Message, State, TaskId, TeamName};
+use super::{Counts, MemberName, Message, State, TaskId, TeamName, Work};
 
 #[derive(Debug, Serialize)]
 pub struct Chronicle {
@@ -29,6 +29,8 @@ pub struct Chronicle {
     pub tasks: Vec<TaskStory>,
     pub restarts: Vec<Restart>,
     pub mail: Vec<Message>,
+    /// As they are now, the team's first.
+    pub branches: Vec<Work>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Run;
 use crate::agent::{Activity, Report};
-use crate::model::{Ending, Moment, State, Status};
+use crate::model::{Ending, State, Status};
 use crate::runner::Seat;
 use crate::runner::gating::Gating;
 
@@ -88,7 +88,7 @@ impl Run {
     fn end_turn(&mut self, seat: &mut Seat, status: &Status, ending: &Ending) -> Result<bool> {
         let goes_idle = ending.forward && !status.mid_turn && !status.state.is_down();
         if self.gating.is_none() && goes_idle && seat.worker.trace().stop.is_none() {
-            self.gating = Some(Gating::start(seat, Moment::TeammateIdle, None)?);
+            self.gating = Some(Gating::start(seat, seat.worker.idle_trial(&seat.outfit)?));
         }
         let Some(objection) = self.gating.as_ref().map_or(Some(None), Gating::verdict) else {
             return Ok(false);

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::findings::describe_gates;
+use super::findings::describe_commands;
 use super::founding::{found, record};
 use super::target::Target;
 use super::up::prepared;
@@ -53,7 +53,7 @@ pub fn adopt(list: Option<&str>, name: Option<TeamName>) -> Result<(Team, Adopti
         let mut record = record(&request, &target, context)?;
         record.origin = Some(Origin { list: dir, with_members: crew.is_some() });
         record.spec.goal.take_if(|_| crew.is_some());
-        let mut notes = describe_gates(&record.spec.rules.gates, &[]);
+        let mut notes = describe_commands(&record.spec.rules, &Default::default());
         notes.extend(match &crew {
             Some(crew) => crew.notes.clone(),
             None => vec![format!(

@@ -21,7 +21,16 @@ impl Worker {
                 .then(|| board.next_for(member, self_claim, Timestamp::now()))
                 .flatten()
         };
-        while next(self.board(), &self.spec.name).is_some() {
+        while let Some(foreseen) = next(self.board(), &self.spec.name) {
+            // Before the claim, so that no crash leaves the member with a task and without the work
+            // that it waited for. Not under the hands of one that is about to act on its mail.
+            let is_busy = self.is_held_back()
+                || (agent.is_ai()
+                    && self.store().unread_count(&self.summary, &self.spec.name)? > 0);
+            if is_busy {
+                break;
+            }
+            let note = self.team.ready_worktree()?;
             let claimed = self.change(|team, summary, _, change| {
                 let has_mail = agent.is_ai() && team.store.unread_count(summary, &team.caller)? > 0;
                 let is_free = !has_mail && !summary.member(&team.caller).is_held_back();
@@ -29,10 +38,10 @@ impl Worker {
                 let Some(id) = next(board, &team.caller).filter(|_| is_free) else {
                     return Ok(Some(None));
                 };
-                if team.is_outdated(change, board, id)? {
+                if id != foreseen || team.is_outdated(change, board, id)? {
                     return Ok(None);
                 }
-                let claimed = team.claim_within(change, id)?;
+                let claimed = Assignment { note: note.clone(), ..team.claim_within(change, id)? };
                 if agent != AgentKind::Exec {
                     change.post(
                         &MemberName::system(),
@@ -93,7 +102,7 @@ impl Team {
             board.remove(id);
             return Ok(true);
         };
-        let Assignment { task, waited_for } = assignment(change, task)?;
+        let Assignment { task, waited_for, .. } = assignment(change, task)?;
         waited_for.iter().chain([&task]).for_each(|task| board.put(task));
         Ok(board.next_for(&self.caller, task.owner().is_none(), Timestamp::now()) != Some(id))
     }

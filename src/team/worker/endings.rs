@@ -120,7 +120,7 @@ impl Worker {
         }
     }
 
-    /// Whether the member has asked something in this turn, or a helper of its own is still at work.
+    /// Whether the member has asked something in this turn, waits for a file, or a helper of its own is still at work.
     fn awaits_anyone(&self) -> bool {
         let mut helpers = self
             .team
@@ -129,6 +129,7 @@ impl Worker {
             .iter()
             .filter(|it| it.once && it.spawned_by.as_ref() == Some(&self.spec.name));
         self.exchange.has_asked()
+            || self.store().holds().is_waiting(&self.spec.name)
             || helpers.any(|helper| self.summary.member(&helper.name).stop.is_none())
     }
 

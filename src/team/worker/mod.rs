@@ -7,22 +7,27 @@ mod comings;
 mod endings;
 mod outfit;
 mod turns;
+mod worktree;
 
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
 pub use self::outfit::Outfit;
-use super::{Team, Trial};
+use super::Team;
 use crate::model::{
     AgentKind, Board, Conversation, Ending, Event, Exchange, MemberName, MemberSpec, Message,
-    MessageId, Moment, State, Status, TaskId,
+    MessageId, Moment, Objection, State, Status, TaskId,
 };
 use crate::os::{paths, process};
 use crate::store::{Change, Store, Summary, Trace};
 
+/// Something that may take long, and may object.
+pub type Hurdle = Box<dyn FnOnce() -> Option<Objection> + Send>;
+
 pub struct Worker {
     team: Team,
+    /// Its `folder` is the one that the program runs in, which may be in a worktree.
     spec: MemberSpec,
     summary: Summary,
     exchange: Exchange,
@@ -50,6 +55,7 @@ impl Worker {
             Status { state, reason, unfinished, ..store.last_status(member).unwrap_or_default() };
         let answer = if is_answer_held { store.answer(&summary, member)? } else { None };
         let team = Team::for_runner(store, member);
+        let spec = MemberSpec { folder: team.workplace(&spec), ..spec };
         Ok(Self {
             team,
             spec,
@@ -109,12 +115,13 @@ impl Worker {
     /// The member that starts first in this one's folder, so that a person is asked about the folder
     /// once, if that member has yet to reach its prompt. Also where to watch for it to.
     pub fn opener(&self) -> Option<(MemberName, PathBuf)> {
-        let mut members = self.team.spec().members.iter();
+        let (mut members, own) =
+            (self.team.spec().members.iter(), self.team.spec().find(&self.spec.name)?);
         let first = &members
             .find(|other| {
                 other.agent == self.spec.agent
                     && self.summary.member(&other.name).stop.is_none()
-                    && paths::project_folders(&self.spec.folder).any(|dir| dir == other.folder)
+                    && paths::project_folders(&own.folder).any(|dir| dir == other.folder)
             })?
             .name;
         let is_past_it = (self.team.live_status(first))
@@ -128,18 +135,27 @@ impl Worker {
         self.trace().is_held_back()
     }
 
-    /// The gates that the member has to pass at this moment. `None` if there are none.
-    pub fn trial(
-        &self,
-        moment: Moment,
-        task: Option<TaskId>,
-        outfit: &Outfit,
-    ) -> Result<Option<Trial>> {
-        if !self.is_gated(moment) {
-            return Ok(None);
-        }
-        let task = task.map(|id| self.team.task(id)).transpose()?.map(|found| found.task);
-        self.team.trial(moment, task.as_ref(), outfit.env.clone()).map(Some)
+    /// The gates on going idle, to be run from any thread. `None` if there are none.
+    pub fn idle_trial(&self, outfit: &Outfit) -> Result<Option<Hurdle>> {
+        let trial = self
+            .is_gated(Moment::TeammateIdle)
+            .then(|| self.team.trial(Moment::TeammateIdle, None, outfit.env.clone()));
+        Ok(trial.transpose()?.map(|trial| Box::new(move || trial.run()) as Hurdle))
+    }
+
+    /// Likewise the gates on completing a task, and the merge of its work. An objection is the
+    /// whole reason why the task has failed.
+    pub fn task_trial(&self, id: TaskId, outfit: &Outfit) -> Option<Hurdle> {
+        let (team, env) =
+            self.team.has_hurdles().then(|| (self.team.clone(), outfit.env.clone()))?;
+        Some(Box::new(move || {
+            let gates = |task: &_| match team.trial(Moment::TaskCompleted, Some(task), env)?.run() {
+                Some(objection) => anyhow::bail!("the gate {}", objection.feedback),
+                None => Ok(()),
+            };
+            let error = team.clear_hurdles(id, &team.caller, gates).err()?;
+            Some(Objection { feedback: format!("{error:#}"), is_final: true })
+        }))
     }
 
     pub fn is_gated(&self, moment: Moment) -> bool {

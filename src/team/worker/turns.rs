@@ -60,6 +60,7 @@ impl Worker {
         let shown: Vec<_> = mail.filter_map(|&id| self.store().message(name, id)).collect();
         let asked_by_lead = shown.iter().any(|message| message.from == *self.team.spec().lead());
         let called_off = shown.iter().any(notices::is_call_off);
+        let lets_go = self.spec.agent.is_ai() && (ending.is_some() || !status.mid_turn);
         let notice = self.change(|team, summary, exchange, change| {
             let (board, member) = (&summary.board, &team.caller);
             change.publish(member, &status)?;
@@ -95,6 +96,7 @@ impl Worker {
             if !status.mid_turn && status.tokens > last.tokens {
                 team.book_tokens(change, status.tokens - last.tokens, task)?;
             }
+            lets_go.then(|| team.let_go(change)).transpose()?;
             let notice = if settles { team.settle(change, board, &words)? } else { None };
             also(team, summary, change).map(|()| notice)
         })?;
@@ -124,8 +126,7 @@ impl Team {
                 ended.push(task.clone());
             })?;
         }
-        let notice = notices::report(&ended, Some(words));
-        let is_due = self.caller != *self.spec().lead() && !notice.is_empty();
-        Ok(is_due.then(|| change.post(&self.caller, &self.spec().superior(&self.caller), notice)))
+        let leads = self.caller == *self.spec().lead();
+        Ok(if leads { None } else { self.tell_superior(change, &ended, Some(words)) })
     }
 }

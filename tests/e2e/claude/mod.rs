@@ -14,7 +14,9 @@ mod setup;
 mod shared_list;
 mod spawning;
 mod steering;
+mod territories;
 mod turns;
+mod worktrees;
 
 use serde_json::Value;
 use testkit::{Model, Reply, Request, World};

@@ -83,15 +83,12 @@ fn a_role_that_cannot_be_used_is_a_mistake_with_its_line() {
         world.assert_refused("up", parts);
     };
     refused(format!("{LEAD}role = 'reader'"), &["toml:4: unknown role", ".claude/agents/"]);
-    for (name, key) in [("reader", "tools: Read"), ("apart", "isolation: worktree")] {
+    for (name, key) in [("reader", "tools: Read"), ("apart", "isolation: remote")] {
         let contents = format!("---\nname: {name}\ndescription: d\n{key}\n---\n");
         world.write(format!(".claude/agents/{name}.md"), contents);
     }
     refused(format!("{LEAD}role = 'raeder'"), &["toml:4: ", "did you mean `reader`"]);
-    refused(
-        "[defaults]\nrole = 'apart'".into(),
-        &["toml:2: ", "apart.md", "`isolation: worktree`"],
-    );
+    refused("[defaults]\nrole = 'apart'".into(), &["toml:2: ", "apart.md", "`isolation: remote`"]);
     refused(sleepers(&["lead"]) + "role = 'reader'", &["toml:4: `role` does nothing"]);
     refused(format!("{LEAD}role = 'reader'\nargs = ['--agent', 'other']"), &["--agent"]);
 }

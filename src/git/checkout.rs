@@ -1,0 +1,99 @@
+//! Looking at a checkout.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::Git;
+use crate::model::{Pattern, Refusal};
+
+/// The files by which git knows that it is in the middle of something.
+const UNDER_WAY: [(&str, &str); 6] = [
+    ("rebase-merge", "rebase"),
+    ("rebase-apply", "rebase"),
+    ("MERGE_HEAD", "merge"),
+    ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ("REVERT_HEAD", "revert"),
+    ("BISECT_LOG", "bisect"),
+];
+
+/// What is not committed. Ignored files do not count.
+#[derive(Default)]
+pub struct Changes {
+    pub tracked: Vec<PathBuf>,
+    pub untracked: Vec<PathBuf>,
+}
+
+impl Changes {
+    pub fn all(self) -> Vec<PathBuf> {
+        [self.tracked, self.untracked].concat()
+    }
+}
+
+impl Git {
+    /// The top of the checkout that this folder is in.
+    pub fn top(&self) -> Result<PathBuf> {
+        Ok(PathBuf::from(self.line(&["rev-parse", "--show-toplevel"])?).canonicalize()?)
+    }
+
+    pub fn head(&self) -> Result<String> {
+        let cause = || format!("{} has no commit yet", self.dir.display());
+        self.commit("HEAD")?.with_context(|| Refusal::new(cause(), "make a first commit"))
+    }
+
+    /// `None` for a detached HEAD.
+    pub fn branch(&self) -> Result<Option<String>> {
+        let full = self.ask(&["symbolic-ref", "--quiet", "HEAD"])?;
+        Ok(full.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
+    }
+
+    pub fn changes(&self) -> Result<Changes> {
+        let args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
+        let mut changes = Changes::default();
+        for entry in self.run(&args)?.split(|&byte| byte == 0) {
+            let Some((code, path)) = entry.split_at_checked(3) else { continue };
+            let list = if code == b"?? " { &mut changes.untracked } else { &mut changes.tracked };
+            list.push(OsStr::from_bytes(path).into());
+        }
+        Ok(changes)
+    }
+
+    /// "merge" or "rebase", say, if one has been started and not finished.
+    pub fn under_way(&self) -> Result<Option<&'static str>> {
+        let dir = self.own_dir()?;
+        Ok(UNDER_WAY.into_iter().find(|(file, _)| dir.join(file).exists()).map(|(_, what)| what))
+    }
+
+    /// The files below this folder that git tracks or would.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        self.paths(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+    }
+
+    /// The ignored files below this folder that fit any of `patterns`.
+    pub fn ignored(&self, patterns: &[Pattern]) -> Result<Vec<PathBuf>> {
+        let mut found = Vec::new();
+        for pattern in patterns {
+            let (start, fits) = pattern.split();
+            let below = format!(":(literal){}", std::path::Path::new(".").join(&start).display());
+            let args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", &below];
+            let files = self.paths(&args)?.into_iter();
+            found.extend(files.filter(|file| file.strip_prefix(&start).is_ok_and(&fits)));
+        }
+        Ok(found)
+    }
+
+    /// Git's folder for this very checkout, which is `.git` or the one that `.git` names.
+    pub(super) fn own_dir(&self) -> Result<PathBuf> {
+        let link = self.dir.join(".git");
+        if link.is_dir() {
+            return Ok(link);
+        }
+        let target = std::fs::read_to_string(link).unwrap_or_default();
+        let named = target.trim_end().strip_prefix("gitdir: ").map(|dir| self.dir.join(dir));
+        let cause = || format!("{} is no longer a git checkout", self.dir.display());
+        let hint = "restore it; `paneteam up` restores a member's worktree";
+        named.filter(|dir| dir.is_dir()).with_context(|| Refusal::new(cause(), hint))
+    }
+}

@@ -1,0 +1,103 @@
+//! Commits and refs. Nothing here touches a checkout.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Git, STAND_IN};
+use crate::os::files;
+
+/// Git holds a ref's lock for milliseconds.
+const STALE_LOCK: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Serialize)]
+pub struct Commit {
+    pub id: String,
+    pub date: String,
+    pub subject: String,
+}
+
+impl Git {
+    /// The commit that `revision` names, if any.
+    pub fn commit(&self, revision: &str) -> Result<Option<String>> {
+        self.ask(&["rev-parse", "--quiet", "--verify", &format!("{revision}^{{commit}}")])
+    }
+
+    /// The commit of each ref that is `prefix` or below it, by the ref's full name.
+    pub fn refs(&self, prefix: &str) -> Result<BTreeMap<String, String>> {
+        let listing = self.line(&["for-each-ref", "--format=%(refname) %(objectname)", prefix])?;
+        let pairs = listing.lines().filter_map(|line| line.split_once(' '));
+        Ok(pairs.map(|(name, commit)| (name.to_owned(), commit.to_owned())).collect())
+    }
+
+    pub fn contains(&self, commit: &str, ancestor: &str) -> Result<bool> {
+        Ok(self.ask(&["merge-base", "--is-ancestor", ancestor, commit])?.is_some())
+    }
+
+    /// The commits that `selection` picks, in `git log`'s terms, newest first.
+    pub fn log(&self, selection: &[&str]) -> Result<Vec<Commit>> {
+        let format = ["log", "--no-show-signature", "--ignore-missing", "--format=%h %as %s"];
+        let commit = |line: &str| {
+            let mut parts = line.splitn(3, ' ').map(str::to_owned);
+            Some(Commit { id: parts.next()?, date: parts.next()?, subject: parts.next()? })
+        };
+        Ok(self.line(&[&format, selection].concat())?.lines().filter_map(commit).collect())
+    }
+
+    /// Each file here that the last `count` commits changed, once for each commit.
+    pub fn recently_changed(&self, count: usize) -> Result<Vec<PathBuf>> {
+        let options = ["--format=", "--name-only", "--no-renames", "--relative", "-z", "--", "."];
+        self.paths(&[&["log", &format!("-{count}")], &options[..]].concat())
+    }
+
+    /// The files that differ between two commits or trees.
+    pub fn difference(&self, from: &str, to: &str) -> Result<Vec<PathBuf>> {
+        self.paths(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to])
+    }
+
+    /// The files that `theirs` has changed since it parted from `ours`.
+    pub fn changed_since_fork(&self, ours: &str, theirs: &str) -> Result<Vec<PathBuf>> {
+        self.difference(&self.line(&["merge-base", ours, theirs])?, theirs)
+    }
+
+    /// Sets a ref of ours, unless it has moved from `old`. An empty `old` means that it is new.
+    pub fn set_ref(&self, name: &str, commit: &str, old: &str) -> Result<()> {
+        let update = || self.run(&["-c", "core.fsync=reference", "update-ref", name, commit, old]);
+        let retry = |error| {
+            let lock = self.git_path(&format!("{name}.lock"))?;
+            if !lock.exists() {
+                return Err(error);
+            }
+            crate::os::poll(STALE_LOCK * 2, || {
+                (!files::is_younger(&lock, STALE_LOCK)).then_some(())
+            });
+            files::remove_file(&lock).and_then(|()| update())
+        };
+        update().or_else(retry).map(drop)
+    }
+
+    /// One that is gone is no error, and one that the user has checked out is left to them.
+    pub fn delete_branch(&self, name: &str) -> Result<()> {
+        self.ask(&["branch", "--delete", "--force", name]).map(drop)
+    }
+
+    /// A worktree that has the branch checked out follows it.
+    pub fn rename_branch(&self, from: &str, to: &str) -> Result<()> {
+        self.run(&["branch", "--move", from, to]).map(drop)
+    }
+
+    /// A commit that no ref points to yet.
+    pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
+        let mut args = vec!["commit-tree", tree, "-m", message];
+        args.extend(parents.iter().flat_map(|parent| ["-p", parent]));
+        self.line(&args).or_else(|_| self.line(&[&STAND_IN, &args[..]].concat()))
+    }
+
+    /// Where git keeps its file `name` for this checkout.
+    pub(super) fn git_path(&self, name: &str) -> Result<PathBuf> {
+        Ok(self.dir.join(self.line(&["rev-parse", "--git-path", name])?))
+    }
+}

@@ -1,0 +1,178 @@
+//! The patterns of a member's territory, and whether two of them share a file.
+//!
+//! A file is a pattern with no wildcard, so one rule answers both "is this file yours?" and "do
+//! these territories overlap?". Brackets are plain characters, as in `app/[id]/page.tsx`.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Refusal, refuse, text};
+
+const LONGEST: usize = 256;
+const MOST_CHOICES: usize = 64;
+const ANY_DEPTH: &str = "**";
+
+/// Files below the team's folder. It has no braces left, and no empty, `.` or `..` part.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pattern(String);
+
+impl Pattern {
+    /// One pattern for each choice in braces. A folder stands for all that is below it.
+    pub fn parse(typed: &str) -> Result<Vec<Self>, Refusal> {
+        let shown = text::line(typed, 60);
+        let (mut open, mut patterns) = (vec![typed.to_owned()], Vec::new());
+        while let Some(next) = open.pop() {
+            if next.len() > LONGEST || open.len() + patterns.len() >= MOST_CHOICES {
+                refuse!("`{shown}` is over {LONGEST} bytes, or has over {MOST_CHOICES} choices"; "write it as several patterns");
+            }
+            match next.split_once('}').and_then(|(to, after)| Some((to.rsplit_once('{')?, after))) {
+                Some(((before, choices), after)) => {
+                    open.extend(choices.rsplit(',').map(|it| format!("{before}{it}{after}")))
+                }
+                None => patterns.push(Self::plain(&next, &shown)?),
+            }
+        }
+        Ok(patterns)
+    }
+
+    fn plain(typed: &str, shown: &str) -> Result<Self, Refusal> {
+        let mut parts: Vec<_> = typed.split('/').filter(|it| !["", "."].contains(it)).collect();
+        if typed.is_empty()
+            || typed.starts_with(['/', '~', '!'])
+            || typed.contains(['{', '}', '\\', '\0'])
+            || parts.contains(&"..")
+        {
+            refuse!("`{shown}` is not a pattern of files below the team's folder"; "write one such as \"src/api/**\" or \"docs/*.md\"");
+        }
+        if typed.ends_with('/') || !has_wildcard(typed) {
+            parts.push(ANY_DEPTH);
+        }
+        Ok(Self(parts.join("/")))
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        paths_meet(&self.parts(), &other.parts(), true)
+    }
+
+    /// The folder or file that it starts with, and a test for the paths below that.
+    pub fn split(&self) -> (PathBuf, impl Fn(&Path) -> bool) {
+        let mut parts = self.parts();
+        let plain = parts.iter().take_while(|part| !has_wildcard(part)).count();
+        let start = parts.drain(..plain).collect();
+        (start, move |below: &Path| {
+            let names: Vec<_> = below.iter().map(|name| name.to_string_lossy()).collect();
+            paths_meet(&parts, &Vec::from_iter(names.iter().map(AsRef::as_ref)), false)
+        })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn parts(&self) -> Vec<&str> {
+        self.0.split('/').collect()
+    }
+}
+
+fn has_wildcard(text: &str) -> bool {
+    text.contains(['*', '?'])
+}
+
+/// `other` is taken to the letter unless it `is_pattern`.
+fn paths_meet(pattern: &[&str], other: &[&str], is_pattern: bool) -> bool {
+    let names_meet = |one: &&str, other: &&str| {
+        let [one, other] = [one, other].map(|name| Vec::from_iter(name.chars()));
+        let agree = |a: &char, b: &char| a == b || *a == '?' || (is_pattern && *b == '?');
+        meet(&one, &other, &'*', is_pattern, agree)
+    };
+    meet(pattern, other, &ANY_DEPTH, is_pattern, names_meet)
+}
+
+/// Whether some sequence fits both, where `star` stands for any number of items.
+fn meet<T: PartialEq>(
+    one: &[T],
+    other: &[T],
+    star: &T,
+    both_have_stars: bool,
+    agree: impl Fn(&T, &T) -> bool,
+) -> bool {
+    // Whether the first `i` of the one and the first `j` of the other can stand for the same.
+    let mut reached = vec![vec![false; other.len() + 2]; one.len() + 2];
+    reached[0][0] = true;
+    for i in 0..=one.len() {
+        for j in 0..=other.len() {
+            match (one.get(i), other.get(j)) {
+                _ if !reached[i][j] => {}
+                (a, b) if a == Some(star) || (both_have_stars && b == Some(star)) => {
+                    (reached[i + 1][j], reached[i][j + 1]) = (true, true)
+                }
+                (Some(a), Some(b)) => reached[i + 1][j + 1] |= agree(a, b),
+                _ => {}
+            }
+        }
+    }
+    reached[one.len()][other.len()]
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    fn covers(typed: &str, file: &str) -> bool {
+        Pattern::parse(typed).unwrap().iter().any(|pattern| {
+            let (start, fits) = pattern.split();
+            Path::new(file).strip_prefix(start).is_ok_and(fits)
+        })
+    }
+
+    #[test]
+    fn patterns_mean_what_they_do_in_a_shell() {
+        for (typed, inside, outside) in [
+            ("src/api", "src/api/v1/x.rs", "src/api2/x.rs"),
+            ("./Makefile", "Makefile", "sub/Makefile"),
+            ("*.md", "README.md", "docs/a.md"),
+            ("**/*.{ts,tsx}", "a/b/c.tsx", "a/b/c.js"),
+            ("app/[id]/*", "app/[id]/page.tsx", "app/i/page.tsx"),
+            ("v?/", "v1/x", "v10/x"),
+            ("x*/b", "xy/b", "*/b"),
+        ] {
+            assert!(covers(typed, inside) && !covers(typed, outside), "{typed}");
+        }
+    }
+
+    /// Every path of up to three names, which is enough for two patterns of two to meet in.
+    fn all_paths() -> Vec<String> {
+        let names = ["a", "b", "aa", "ab", "ba", "bb"];
+        let longer = |paths: &Vec<String>| {
+            Some(paths.iter().flat_map(|it| names.map(|name| format!("{it}/{name}"))).collect())
+        };
+        let first = Vec::from(names.map(String::from));
+        std::iter::successors(Some(first), longer).take(3).flatten().collect()
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn two_patterns_overlap_just_if_a_file_is_in_both(
+            one in "([ab*?][ab*?]?)(/[ab*?][ab*?]?)?", other in "([ab*?][ab*?]?)(/[ab*?][ab*?]?)?",
+        ) {
+            let shared = all_paths().iter().any(|file| covers(&one, file) && covers(&other, file));
+            let [one, other] = [one, other].map(|it| Pattern::parse(&it).unwrap().remove(0));
+            prop_assert_eq!(one.overlaps(&other), shared);
+            prop_assert_eq!(other.overlaps(&one), shared);
+        }
+
+        #[test]
+        fn no_accepted_pattern_leaves_the_folder(typed in "[a./*{},]{0,12}") {
+            for pattern in Pattern::parse(&typed).unwrap_or_default() {
+                let start = pattern.split().0;
+                prop_assert!(start.is_relative() && start.iter().all(|part| part != ".."));
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Where a team's worktrees and branches are, and what they hold.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{AgentKind, MemberName, MemberSpec};
+
+/// What is done to each new worktree.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Furnishing {
+    /// Patterns of the ignored files that are copied in.
+    pub copy: Vec<super::Pattern>,
+    /// A shell line.
+    pub setup: Option<String>,
+}
+
+/// The repository of a team that has worktrees.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Repo {
+    /// The top of the user's checkout.
+    pub top: PathBuf,
+    /// The branch that the team started from.
+    pub base: String,
+    /// The folder with the worktrees.
+    pub home: PathBuf,
+    /// Whose worktree and branch are ours. A name is noted before either is made.
+    pub places: BTreeSet<MemberName>,
+}
+
+impl Repo {
+    /// The name of the team's own branch and checkout. No member can have it.
+    pub fn team() -> MemberName {
+        MemberName::from_any("team", "team")
+    }
+
+    /// Whether the member is to have a worktree. An `exec` member has one unless it says otherwise,
+    /// so that it does not test the wrong code.
+    pub fn is_for(&self, member: &MemberSpec) -> bool {
+        let is_within = member.folder.starts_with(&self.top);
+        member.worktree.unwrap_or(member.agent == AgentKind::Exec && is_within)
+    }
+
+    pub fn worktree(&self, place: &MemberName) -> PathBuf {
+        self.home.join(place.as_str())
+    }
+
+    /// The worktree that `path` is in, or `None` for the user's checkout, and the path within it.
+    pub fn locate<'a>(&self, path: &'a Path) -> Option<(Option<&MemberName>, &'a Path)> {
+        let within = |place| Some((Some(place), path.strip_prefix(self.worktree(place)).ok()?));
+        self.places
+            .iter()
+            .find_map(within)
+            .or(path.strip_prefix(&self.top).ok().map(|it| (None, it)))
+    }
+}
+
+/// One branch of a team's, and its checkout.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Work {
+    /// A member, or `team`.
+    #[serde(skip)]
+    pub place: MemberName,
+    pub branch: String,
+    /// `None` if there is no such folder.
+    pub worktree: Option<PathBuf>,
+    /// Files with uncommitted changes.
+    pub changes: usize,
+    /// Commits that the team's branch lacks; or, of that branch, that the user's lacks.
+    pub unmerged: usize,
+}
+
+impl Work {
+    /// "2 changed files, 1 unmerged commit".
+    pub fn summary(&self) -> String {
+        let counts = [(self.changes, "changed file"), (self.unmerged, "unmerged commit")];
+        let parts = counts.into_iter().filter(|(count, _)| *count > 0);
+        match super::text::list(parts.map(|(count, noun)| super::text::count(count, noun))) {
+            none if none.is_empty() => "all merged".to_owned(),
+            some => some,
+        }
+    }
+}

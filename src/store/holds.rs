@@ -1,0 +1,25 @@
+//! `holds.json`. No hold outlives a turn, so it is not journalled, and a damaged one is an empty one.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::{Change, Store};
+use crate::model::Holds;
+use crate::os::files;
+
+impl Store {
+    pub fn holds(&self) -> Holds {
+        files::peek_json(&self.holds_path()).unwrap_or_default()
+    }
+
+    fn holds_path(&self) -> PathBuf {
+        self.state_dir.join("holds.json")
+    }
+}
+
+impl Change<'_> {
+    pub fn set_holds(&mut self, holds: &Holds) -> Result<()> {
+        self.writes.file(self.store.holds_path(), &serde_json::to_vec(holds)?)
+    }
+}

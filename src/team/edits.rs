@@ -1,0 +1,168 @@
+//! Whether a member may edit a file: it has to be in its own checkout, in nobody else's territory,
+//! and held by nobody else. Any spelling of a path, or link to it, is the same file.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use super::Team;
+use crate::model::{Holds, MemberName, MemberSpec, Pattern, refuse, text};
+use crate::os::files;
+use crate::store::Change;
+
+/// An edit can be seen this long before its runner has said that a turn has begun.
+const TURN_LAG: SignedDuration = SignedDuration::from_secs(5);
+
+#[derive(Debug, Serialize)]
+pub struct HeldFile {
+    pub file: String,
+    pub holder: MemberName,
+    pub waiting: Vec<MemberName>,
+}
+
+impl Team {
+    /// Takes the file for the caller's turn. `Some` refuses the edit, in words for its model.
+    pub fn request_edit(&self, path: &Path) -> Result<Option<String>> {
+        let Some(member) = self.spec().find(&self.caller) else { return Ok(None) };
+        let path = files::resolve(&self.workplace(member).join(path));
+        if let Some(refusal) = self.trespass(member, &path) {
+            return Ok(Some(refusal));
+        }
+        let (file, shown) = (path.to_string_lossy(), self.shorten(&path));
+        if let Some(owner) = self.owner_of(&path)? {
+            return Ok(Some(format!(
+                "{shown} is in {owner}'s territory, so it was not changed. Do not change it by other means: \
+                send {owner} the change that you need, or add a task for {owner}."
+            )));
+        }
+        if !self.spec().rules.holds {
+            return Ok(None);
+        }
+        let holder = self.change_holds(|holds, change| {
+            let other = holds.holder(&file).filter(|(name, _)| **name != self.caller);
+            if let Some((lapsed, _)) =
+                other.filter(|(name, it)| !self.may_be_editing(name, it.since))
+            {
+                let lapsed = lapsed.clone();
+                self.end_holds(holds, change, |holder, _| *holder == lapsed);
+            }
+            holds.take(&self.caller, &file, Timestamp::now())
+        })?;
+        Ok(holder.map(|holder| {
+            format!(
+                "{holder} is editing {shown}, so it was not changed. Do not change it by other means. \
+                Do what else you can, and end your turn: you are woken when the file is free."
+            )
+        }))
+    }
+
+    pub fn held_files(&self) -> Vec<HeldFile> {
+        let Holds { holders, waiting } = self.store.holds();
+        let live = holders.into_iter().filter(|(name, it)| self.may_be_editing(name, it.since));
+        let held =
+            live.flat_map(|(holder, it)| it.files.into_iter().map(move |it| (holder.clone(), it)));
+        let view = |(holder, file): (MemberName, String)| HeldFile {
+            waiting: waiting.get(&file).into_iter().flatten().cloned().collect(),
+            file,
+            holder,
+        };
+        held.map(view).collect()
+    }
+
+    /// Ends the holds of the member, or on the file, that `what` names. Returns how many there were.
+    pub fn release_holds(&self, what: &str) -> Result<usize> {
+        let path = files::resolve(&std::path::absolute(what)?);
+        let is_meant = |holder: &MemberName, file: &str| holder.is(what) || path == Path::new(file);
+        let held: Vec<_> =
+            self.held_files().into_iter().filter(|it| is_meant(&it.holder, &it.file)).collect();
+        if held.is_empty() && self.spec().member(what).is_err() {
+            refuse!("`{}` is no member, and no file that is held", text::line(what, 200); "see `paneteam holds`");
+        }
+        if let Some(other) = held.iter().find(|it| it.holder != self.caller && !self.directs()) {
+            refuse!("{} cannot end {}'s hold", self.caller, other.holder; "ask the lead or the user");
+        }
+        self.change_holds(|holds, change| self.end_holds(holds, change, is_meant))?;
+        Ok(held.len())
+    }
+
+    /// Part of the change by which the caller's turn ends, or it is found dead.
+    pub(super) fn let_go(&self, change: &mut Change<'_>) -> Result<()> {
+        self.edit_holds(change, |holds, change| {
+            self.end_holds(holds, change, |holder, _| *holder == self.caller)
+        })
+    }
+
+    /// A path as a person in the team's folder would give it.
+    pub fn shorten(&self, path: &Path) -> String {
+        text::line(&path.strip_prefix(&self.record().folder).unwrap_or(path).to_string_lossy(), 300)
+    }
+
+    fn change_holds<T>(&self, edit: impl Fn(&mut Holds, &mut Change<'_>) -> T) -> Result<T> {
+        self.store.change(|change| self.edit_holds(change, &edit))
+    }
+
+    fn edit_holds<T>(
+        &self,
+        change: &mut Change<'_>,
+        edit: impl FnOnce(&mut Holds, &mut Change<'_>) -> T,
+    ) -> Result<T> {
+        let before = self.store.holds();
+        let mut holds = before.clone();
+        let outcome = edit(&mut holds, change);
+        (holds != before).then(|| change.set_holds(&holds)).transpose().map(|_| outcome)
+    }
+
+    fn end_holds(
+        &self,
+        holds: &mut Holds,
+        change: &mut Change<'_>,
+        ends: impl Fn(&MemberName, &str) -> bool,
+    ) {
+        for (waiter, files) in holds.release(ends) {
+            let files = text::list(files.iter().map(|file| self.shorten(file.as_ref())));
+            let notice = format!("Now free: {files}. Read again before you edit, and carry on.");
+            if self.spec().find(&waiter).is_some() {
+                change.post(&MemberName::system(), &waiter, text::head(&notice, 20_000).to_owned());
+            }
+        }
+    }
+
+    fn may_be_editing(&self, holder: &MemberName, since: Timestamp) -> bool {
+        let is_recent = Timestamp::now().duration_since(since) < TURN_LAG;
+        let status = self.live_status(holder).filter(|status| !status.state.is_down());
+        status.is_some_and(|status| status.mid_turn || status.background || is_recent)
+    }
+
+    /// Why `member` has no business in the checkout that `path` is in.
+    fn trespass(&self, member: &MemberSpec, path: &Path) -> Option<String> {
+        let (repo, workplace) = (self.record().repo.as_ref()?, self.workplace(member));
+        let ((place, within), own) = (repo.locate(path)?, repo.locate(&workplace)?.0);
+        let right = own.map_or(repo.top.clone(), |own| repo.worktree(own)).join(within);
+        (place != own).then(|| {
+            let (path, right) = (path.display(), right.display());
+            format!("{path} is not in the checkout that you work in, so it was not changed. Yours is {right}.")
+        })
+    }
+
+    /// The other member in whose territory `path` is. One that is stopped has given it up.
+    fn owner_of(&self, path: &Path) -> Result<Option<&MemberName>> {
+        let folder = self.folder_beside(path);
+        let covers = |pattern: &Pattern| {
+            let (start, fits) = pattern.split();
+            path.strip_prefix(files::resolve(&folder.join(start))).is_ok_and(fits)
+        };
+        let mut owners = self.spec().members.iter().filter(|it| it.owns.iter().any(covers));
+        Ok(match owners.next().map(|owner| &owner.name).filter(|name| **name != self.caller) {
+            Some(owner) if self.store.summary()?.member(owner).stop.is_none() => Some(owner),
+            _ => None,
+        })
+    }
+
+    /// The team's folder, as it is in the checkout that `path` is in.
+    fn folder_beside(&self, path: &Path) -> PathBuf {
+        let place = self.record().repo.as_ref().and_then(|repo| repo.locate(path)?.0);
+        self.folder_in(place, &self.record().folder)
+    }
+}

@@ -1,0 +1,146 @@
+//! Removing worktrees and branches: all of them once their work is safe elsewhere, or none.
+
+use anyhow::Result;
+
+use super::{Site, branch, full, in_parallel, named};
+use crate::model::{MemberName, Repo, TeamName, refuse, text};
+use crate::os::files;
+use crate::team::Team;
+
+/// What only one branch or worktree holds.
+#[derive(Default)]
+struct AtRisk {
+    reasons: Vec<String>,
+    commits: Vec<String>,
+    has_files: bool,
+}
+
+impl Team {
+    /// With `force`, work that is nowhere else is saved first. Returns the refs that hold it.
+    pub(in crate::team) fn clear_worktrees(&self, force: bool) -> Result<Vec<String>> {
+        let Some(site) = self.site()? else { return Ok(Vec::new()) };
+        if !site.repo.top.join(".git").exists() {
+            let (top, home) = (site.repo.top.display(), site.repo.home.display());
+            if site.repo.home.exists() {
+                refuse!("the repository in {top} is gone, so the worktrees in {home} may be all that is left of it"; "take what you need from there, and delete that folder");
+            }
+            return Ok(Vec::new());
+        }
+        let saved = site.clear(&Vec::from_iter(site.repo.places.iter().cloned()), force)?;
+        let _holds_something_of_the_users = std::fs::remove_dir(&site.repo.home);
+        Ok(saved)
+    }
+
+    /// Takes back the worktree of a member that could not start, unless it holds anything.
+    pub(in crate::team) fn discard_worktree(&mut self, member: &MemberName) -> Result<()> {
+        let is_cleared = |site: Site<'_>| {
+            site.repo.places.contains(member)
+                && site.clear(std::slice::from_ref(member), false).is_ok()
+        };
+        let mut record = self.record().clone();
+        if self.site()?.is_some_and(is_cleared) {
+            record.repo.iter_mut().for_each(|repo| _ = repo.places.remove(member));
+            if record.repo.as_ref().is_some_and(|repo| repo.places.len() == 1)
+                && self.clear_worktrees(false).is_ok()
+            {
+                record.repo = None;
+            }
+        }
+        self.store.update_record(record)
+    }
+
+    /// Frees the branches' names for the next run.
+    pub(in crate::team) fn rename_branches(&self, team: &TeamName) -> Result<()> {
+        let Some(site) = self.site()? else { return Ok(()) };
+        for place in &site.repo.places {
+            if site.git.commit(&full(&site.branch(place)))?.is_some() {
+                site.git.rename_branch(&site.branch(place), &branch(team, place))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Site<'_> {
+    fn clear(&self, places: &[MemberName], force: bool) -> Result<Vec<String>> {
+        for place in places {
+            // What was staged in a worktree that has been deleted is still with git.
+            if self.git.knows(&self.repo.worktree(place))? {
+                self.git.register(&self.repo.worktree(place), &self.branch(place))?;
+            }
+        }
+        let risks = in_parallel(places, |place| self.at_risk(place, places));
+        let risks: Vec<_> =
+            places.iter().zip(risks.into_iter().collect::<Result<Vec<_>>>()?).collect();
+        let endangered = risks.iter().filter(|(_, risk)| !risk.reasons.is_empty());
+        let lines: String = endangered
+            .map(|(place, risk)| format!("\n  {}: {}", self.branch(place), risk.reasons.join("; ")))
+            .collect();
+        if !lines.is_empty() && !force {
+            refuse!(
+                "nothing was removed, since this work is nowhere else:{lines}";
+                "bring it in with `paneteam merge`, or pass --force to save it under a ref and remove the rest"
+            );
+        }
+        let mut saved = Vec::new();
+        for (place, mut risk) in risks {
+            if risk.has_files {
+                let snapshot =
+                    self.checkout(place).snapshot(&format!("What {place}'s worktree held"))?;
+                risk.commits
+                    .retain(|commit| !self.git.contains(&snapshot, commit).unwrap_or(false));
+                risk.commits.push(snapshot);
+            }
+            for commit in &risk.commits {
+                saved.push(self.save(place, commit)?);
+            }
+        }
+        for place in places {
+            self.git.remove_worktree(&self.repo.worktree(place))?;
+            self.team.set_up_mark(place).iter().try_for_each(|mark| files::remove_file(mark))?;
+            self.git.delete_branch(&self.branch(place))?;
+        }
+        Ok(saved)
+    }
+
+    /// `going` are the places that are removed with it.
+    fn at_risk(&self, place: &MemberName, going: &[MemberName]) -> Result<AtRisk> {
+        let (worktree, mut risk) = (self.checkout(place), AtRisk::default());
+        let mut tips = Vec::from_iter(self.git.commit(&full(&self.branch(place)))?);
+        if worktree.is_filled() {
+            let inner = worktree.inner_repositories()?;
+            if !inner.is_empty() {
+                refuse!("nothing was removed, since {} holds repositories whose work no ref can save: {}", worktree.dir().display(), named(&inner); "push or move them first");
+            }
+            let changes = worktree.changes()?.all();
+            risk.reasons
+                .extend(worktree.under_way()?.map(|what| format!("a {what} is unfinished")));
+            risk.reasons.extend(
+                (!changes.is_empty()).then(|| format!("not committed: {}", named(&changes))),
+            );
+            risk.has_files = !risk.reasons.is_empty();
+            tips.push(worktree.head()?);
+            tips.dedup();
+        } else if worktree.dir().exists() && !self.git.knows(worktree.dir())? {
+            refuse!("nothing was removed, since git no longer knows {} as a worktree", worktree.dir().display(); "take what you need from there, and delete that folder");
+        }
+        // The team's branch answers for what has landed.
+        let stays = |other: &&MemberName| **other == Repo::team() && *place != Repo::team();
+        let ours = going.iter().filter(|other| !stays(other));
+        let ours: Vec<_> = ours.map(|it| format!("--exclude={}", self.branch(it))).collect();
+        let base = self.git.commit(&full(&self.repo.base))?;
+        for tip in tips {
+            let mut selection = vec![tip.as_str(), "--not"];
+            selection.extend(ours.iter().map(String::as_str));
+            selection.extend(["--branches", "--tags", "--remotes", "--"]);
+            let count = self.git.log(&selection)?.len();
+            if count > 0
+                && !base.as_ref().map_or(Ok(false), |base| self.git.has_changes_of(base, &tip))?
+            {
+                risk.reasons.push(text::count(count, "unmerged commit"));
+                risk.commits.push(tip);
+            }
+        }
+        Ok(risk)
+    }
+}

@@ -1,0 +1,177 @@
+//! Giving a team its branches and worktrees. Each step can be done again, so a crash or a deletion
+//! by hand is repaired by doing them all.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::{Site, branch, full, in_parallel};
+use crate::git::Git;
+use crate::model::{MemberName, Refusal, Repo, TeamName, refuse, text};
+use crate::os::Environment;
+use crate::os::files::{self, At};
+use crate::store::Record;
+use crate::team::Team;
+
+/// What `record` is to say of its repository, with every worktree that its members ask for. Refuses
+/// what could not be made, and changes nothing. The branches of `leaving` are about to be renamed.
+pub fn plan(
+    state_dir: &Path,
+    record: &Record,
+    leaving: Option<&Repo>,
+    env: &Environment,
+) -> Result<Option<Repo>> {
+    let members = &record.spec.members;
+    let git = || Git::new(env.clone(), &record.folder);
+    let mut repo = match (&record.repo, members.iter().find(|it| it.worktree == Some(true))) {
+        (Some(repo), _) => repo.clone(),
+        (None, None) => return Ok(None),
+        (None, Some(first)) => discover(&git()?, home(state_dir, record))
+            .with_context(|| format!("{} cannot have a worktree", first.name))?,
+    };
+    let asking: Vec<_> = members.iter().filter(|member| repo.is_for(member)).collect();
+    if let Some(stray) =
+        asking.iter().find(|it| !it.folder.starts_with(&repo.top) || !it.agent.has_pane())
+    {
+        refuse!("{} does not run in {}, so it cannot have a worktree", stray.name, repo.top.display(); "set worktree = false for it");
+    }
+    let wanted = asking.iter().map(|member| member.name.clone()).chain([Repo::team()]);
+    let new: Vec<_> = wanted.filter(|place| !repo.places.contains(place)).collect();
+    if new.is_empty() {
+        return Ok(Some(repo));
+    }
+    let team: TeamName = state_dir.file_name().unwrap_or_default().to_string_lossy().parse()?;
+    let existing = git()?.refs(&full("paneteam"))?;
+    for place in new.iter().filter(|place| leaving.is_none_or(|old| !old.places.contains(place))) {
+        let ours = PathBuf::from(full(&branch(&team, place)));
+        let clashes = |name: &&String| ours.starts_with(name) || Path::new(name).starts_with(&ours);
+        if let Some(taken) = existing.keys().find(clashes) {
+            let taken = taken.trim_start_matches("refs/heads/");
+            refuse!(
+                "the branch {taken} is not this team's, and is in the way of {}", branch(&team, place);
+                "rename it with `git branch -m {taken} NEW`, or give the team another name"
+            );
+        }
+    }
+    repo.places.extend(new);
+    Ok(Some(repo))
+}
+
+/// Beside the team's state and not in it, so that archiving and `rm` never move them by accident.
+pub(super) fn home(state_dir: &Path, record: &Record) -> PathBuf {
+    let team = state_dir.file_name().unwrap_or_default().display();
+    state_dir.with_file_name(".worktrees").join(format!("{team}-{}", text::head(&record.run, 6)))
+}
+
+fn discover(git: &Git, home: PathBuf) -> Result<Repo> {
+    git.check_version()?;
+    let top =
+        git.top().map_err(|error| match error.to_string().contains("not a git repository") {
+            true => {
+                let cause = format!("{} is not in a git repository", git.dir().display());
+                Refusal::new(
+                    cause,
+                    "run `git init` and make a first commit, or do without worktrees",
+                )
+                .into()
+            }
+            false => error,
+        })?;
+    git.head()?;
+    let Some(base) = git.branch()? else {
+        refuse!("HEAD is detached in {}, so the work would have no branch to go back to", top.display(); "check out a branch, or make one with `git switch -c NAME`");
+    };
+    Ok(Repo { top, base, home: files::resolve(&home), places: Default::default() })
+}
+
+impl Team {
+    /// Makes whatever is missing of the team's branches and worktrees, and tells `progress`.
+    pub(in crate::team) fn make_worktrees(&self, progress: Option<fn(&str)>) -> Result<()> {
+        let Some(site) = self.site()? else { return Ok(()) };
+        let say = |words: String| progress.iter().for_each(|show| show(&words));
+        let members = self.spec().members.iter().filter(|member| self.has_worktree(member));
+        let mut places: Vec<_> = members.map(|member| member.name.clone()).collect();
+        let refs = site.git.refs(&full(&format!("paneteam/{}", self.name())))?;
+        if !refs.contains_key(&full(&site.team_branch())) {
+            site.git.set_ref(&full(&site.team_branch()), &site.tip_of(&site.repo.base)?, "")?;
+            let unseen = site.git.changes()?.tracked;
+            if !unseen.is_empty() {
+                say(format!(
+                    "the worktrees lack your uncommitted changes to {}",
+                    super::named(&unseen)
+                ));
+            }
+        }
+        site.follow_base()?;
+        // Only a member that has no worktree of its own needs the team's.
+        places.extend((places.len() < self.spec().members.len()).then(Repo::team));
+        let mut due = Vec::new();
+        for place in places {
+            due.extend(site.register(&place)?.then_some(place));
+        }
+        if !due.is_empty() {
+            say(format!(
+                "checking out {} in {}",
+                text::count(due.len(), "worktree"),
+                site.repo.home.display()
+            ));
+        }
+        let fill = |place: &MemberName| {
+            site.fill(place).map(|()| say(format!("{} is checked out", site.branch(place))))
+        };
+        in_parallel(&due, fill).into_iter().collect()
+    }
+
+    /// Puts back the caller's worktree if it has been deleted, and says whether it had to.
+    pub(in crate::team) fn mend_worktree(&self) -> Result<bool> {
+        if self.own_worktree().is_none_or(|worktree| worktree.join(".git").exists()) {
+            return Ok(false);
+        }
+        self.site()?.map_or(Ok(false), |site| site.provide(&self.caller))
+    }
+
+    /// Exists once the set-up command has succeeded in the worktree of `place`.
+    pub(in crate::team) fn set_up_mark(&self, place: &MemberName) -> Option<PathBuf> {
+        Some(self.record().repo.as_ref()?.worktree(place).with_extension("set-up"))
+    }
+}
+
+impl Site<'_> {
+    /// Returns whether the worktree had to be made or repaired.
+    pub(super) fn provide(&self, place: &MemberName) -> Result<bool> {
+        self.register(place)?.then(|| self.fill(place)).transpose().map(|it| it.is_some())
+    }
+
+    /// Returns whether it is still to be filled.
+    fn register(&self, place: &MemberName) -> Result<bool> {
+        if self.checkout(place).is_filled() {
+            return Ok(false);
+        }
+        let (name, tip) = (self.branch(place), self.tip_of(&self.team_branch())?);
+        if self.git.commit(&full(&name))?.is_none() {
+            self.git.set_ref(&full(&name), &tip, "")?;
+        }
+        self.team.set_up_mark(place).iter().try_for_each(|mark| files::remove_file(mark))?;
+        let start = if *place == Repo::team() { tip } else { name };
+        self.git.register(&self.repo.worktree(place), &start).map(|()| true)
+    }
+
+    fn fill(&self, place: &MemberName) -> Result<()> {
+        let (worktree, folder) = (self.checkout(place), &self.team.record().folder);
+        // First, since only a checkout marks the worktree as made.
+        let here = self.git.within(folder);
+        for file in here.ignored(&self.team.spec().rules.worktrees.copy)? {
+            let (from, to) =
+                (folder.join(&file), self.team.folder_in(Some(place), folder).join(&file));
+            if from.is_file() && to.symlink_metadata().is_err() {
+                files::create_dir(to.parent().unwrap_or(&to))?;
+                std::fs::copy(&from, &to).at("copy", &from)?;
+            }
+        }
+        if !worktree.is_filled() {
+            worktree.fill()?;
+        }
+        let member = self.team.spec().find(place);
+        member.iter().try_for_each(|member| files::create_dir(&self.team.workplace(member)))
+    }
+}

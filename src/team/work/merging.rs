@@ -1,0 +1,123 @@
+//! `merge`: the team's branch goes into the user's, whole, or nothing is changed.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Site, named};
+use crate::git::{Commit, Obstacle};
+use crate::model::{Refusal, Repo, Work, refuse};
+use crate::team::Team;
+
+/// What a merge has done, or would do.
+#[derive(Debug, Serialize)]
+pub struct Merged {
+    pub branch: String,
+    pub into: String,
+    pub merged: bool,
+    /// Newest first, without merge commits.
+    pub commits: Vec<Commit>,
+    pub files: Vec<PathBuf>,
+    pub conflicts: Vec<PathBuf>,
+    /// The members' branches that hold more.
+    pub left_behind: Vec<Work>,
+    /// The refs with what was set aside from worktrees.
+    pub saved: Vec<String>,
+    /// An earlier merge had been cut short, and was undone first.
+    pub repaired: bool,
+    /// Why it is not done, or could not be.
+    pub refusal: Option<Refusal>,
+}
+
+impl Team {
+    /// With `check`, only finds out.
+    pub fn merge(&self, check: bool) -> Result<Merged> {
+        if !check {
+            self.require_person("merge")?;
+        }
+        let Some(site) = self.site()? else {
+            refuse!("{} has no worktrees, so its work is in your checkout already", self.name(); "look at it with `git status`");
+        };
+        let (git, branch, into) = (&site.git, site.team_branch(), site.repo.base.clone());
+        let repaired = !check && git.recover()?;
+        let (tip, base) = (site.tip_of(&branch)?, site.tip_of(&into)?);
+        let is_new = !git.contains(&base, &tip)? && !git.has_changes_of(&base, &tip)?;
+        let mut left_behind = self.work();
+        left_behind.retain(|it| it.changes > 0 || (it.unmerged > 0 && it.place != Repo::team()));
+        let mut merged = Merged {
+            commits: if is_new {
+                git.log(&["--no-merges", &tip, "--not", &base, "--"])?
+            } else {
+                Vec::new()
+            },
+            files: if is_new { git.changed_since_fork(&base, &tip)? } else { Vec::new() },
+            saved: git.refs(&site.saved_refs())?.into_keys().collect(),
+            refusal: site.check_checkout()?,
+            merged: false,
+            conflicts: Vec::new(),
+            branch,
+            into,
+            left_behind,
+            repaired,
+        };
+        if is_new {
+            site.merge(&mut merged, &tip, check)?;
+        }
+        Ok(merged)
+    }
+}
+
+impl Site<'_> {
+    fn merge(&self, outcome: &mut Merged, tip: &str, check: bool) -> Result<()> {
+        let Merged { branch, into, .. } = &*outcome;
+        let (message, only_looks) =
+            (format!("Merge branch '{branch}'"), check || outcome.refusal.is_some());
+        let obstacle = match only_looks {
+            true => self.git.foresee(&self.tip_of(into)?, tip, &message)?.err(),
+            false => self.git.absorb(tip, &message)?,
+        };
+        let refusal = match obstacle {
+            Some(Obstacle::Conflict(files)) => {
+                let cause = format!("{branch} conflicts with {into} in {}", named(&files));
+                let hint = format!(
+                    "run `git merge {branch}` and resolve them, or give a member the task of merging {into} into its branch"
+                );
+                outcome.conflicts = files;
+                Refusal::new(cause, hint)
+            }
+            Some(Obstacle::Uncommitted(files)) => Refusal::new(
+                format!("the merge would touch your uncommitted work in {}", named(&files)),
+                "commit, stash or move that, and run `paneteam merge` again",
+            ),
+            None => {
+                outcome.merged = !only_looks;
+                return outcome.merged.then(|| self.follow_base()).transpose().map(drop);
+            }
+        };
+        outcome.refusal.get_or_insert(refusal);
+        Ok(())
+    }
+
+    /// Why the user's checkout can take no merge at all.
+    fn check_checkout(&self) -> Result<Option<Refusal>> {
+        let (base, top, now) = (&self.repo.base, self.repo.top.display(), self.git.branch()?);
+        Ok(match self.git.under_way()? {
+            Some(what) => Some(Refusal::new(
+                format!("a {what} is unfinished in {top}"),
+                "finish or abort it first",
+            )),
+            None if now.as_ref() != Some(base) => Some(Refusal::new(
+                format!(
+                    "the team started from {base}, and {top} is on {}",
+                    now.as_deref().unwrap_or("a detached HEAD")
+                ),
+                format!(
+                    "run `git switch {base}`; to have the work here instead, run `git merge {}`",
+                    self.team_branch()
+                ),
+            )),
+            None => None,
+        })
+    }
+}

@@ -1,0 +1,52 @@
+//! Keeping the member's worktree fit to run in.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::{Outfit, Worker};
+use crate::model::Gate;
+use crate::os::files;
+
+impl Worker {
+    /// Repairs the worktree, or moves into one that the member has been given since it started.
+    /// Returns whether the team's set-up command has yet to succeed there.
+    pub fn settle_in(&mut self, outfit: &mut Outfit) -> Result<bool> {
+        self.team.store.refresh()?;
+        let (team, name) = (&self.team, &self.spec.name);
+        let Some(member) = team.spec().find(name).filter(|it| team.has_worktree(it)) else {
+            return Ok(false);
+        };
+        team.mend_worktree()?;
+        self.spec.folder = team.workplace(member);
+        outfit.env.set("PWD", &self.spec.folder);
+        let is_due = team.set_up_mark(name).is_some_and(|mark| !mark.exists());
+        Ok(is_due && team.spec().rules.worktrees.setup.is_some())
+    }
+
+    /// A member that was cut off in its work finds its files as it left them.
+    pub fn freshen(&self) -> Result<()> {
+        (!self.published.unfinished).then(|| self.team.freshen_worktree()).transpose().map(drop)
+    }
+
+    /// The set-up command as it was written, and ready to run in the team's folder of the worktree.
+    pub fn set_up_command(&self, outfit: &Outfit) -> (String, Command) {
+        let line = self.team.spec().rules.worktrees.setup.clone().unwrap_or_default();
+        let (words, original) = (Gate::shell(&line), &self.team.record().folder);
+        let folder = self.team.folder_in(Some(&self.spec.name), original);
+        let mut command = outfit.env.command(words[0].as_ref());
+        command
+            .args(&words[1..])
+            .current_dir(&folder)
+            .env("PWD", folder)
+            .env("PANETEAM_FOLDER", original);
+        (line, command)
+    }
+
+    pub fn note_set_up(&self) -> Result<()> {
+        self.team
+            .set_up_mark(&self.spec.name)
+            .iter()
+            .try_for_each(|mark| files::write(mark, &[]).map(drop))
+    }
+}

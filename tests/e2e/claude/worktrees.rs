@@ -1,0 +1,160 @@
+//! Claude Code in worktrees.
+
+use serde_json::json;
+use testkit::Latch;
+
+use super::*;
+use crate::worktrees::{Worktrees, repository};
+
+const TEAM: &str = r#"
+[defaults]
+permission_mode = "acceptEdits"
+allow = ["Bash"]
+[[member]]
+name = "lead"
+permission_mode = "manual"
+allow = []
+[[member]]
+name = "api"
+worktree = true
+[[member]]
+name = "ui"
+worktree = true
+[[member]]
+name = "docs"
+role = "writer"
+[[task]]
+key = "api"
+subject = "echo api >a.txt"
+owner = "api"
+[[task]]
+key = "ui"
+subject = "echo ui >a.txt"
+owner = "ui"
+[[task]]
+subject = "cp a.txt docs.txt"
+owner = "docs"
+after = ["api", "ui"]
+"#;
+
+fn bash(command: &str) -> Reply {
+    Reply::tool("Bash", json!({ "command": command }))
+}
+
+/// Runs its task's subject, and then does whatever each refusal says.
+fn teammate(request: &Request, [ui_has_begun, api_has_landed]: &[Latch; 2]) -> Reply {
+    let (name, history) = (who(request), request.all_text());
+    let mut handovers =
+        history.lines().filter_map(|it| it.strip_prefix("Task ")?.split_once(" is yours: "));
+    let (id, script) = handovers.next_back().unwrap();
+    match request.results.last() {
+        None => bash(script),
+        Some(result) if result.tool == "Bash" => {
+            match name.as_str() {
+                "api" => ui_has_begun.wait(),
+                "ui" => (ui_has_begun.open(), api_has_landed.wait()).1,
+                _ => {}
+            }
+            ours("complete_task", json!({ "id": id, "result": "done" }))
+        }
+        Some(result) if result.text.contains("not committed") => {
+            bash("git add . && git commit -m Work")
+        }
+        Some(result) if result.text.contains("conflict with the team's branch in a.txt") => {
+            bash("grep -v '^[<=>]' a.txt >both && mv both a.txt && git commit -am Resolved")
+        }
+        Some(_) => (api_has_landed.open(), Reply::text("Done.")).1,
+    }
+}
+
+/// Reads `a.txt` where it has been told that the team's work is.
+fn lead(request: &Request) -> Reply {
+    let told =
+        request.text.split_once("checked out in ").and_then(|(_, rest)| rest.split_once(": "));
+    match told.filter(|_| request.text.contains("Completed task 3")) {
+        Some((checkout, _)) => {
+            Reply::tool("Read", json!({ "file_path": format!("{checkout}/docs.txt") }))
+        }
+        None => Reply::text(request.results.last().map_or("Noted.", |result| &result.text)),
+    }
+}
+
+#[test]
+fn three_members_finish_dependent_tasks_through_a_conflict_and_all_of_it_is_merged() {
+    let (world, latches) = (repository(), [Latch::new(), Latch::new()]);
+    let model = world.claude(move |request| match who(request).as_str() {
+        "lead" => lead(request),
+        _ => teammate(request, &latches),
+    });
+    let role = "---\nname: writer\ndescription: Writes\nisolation: worktree\n---\nWrite.\n";
+    world.write(world.home().join(".claude/agents/writer.md"), role);
+    world.up(TEAM);
+    assert_has(&world.finish(), &["ui", "api"]);
+    let results = model.requests().into_iter().flat_map(|request| request.results);
+    assert_eq!(
+        results.filter(|result| result.text.contains("between conflict markers")).count(),
+        1
+    );
+    assert_eq!(world.shell("cat a.txt").ok(), "one");
+
+    world.shell("paneteam merge && paneteam down && paneteam rm").ok();
+    assert_eq!(world.shell("cat a.txt docs.txt; git status --short").ok(), "ui\napi\nui\napi");
+}
+
+/// Makes the call that its mail spells out, as `TOOL {INPUT}` after `call `.
+fn obedient(request: &Request) -> Reply {
+    let call =
+        request.text.lines().rev().find_map(|line| line.strip_prefix("call ")?.split_once(' '));
+    match call.filter(|_| request.results.is_empty()) {
+        Some((tool, input)) => Reply::tool(tool, serde_json::from_str(input).unwrap()),
+        None => Reply::text(request.results.last().map_or("Noted.", |result| &result.text)),
+    }
+}
+
+#[track_caller]
+fn call(world: &World, member: &str, tool: &str, input: Value) -> String {
+    world.paneteam(&["send", member, &format!("call {tool} {input}")]).ok();
+    world.finish()
+}
+
+#[test]
+fn a_worktree_keeps_its_member_out_of_the_users_checkout_and_under_the_users_rules() {
+    let world = repository();
+    world.claude(obedient);
+    let rules = json!({ "permissions": { "deny": ["Bash(touch:*)"] } });
+    world.write(".claude/settings.local.json", rules.to_string());
+    world.up("[[member]]\nname = 'lead'\nworktree = true\npermission_mode = 'acceptEdits'\n");
+    let stray = json!({ "file_path": world.project().join("new.txt"), "content": "x" });
+    let own = world.worktree("lead").join("new.txt");
+    assert_has(
+        &call(&world, "lead", "Write", stray),
+        &["not in the checkout that you work in", own.to_str().unwrap()],
+    );
+    assert_has(&call(&world, "lead", "Bash", json!({ "command": "touch new.txt" })), &["denied"]);
+    assert!(!own.exists() && !world.project().join("new.txt").exists());
+
+    let before = world.member("lead");
+    world.end_processes();
+    world.run("up -d").ok();
+    let after = world.await_state("lead", "idle");
+    assert_eq!(
+        [&after["conversation"], &after["folder"]],
+        [&before["conversation"], &before["folder"]]
+    );
+}
+
+#[test]
+fn what_is_spawned_from_a_worktree_never_works_in_the_users_checkout() {
+    let world = repository();
+    let model = world.claude(obedient);
+    world.up(LEAD);
+    let spawn = |by, input| call(&world, by, "mcp__paneteam__spawn_teammate", input);
+    spawn("lead", json!({ "name": "api", "prompt": "Wait.", "worktree": true, "fork": "lead" }));
+    spawn("api", json!({ "name": "helper", "prompt": "Look.", "once": true }));
+    spawn("api", json!({ "name": "peer", "prompt": "Wait." }));
+    assert_eq!(world.worktree("helper"), world.worktree("api"));
+    assert_eq!(world.member("peer")["branch"], "paneteam/project/peer");
+    let told =
+        |request: &Request| request.results.iter().any(|it| it.text.contains("checked out in"));
+    assert_eq!(who(&model.wait_for("the spawn's result", told)), "lead");
+}
