@@ -148,6 +148,7 @@ fn what_is_spawned_from_a_worktree_never_works_in_the_users_checkout() {
     let world = repository();
     let model = world.claude(obedient);
     world.up(LEAD);
+    call(&world, "lead", "mcp__paneteam__team_status", json!({}));
     let spawn = |by, input| call(&world, by, "mcp__paneteam__spawn_teammate", input);
     spawn("lead", json!({ "name": "api", "prompt": "Wait.", "worktree": true, "fork": "lead" }));
     spawn("api", json!({ "name": "helper", "prompt": "Look.", "once": true }));
