@@ -13,7 +13,7 @@ use crate::os::terminal;
 use crate::team::Team;
 
 #[derive(clap::Args)]
-#[command(after_help = "Press ? in it for its keys.")]
+#[command(after_help = "Press ? in it for its keys.\n\nExample:  paneteam dashboard -t shop")]
 pub struct Args {
     /// The tmux key that has opened it. That key closes it again, and so does a jump.
     #[arg(long, hide = true, value_name = "KEY")]

@@ -2,11 +2,14 @@
 
 mod adopt;
 mod attach;
+mod completions;
 mod dashboard;
 mod demo;
 mod detach;
 mod doctor;
 mod down;
+#[cfg(test)]
+mod examples;
 mod focus;
 mod holds;
 mod inbox;
@@ -16,6 +19,7 @@ mod layout;
 mod lead;
 mod log;
 mod ls;
+mod man;
 mod mcp;
 mod merge;
 mod output;
@@ -27,6 +31,7 @@ mod receipt;
 mod report;
 mod restart;
 mod rm;
+mod schema;
 mod send;
 mod spawn;
 mod status;
@@ -83,10 +88,13 @@ enum Command {
     /// Take over a Claude Code team whose lead has died, or a plain task list
     Adopt(adopt::Args),
     /// Show the team's panes in this terminal
+    #[command(after_help = "Example:  paneteam attach -t shop")]
     Attach,
     /// Leave the team running, and return each terminal to where it came from
+    #[command(after_help = "Example:  paneteam detach")]
     Detach,
     /// End every process of the team, and keep its tasks, mail and conversations
+    #[command(after_help = "Example:  paneteam down -t shop")]
     Down,
     /// Add a member to the running team, in a new pane
     Spawn(spawn::Args),
@@ -105,14 +113,18 @@ enum Command {
     /// Delete the team's tasks, mail, history and worktrees; your files and conversations stay
     Rm(rm::Args),
     /// List all teams
+    #[command(after_help = "Example:  paneteam ls --json")]
     Ls,
     /// Check tmux, the agents and the team, and name the fix for each finding
+    #[command(after_help = "Example:  paneteam doctor")]
     Doctor,
     /// Write a commented paneteam.toml in this folder
     Init(init::Args),
     /// Watch a built-in team survey this folder; it needs no AI account and changes nothing
+    #[command(after_help = "Example:  paneteam demo")]
     Demo,
     /// Show what each member is doing
+    #[command(after_help = "Example:  paneteam status --json")]
     Status,
     /// Watch and steer the team on one live screen; also what a bare `paneteam` opens
     Dashboard(dashboard::Args),
@@ -123,6 +135,7 @@ enum Command {
     /// Print a member's screen
     Peek(peek::Args),
     /// List the tool calls that wait for your permission
+    #[command(after_help = "Example:  paneteam prompts")]
     Prompts,
     /// Allow a member's tool call, this once
     Approve(prompts::Args),
@@ -149,6 +162,14 @@ enum Command {
     Report(report::Args),
     /// Serve the team's tools over MCP, on standard input and output
     Mcp(mcp::Args),
+    /// Print a script that completes commands and names in your shell
+    Completions(completions::Args),
+    /// Print the manual page
+    #[command(after_help = "Example:  paneteam man >~/.local/share/man/man1/paneteam.1")]
+    Man,
+    /// Print the JSON Schema of the team file, for your editor
+    #[command(after_help = "Example:  paneteam schema >paneteam.schema.json")]
+    Schema,
     #[command(hide = true)]
     Runner { state_dir: PathBuf, member: MemberName },
     #[command(hide = true)]
@@ -175,6 +196,7 @@ impl Context {
 
 /// The one place that turns errors into exit codes. A reader that has gone away is no error.
 pub fn main() -> ExitCode {
+    completions::answer_shell();
     let Cli { command, team, acting, json } = Cli::parse();
     let context = Context { selector: Selector { team, acting }, out: Output { json } };
     dispatch(command, &context).unwrap_or_else(|error| {
@@ -227,6 +249,9 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
         Command::Log(args) => log::run(&args, context)?,
         Command::Report(args) => report::run(&args, context)?,
         Command::Mcp(args) => mcp::run(&args, context)?,
+        Command::Completions(args) => completions::run(&args)?,
+        Command::Man => man::run()?,
+        Command::Schema => schema::run(context)?,
         Command::Runner { state_dir, member } => crate::runner::run(&state_dir, &member)?,
         Command::Hook { runner, listen: false } => return crate::hook::answer(&runner),
         Command::Hook { runner, listen: true } => return crate::hook::listen(&runner),

@@ -6,7 +6,9 @@ use super::output::BOLD;
 use crate::model::{MemberName, Prompt, text};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:  paneteam prompts && paneteam approve api 3f9a1c")]
+#[command(after_help = "\
+Examples:  paneteam prompts && paneteam approve api 3f9a1c
+           paneteam deny api")]
 pub struct Args {
     member: String,
     /// The prompt's id, so that no later one is answered in its place [default: its only one]

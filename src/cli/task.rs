@@ -10,10 +10,13 @@ use crate::team::{Edit, TaskList, Team};
 #[derive(clap::Subcommand)]
 #[command(
     defer = true,
-    after_help = "Example:  paneteam task add \"Run the suite\" --after 1,2 --owner tests"
+    after_help = "Example:  paneteam task add \"Fix the login\" && paneteam task list"
 )]
 pub enum Command {
     /// Add a task, and print its id
+    #[command(
+        after_help = "Example:  paneteam task add \"Run the suite\" --after 1,2 --owner tests"
+    )]
     Add {
         subject: String,
         /// What is to be done; `-` reads standard input
@@ -27,12 +30,16 @@ pub enum Command {
         owner: Option<String>,
     },
     /// List every task
+    #[command(after_help = "Example:  paneteam task list --json")]
     List,
     /// Show one task in full
+    #[command(after_help = "Example:  paneteam task show 3")]
     Show { id: String },
     /// Take a task, or the next one that is ready, and print its id
+    #[command(after_help = "Example:  paneteam task claim --as api")]
     Claim { id: Option<String> },
     /// Complete your task
+    #[command(after_help = "Example:  paneteam task done 3 --result \"All 40 tests pass\"")]
     Done {
         id: String,
         /// What the lead and dependent tasks are told; `-` reads standard input
@@ -43,6 +50,7 @@ pub enum Command {
         skip_gates: bool,
     },
     /// Mark a task as failed; it holds its dependants until it is retried or reassigned
+    #[command(after_help = "Example:  paneteam task fail 3 --reason \"No database\"")]
     Fail {
         id: String,
         /// Why; `-` reads standard input
@@ -55,13 +63,17 @@ pub enum Command {
         reason: String,
     },
     /// Offer a failed task again
+    #[command(after_help = "Example:  paneteam task retry 3")]
     Retry { id: String },
     /// Give a task back; the second release fails it
+    #[command(after_help = "Example:  paneteam task release 3")]
     Release { id: String },
     /// Give a task to a member
+    #[command(after_help = "Example:  paneteam task assign 3 api")]
     Assign { id: String, owner: String },
     /// Change a task's text or dependencies
     #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+    #[command(after_help = "Example:  paneteam task edit 3 --after 1,2")]
     Edit {
         id: String,
         #[arg(long, value_name = "TEXT", group = "change")]
@@ -74,6 +86,7 @@ pub enum Command {
         after: Option<Vec<String>>,
     },
     /// Delete a task; its dependants stop waiting for it
+    #[command(after_help = "Example:  paneteam task rm 3")]
     Rm { id: String },
 }
 

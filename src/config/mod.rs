@@ -6,6 +6,7 @@ mod layout;
 mod members;
 mod roles;
 mod rules;
+mod schema;
 mod source;
 mod syntax;
 mod tasks;
@@ -17,6 +18,7 @@ use anyhow::Result;
 
 pub use layout::layout;
 pub use roles::Roles;
+pub use schema::schema;
 pub use source::{FILE_NAME, Source, write_template};
 
 use crate::model::{Draft, Layout, TeamName, TeamSpec};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -47,10 +48,12 @@ pub struct Alert {
 pub struct Alerts(BTreeMap<MemberName, (Need, String)>);
 
 /// How the user wants to be called.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Notify {
+    /// Whether the terminal's bell rings.
     pub bell: bool,
+    /// Whether the desktop shows a notification.
     pub desktop: bool,
     /// A shell line, which gets each alert as JSON.
     pub command: Option<String>,

@@ -1,5 +1,6 @@
 //! The keys that hold in a team's session, by tmux's names for them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Refusal, refuse, text};
@@ -9,14 +10,19 @@ const NAMED: [&str; 13] = [
     "Enter", "Escape",
 ];
 
-/// `None` is the usual key, and an empty name is no key.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+/// Keys by tmux's names. One that is left out is the usual key, and an empty name is no key.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Keys {
+    /// Goes to the next member
     pub next: Option<String>,
+    /// Goes to the previous member
     pub previous: Option<String>,
+    /// Opens the dashboard
     pub dashboard: Option<String>,
+    /// Goes to whoever needs you
     pub attention: Option<String>,
+    /// Whether the mouse is on in the team's session
     pub mouse: Option<bool>,
 }
 

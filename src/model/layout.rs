@@ -57,8 +57,12 @@ impl Default for Layout {
 }
 
 impl Layout {
+    pub fn built_in_names() -> [&'static str; 5] {
+        BUILT_IN.map(|(name, _)| name)
+    }
+
     pub fn built_in(name: &str) -> Result<Self, Refusal> {
-        let names = BUILT_IN.map(|(name, _)| name);
+        let names = Self::built_in_names();
         match names.iter().find(|known| known.eq_ignore_ascii_case(name)) {
             Some(name) => Ok(Self::BuiltIn((*name).to_owned())),
             None => {

@@ -1,0 +1,121 @@
+//! `completions`, and the answers to the script that it prints.
+//!
+//! The script calls paneteam at each Tab, so names are current. What an argument is offered follows
+//! from its id, here alone, and no other command pays for building that.
+
+use std::ffi::{OsStr, OsString};
+
+use anyhow::{Context as _, Result};
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, Command, CommandFactory};
+use clap_complete::engine::{ArgValueCompleter, PathCompleter, ValueCompleter};
+use clap_complete::env::{CompleteEnv, Shells};
+
+use super::Cli;
+use crate::config::{Roles, Source};
+use crate::model::{AgentKind, Layout, permission};
+use crate::os::Environment;
+use crate::team::{self, Selector};
+
+/// The script sets it to the shell's name.
+const VARIABLE: &str = "PANETEAM_COMPLETE";
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:  source <(paneteam completions bash)  # in ~/.bashrc
+           source <(paneteam completions zsh)   # in ~/.zshrc, after compinit
+           paneteam completions fish | source   # in ~/.config/fish/config.fish")]
+pub struct Args {
+    #[arg(value_parser = PossibleValuesParser::new(["bash", "zsh", "fish"]))]
+    shell: String,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (shells, name) = (Shells::builtins(), "paneteam");
+    let shell = shells.completer(&args.shell).context("that shell has no completions")?;
+    Ok(shell.write_registration(VARIABLE, name, name, name, &mut std::io::stdout())?)
+}
+
+/// If a shell is asking, prints the candidates and exits.
+pub fn answer_shell() {
+    if std::env::var_os(VARIABLE).is_none() {
+        return;
+    }
+    let command = || {
+        let mut command = Cli::command();
+        command.build();
+        with_offers(command)
+    };
+    let (shell, folder) = (CompleteEnv::with_factory(command), std::env::current_dir().ok());
+    let words = mended(std::env::args_os().collect());
+    if shell.var(VARIABLE).try_complete(words, folder.as_deref()).unwrap_or_else(|it| it.exit()) {
+        std::process::exit(0);
+    }
+}
+
+/// bash splits `--team=shop` into three words, and names the cursor's word by its number. So they
+/// become three that clap understands: `--team= --team shop`.
+fn mended(mut words: Vec<OsString>) -> Vec<OsString> {
+    for at in 1..words.len() {
+        if words[at] == "=" && words[at - 1].as_encoded_bytes().starts_with(b"--") {
+            words[at] = words[at - 1].clone();
+            words[at - 1].push("=");
+        }
+    }
+    words
+}
+
+fn with_offers(command: Command) -> Command {
+    command.mut_args(with_offer).mut_subcommands(with_offers)
+}
+
+fn with_offer(arg: Arg) -> Arg {
+    if !arg.get_possible_values().is_empty() {
+        return arg;
+    }
+    let id = arg.get_id().to_string();
+    arg.add(ArgValueCompleter::new(move |typed: &OsStr| {
+        let start = typed.to_string_lossy().to_lowercase();
+        let names = names(&id).into_iter().filter(|name| name.to_lowercase().starts_with(&start));
+        let files = PathCompleter::any()
+            .filter(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")));
+        let files = ["source", "layout"].contains(&&*id).then(|| files.complete(typed));
+        names.map(Into::into).chain(files.into_iter().flatten()).collect()
+    }))
+}
+
+/// What cannot be read is not offered: an error would garble the line being typed.
+fn names(id: &str) -> Vec<String> {
+    let words = |words: &[&str]| words.iter().map(ToString::to_string).collect::<Vec<_>>();
+    match id {
+        "team" => team::all().into_iter().flatten().map(|(name, _)| name.to_string()).collect(),
+        "member" | "fork" => members(),
+        "acting" | "owner" => [members(), words(&["user"])].concat(),
+        "to" => [members(), words(&["all", "user"])].concat(),
+        "source" | "template" => Source::templates(),
+        "layout" => words(&Layout::built_in_names()),
+        "agent" => words(&AgentKind::ALL.map(AgentKind::name)),
+        "permission_mode" => words(&permission::MODES),
+        "role" => roles(),
+        _ => Vec::new(),
+    }
+}
+
+fn members() -> Vec<String> {
+    let team = Selector { team: typed_team(), acting: None }.open();
+    team.iter().flat_map(|team| &team.spec().members).map(|it| it.name.to_string()).collect()
+}
+
+/// A role's name comes from a file in the repository, and bash puts it on the line unquoted.
+fn roles() -> Vec<String> {
+    let roles = Roles::load(&std::env::current_dir().unwrap_or_default(), &Environment::current());
+    let is_plain = |name: &String| name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    roles.iter().map(|role| role.name.clone()).filter(is_plain).collect()
+}
+
+/// The `-t` of the line that is being completed, which follows `--` in our own arguments.
+fn typed_team() -> Option<String> {
+    let line = mended(std::env::args_os().skip_while(|word| word != "--").skip(1).collect());
+    let lenient = Cli::command().ignore_errors(true).args_override_self(true);
+    lenient.try_get_matches_from(line).ok()?.get_one("team").cloned()
+}
