@@ -30,8 +30,6 @@ pub struct Plan {
     pub name: Option<TeamName>,
     pub spec: TeamSpec,
     pub tasks: Vec<Draft>,
-    /// Whether the layout is the file's own choice, and not the default.
-    pub names_layout: bool,
 }
 
 /// Relative paths in the file are taken from `folder`, the team's.
@@ -50,7 +48,7 @@ fn parse(text: &str, folder: &Path) -> Result<Plan, Mistake> {
         members,
         handed_lead: None,
     };
-    if let Some(name) = &file.layout {
+    if let Some(name) = file.layout {
         spec.layout = name.check(|name| {
             let layout = layout(name, folder)?;
             layout.check_members(&spec).map(|()| layout)
@@ -59,7 +57,6 @@ fn parse(text: &str, folder: &Path) -> Result<Plan, Mistake> {
     Ok(Plan {
         name: file.name.map(|name| name.check(|name| name.parse())).transpose()?,
         tasks: tasks::resolve(&file.task, &spec)?,
-        names_layout: file.layout.is_some(),
         spec,
     })
 }
