@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::role;
-use super::settings::Settings;
+use super::settings::{Settings, rules_left_behind};
 use super::transcript::{EDITING_TOOLS, has_prompt};
 use crate::agent::Setup;
 use crate::model::{Conversation, MemberSpec, Role, refuse};
@@ -140,6 +140,9 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
         "rewakeSummary": "Team mail", "rewakeMessage": "Mail from your team:",
     });
     let checked = format!("SendMessage|mcp__paneteam__spawn_teammate|{}", EDITING_TOOLS.join("|"));
+    let is_apart = setup.spec.worktree.is_some();
+    let limits =
+        |kind| if is_apart { rules_left_behind(&setup.spec.folder, kind) } else { Vec::new() };
     let review = review_rule(setup);
     let rules = setup.spec.allow.iter().chain(&review).map(String::as_str);
     let allow: Vec<_> = [OUR_TOOLS].into_iter().chain(rules).collect();
@@ -148,7 +151,7 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
         "env": { "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "0" },
         // Or Left on an empty prompt moves the conversation out of the pane.
         "disableAgentView": true,
-        "permissions": { "allow": allow },
+        "permissions": { "allow": allow, "deny": limits("deny"), "ask": limits("ask") },
         "hooks": {
             "SessionStart": [{ "hooks": [report, listen] }],
             "UserPromptSubmit": [{ "hooks": [report, listen] }],

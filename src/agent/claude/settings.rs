@@ -18,8 +18,14 @@ impl Settings {
     pub fn load(folder: &Path, env: &Environment) -> Self {
         let project =
             ["settings.local.json", "settings.json"].map(|name| folder.join(".claude").join(name));
+        // A worktree has the local settings of its main checkout.
+        let inherited = main_checkout(folder).map(|main| main.join(".claude/settings.local.json"));
         let user = paths::claude_dir(env).map(|dir| dir.join("settings.json"));
-        let layers = [PathBuf::from(os::CLAUDE_POLICY)].into_iter().chain(project).chain(user);
+        let layers = [PathBuf::from(os::CLAUDE_POLICY)]
+            .into_iter()
+            .chain(inherited)
+            .chain(project)
+            .chain(user);
         let read = |path: PathBuf| (path.clone(), files::peek_json(&path).unwrap_or_default());
         Self(layers.filter(|path| path.exists()).map(read).collect())
     }
@@ -63,6 +69,21 @@ pub fn teammate_mode(folder: &Path, env: &Environment) -> Option<(PathBuf, Strin
     let settings = Settings::load(folder, env);
     let (file, mode) = settings.values("/teammateMode").next()?;
     Some((file.to_owned(), mode.as_str()?.to_owned()))
+}
+
+/// For a worktree, the rules of this `kind` in its main checkout's settings, which it may lack since
+/// they are not committed.
+pub fn rules_left_behind(folder: &Path, kind: &str) -> Vec<Value> {
+    let rules = |top: &Path, within: &Path| {
+        let settings: Value = files::peek_json(&top.join(within).join(".claude/settings.json"))?;
+        settings["permissions"][kind].as_array().cloned()
+    };
+    let top = paths::project_folders(folder).last().unwrap_or(folder);
+    let within = folder.strip_prefix(top).unwrap_or(folder);
+    let mut left = main_checkout(folder).and_then(|main| rules(&main, within)).unwrap_or_default();
+    let own = rules(top, within).unwrap_or_default();
+    left.retain(|rule| !own.contains(rule));
+    left
 }
 
 /// The little that we need of `.claude.json`, which can be many megabytes.

@@ -121,8 +121,14 @@ fn call(world: &World, member: &str, tool: &str, input: Value) -> String {
 fn a_worktree_keeps_its_member_out_of_the_users_checkout_and_under_the_users_rules() {
     let world = repository();
     world.claude(obedient);
-    let rules = json!({ "permissions": { "deny": ["Bash(touch:*)"] } });
-    world.write(".claude/settings.local.json", rules.to_string());
+    for (file, rule) in
+        [("settings.local.json", "Bash(touch:*)"), ("settings.json", "Bash(mkdir:*)")]
+    {
+        world.write(
+            format!(".claude/{file}"),
+            json!({ "permissions": { "deny": [rule] } }).to_string(),
+        );
+    }
     world.up("[[member]]\nname = 'lead'\nworktree = true\npermission_mode = 'acceptEdits'\n");
     let stray = json!({ "file_path": world.project().join("new.txt"), "content": "x" });
     let own = world.worktree("lead").join("new.txt");
@@ -130,7 +136,9 @@ fn a_worktree_keeps_its_member_out_of_the_users_checkout_and_under_the_users_rul
         &call(&world, "lead", "Write", stray),
         &["not in the checkout that you work in", own.to_str().unwrap()],
     );
-    assert_has(&call(&world, "lead", "Bash", json!({ "command": "touch new.txt" })), &["denied"]);
+    for command in ["touch new.txt", "mkdir new.txt"] {
+        assert_has(&call(&world, "lead", "Bash", json!({ "command": command })), &["denied"]);
+    }
     assert!(!own.exists() && !world.project().join("new.txt").exists());
 
     let before = world.member("lead");

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use serde_json::Value;
-use testkit::{Model, Run, World, installed_tool, until};
+use testkit::{McpClient, Model, Run, World, installed_tool, until};
 
 pub fn world() -> World {
     World::new(std::env::var_os("BENCH_PANETEAM").expect("run the benchmark by scripts/bench"))
@@ -117,4 +117,9 @@ pub fn await_hcom_agents(world: &World, count: usize) -> Vec<String> {
             ready.filter_map(|agent| Some(agent["name"].as_str()?.into())).collect();
         (names.len() == count).then_some(names)
     })
+}
+
+/// The answer of a tool that has to succeed.
+pub fn call(client: &mut McpClient, tool: &str, arguments: Value) -> String {
+    client.call(tool, arguments).unwrap_or_else(|refusal| panic!("`{tool}`: {refusal}"))
 }

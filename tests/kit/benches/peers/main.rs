@@ -14,7 +14,7 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     // Cargo adds `--bench` to the arguments.
     let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
-    let names = rows::ALL.map(|(name, _)| name);
+    let names: Vec<_> = rows::ALL.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
         eprintln!("there is no row `{unknown}`; the rows are: {}", names.join(", "));
         return ExitCode::from(2);

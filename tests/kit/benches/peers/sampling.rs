@@ -22,6 +22,27 @@ pub fn medians<const N: usize, const SIDES: usize>(
     rounds: usize,
     set_ups: [&dyn Fn() -> Side<N>; SIDES],
 ) -> [[Figure; N]; SIDES] {
+    samples(rounds, set_ups).map(|side| side.map(|times| times.quantile(0.5)))
+}
+
+/// One time's samples, in order of size. `None` if its side has failed.
+pub struct Samples(Option<Vec<Duration>>);
+
+impl Samples {
+    /// In milliseconds, between the two nearest samples.
+    pub fn quantile(&self, share: f64) -> Figure {
+        let times = self.0.as_ref()?;
+        let place = share * (times.len() - 1) as f64;
+        let [below, above] =
+            [place.floor(), place.ceil()].map(|at| times[at as usize].as_secs_f64());
+        Some((below + (above - below) * place.fract()) * 1e3)
+    }
+}
+
+pub fn samples<const N: usize, const SIDES: usize>(
+    rounds: usize,
+    set_ups: [&dyn Fn() -> Side<N>; SIDES],
+) -> [[Samples; N]; SIDES] {
     let mut sides = set_ups.map(|set_up| attempt(|| (set_up(), Vec::new())));
     for round in 0..WARM_UP + rounds {
         for slot in &mut sides {
@@ -36,10 +57,11 @@ pub fn medians<const N: usize, const SIDES: usize>(
     }
     sides.map(|side| {
         std::array::from_fn(|index| {
-            let (_, samples) = side.as_ref()?;
-            let mut times: Vec<_> = samples[WARM_UP..].iter().map(|sample| sample[index]).collect();
-            times.sort();
-            Some((times[(rounds - 1) / 2] + times[rounds / 2]).as_secs_f64() * 1e3 / 2.0)
+            Samples(side.as_ref().map(|(_, samples)| {
+                let mut times: Vec<_> = samples[WARM_UP..].iter().map(|it| it[index]).collect();
+                times.sort();
+                times
+            }))
         })
     })
 }

@@ -6,10 +6,10 @@
 
 use std::rc::Rc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use testkit::{McpClient, Run, World};
 
-use crate::contenders::{await_members, command, up_sleepers, world};
+use crate::contenders::{await_members, call, command, up_sleepers, world};
 use crate::sampling::{Side, attempt, let_settle, medians, timed};
 use crate::table::{Figure, Line, Target};
 
@@ -113,8 +113,4 @@ fn work_through_batch(lead: &mut McpClient, worker: &mut McpClient, first: usize
         call(worker, "complete_task", json!({ "id": id, "result": PROSE }));
         call(lead, "read_inbox", json!({}));
     }
-}
-
-fn call(client: &mut McpClient, tool: &str, arguments: Value) {
-    client.call(tool, arguments).unwrap_or_else(|refusal| panic!("`{tool}`: {refusal}"));
 }

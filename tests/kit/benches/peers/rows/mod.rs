@@ -4,35 +4,44 @@ mod border;
 mod dashboard;
 mod handover;
 mod history;
+mod hooks;
 mod idle;
 mod mcp;
 mod recover;
+mod scale;
 mod send;
+mod senders;
 mod spawn;
 mod start;
 mod status;
 mod sync;
 mod tasks;
 mod wake;
+mod worktrees;
 
 use crate::table::Line;
 
 /// A name for the command line, and the measurement.
 type Row = (&'static str, fn() -> Vec<Line>);
 
-pub const ALL: [Row; 14] = [
+pub const ALL: &[Row] = &[
     ("send", send::measure),
+    ("senders", senders::measure),
     ("wake", wake::measure),
     ("start", start::measure),
     ("spawn", spawn::measure),
     ("handover", handover::measure),
     ("border", border::measure),
     ("mcp", mcp::measure),
+    ("hooks", hooks::measure),
     ("tasks", tasks::measure),
     ("recover", recover::measure),
     ("history", history::measure),
+    ("scale", scale::measure),
     ("status", status::measure),
     ("dashboard", dashboard::measure),
     ("idle", idle::measure),
     ("sync", sync::measure),
+    // Last, since the disk is slow for minutes after its files have been deleted.
+    ("worktrees", worktrees::measure),
 ];

@@ -9,18 +9,20 @@ use testkit::{Run, until_true};
 
 use crate::contenders::{command, hcom_send, hcom_world, up_sleepers, world};
 use crate::procfs::{WakeUps, is_asleep};
-use crate::sampling::{Side, let_settle, medians, time_until};
+use crate::sampling::{Side, let_settle, samples, time_until};
 use crate::table::{Line, Target};
 
 pub fn measure() -> Vec<Line> {
-    let [ours, hcom, floor] = medians(60, [&ours, &hcom, &floor]);
-    let line = |index: usize, until| {
+    let [ours, hcom, floor] = samples(200, [&ours, &hcom, &floor]);
+    let line = |index: usize, share, until| {
         Line::new(format!("`send`, until a blocked `inbox --wait` {until}"), "ms")
-            .ours(ours[index])
-            .peer("hcom", hcom[index])
-            .floor(floor[index])
+            .ours(ours[index].quantile(share))
+            .peer("hcom", hcom[index].quantile(share))
+            .floor(floor[index].quantile(share))
     };
-    vec![line(0, "prints").target(Target::TimesPeer(0.5)), line(1, "exits")]
+    let prints = [line(0, 0.5, "prints"), line(0, 0.99, "prints: 99th percentile")];
+    let prints = prints.map(|line| line.target(Target::TimesPeer(0.4)));
+    prints.into_iter().chain([line(1, 0.5, "exits")]).collect()
 }
 
 fn ours() -> Side<2> {

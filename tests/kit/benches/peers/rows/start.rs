@@ -34,7 +34,7 @@ fn lines(count: usize) -> [Line; 2] {
             .ours(ours)
             .floor(floor)
     };
-    [line().peer("hcom", hcom).target(Target::TimesPeer(0.5)), line().peer("tmuxp", tmuxp)]
+    [line().peer("hcom", hcom).target(Target::TimesPeer(0.4)), line().peer("tmuxp", tmuxp)]
 }
 
 fn ours(count: usize) -> [Duration; 1] {

@@ -1,5 +1,6 @@
-//! Adding a task and claiming one by id, among 1,000, each timed as a whole command. paneteam's
-//! team is running meanwhile. The floor is a process that writes a few bytes and syncs them.
+//! Adding a task, claiming one by id and listing all, among 1,000, each timed as a whole command. paneteam's
+//! team is running meanwhile. The floor is a process that writes a few bytes and syncs them,
+//! or `cat` of 1,000 files.
 
 use std::fs;
 
@@ -14,17 +15,17 @@ const TASKS: usize = 1000;
 
 pub fn measure() -> Vec<Line> {
     let [ours, clawteam, floor] = medians(15, [&ours, &clawteam, &floor]);
-    let line = |index: usize, work| {
+    let line = |index: usize, work, limit| {
         Line::new(format!("`{work}` among 1,000 tasks"), "ms")
             .ours(ours[index])
             .peer("ClawTeam", clawteam[index])
             .floor(floor[index])
-            .target(Target::TimesPeer(0.02))
+            .target(Target::TimesPeer(limit))
     };
-    vec![line(0, "task add"), line(1, "task claim ID")]
+    vec![line(0, "task add", 0.015), line(1, "task claim ID", 0.015), line(2, "task list", 0.04)]
 }
 
-fn ours() -> Side<2> {
+fn ours() -> Side<3> {
     let world = world();
     let tasks: String = (0..TASKS).map(|n| format!("[[task]]\nsubject = 'Task {n}'\n")).collect();
     up_sleepers(&world, &tasks);
@@ -36,11 +37,12 @@ fn ours() -> Side<2> {
         let claim = timed(&mut task("claim", &ids[round]));
         // A member works on one task at a time.
         Run::of(&mut task("done", &ids[round])).ok();
-        [add, claim]
+        let_settle();
+        [add, claim, timed(&mut command(&world, "paneteam", &["task", "list", "--json"]))]
     })
 }
 
-fn clawteam() -> Side<2> {
+fn clawteam() -> Side<3> {
     let world = world_with("clawteam");
     let folder = world.home().join(".clawteam/tasks/t");
     let clawteam = move |args: &[&str]| {
@@ -60,11 +62,14 @@ fn clawteam() -> Side<2> {
     Box::new(move |round| {
         let add = timed(&mut clawteam(&["task", "create", "t", "Another"]));
         let_settle();
-        [add, timed(&mut clawteam(&["task", "update", "t", &ids[round], "-s", "in_progress"]))]
+        let claim =
+            timed(&mut clawteam(&["task", "update", "t", &ids[round], "-s", "in_progress"]));
+        let_settle();
+        [add, claim, timed(&mut clawteam(&["task", "list", "t"]))]
     })
 }
 
-fn floor() -> Side<2> {
+fn floor() -> Side<3> {
     let world = world();
     let args = [
         "if=/dev/zero",
@@ -74,7 +79,12 @@ fn floor() -> Side<2> {
         "oflag=append",
         "conv=notrunc,fdatasync",
     ];
-    Box::new(move |_| [timed(world.command("/bin/dd").args(args).env("LANG", "C")); 2])
+    let files: Vec<_> = (0..TASKS).map(|n| format!("{n}.json")).collect();
+    files.iter().for_each(|file| world.write(file, "{}"));
+    Box::new(move |_| {
+        let write = timed(world.command("/bin/dd").args(args).env("LANG", "C"));
+        [write, write, timed(world.command("/bin/cat").args(&files))]
+    })
 }
 
 fn seeded_ids(list: &Value) -> Vec<String> {

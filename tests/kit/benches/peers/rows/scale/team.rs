@@ -1,0 +1,54 @@
+//! A running team with a past: tasks that wait for each other, a third of them done, and mail of
+//! all lengths, most of it read. Sizes and links come from a seed.
+
+use serde_json::json;
+use testkit::{Run, World};
+
+use crate::contenders::{await_members, call, sleeper, world};
+
+const BATCH: usize = 50;
+const WORDS: [&str; 8] =
+    ["ledger", "refund", "größe", "\"quoted\"", "handler", "注文", "two\nlines", "migration"];
+
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub members: usize,
+    pub tasks: usize,
+    pub messages: usize,
+}
+
+/// `m0` leads. The last member has read none of its mail.
+pub fn build(size: Size) -> World {
+    let (world, mut random) = (world(), fastrand::Rng::with_seed(size.tasks as u64));
+    let names = Vec::from_iter((0..size.members).map(|n| format!("m{n}")));
+    world.write("paneteam.toml", String::from_iter(names.iter().map(|name| sleeper(name))));
+    world.paneteam(&["up", "-d"]).ok();
+    await_members(&world, "running");
+    let mut lead = world.mcp("m0");
+    for first in (0..size.tasks).step_by(BATCH) {
+        let draft = |id: usize| {
+            let after = (0..random.usize(..3)).filter(|_| id > 0).map(|_| random.usize(1..=id));
+            let after = Vec::from_iter(std::collections::BTreeSet::from_iter(after));
+            json!({ "subject": prose(&mut random, 8), "description": prose(&mut random, 200), "after": after })
+        };
+        let drafts = Vec::from_iter((first..size.tasks.min(first + BATCH)).map(draft));
+        call(&mut lead, "add_tasks", json!({ "tasks": drafts }));
+    }
+    for id in 1..=size.tasks / 3 {
+        call(&mut lead, "complete_task", json!({ "id": id, "result": prose(&mut random, 100) }));
+    }
+    for _ in 0..size.messages.div_ceil(size.members - 1) {
+        call(&mut lead, "send_message", json!({ "to": "all", "text": prose(&mut random, 120) }));
+    }
+    for reader in &names[..size.members - 1] {
+        world.paneteam(&["inbox", "--as", reader]).ok();
+    }
+    // Or the disk would be catching up during the samples.
+    Run::of(world.command("sync").args(["--file-system", "."])).ok();
+    world
+}
+
+fn prose(random: &mut fastrand::Rng, most_words: usize) -> String {
+    let length = random.usize(1..=most_words);
+    Vec::from_iter((0..length).map(|_| WORDS[random.usize(..WORDS.len())])).join(" ")
+}

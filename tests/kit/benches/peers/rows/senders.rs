@@ -1,0 +1,50 @@
+//! Eight senders at once, each sending 100 messages to one reader by as many commands.
+
+use std::process::Command;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use testkit::Run;
+
+use crate::contenders::{command, hcom_send, hcom_world, up_sleepers, world};
+use crate::sampling::{Side, medians};
+use crate::table::{Line, Target};
+
+const SENDERS: usize = 8;
+const MESSAGES: usize = 100;
+
+pub fn measure() -> Vec<Line> {
+    let [[ours], [hcom]] = medians(3, [&ours, &hcom]);
+    let line = Line::new("8 senders, 100 messages each", "ms").ours(ours);
+    vec![line.peer("hcom", hcom).target(Target::TimesPeer(0.4))]
+}
+
+fn ours() -> Side<1> {
+    let world = world();
+    up_sleepers(&world, "");
+    Box::new(move |_| {
+        let time = flood(|text| command(&world, "paneteam", &["send", "bob", text]));
+        let read = world.paneteam(&["inbox", "--json", "--as", "bob"]).json_lines();
+        assert_eq!(read.len(), SENDERS * MESSAGES, "messages that arrived");
+        [time]
+    })
+}
+
+fn hcom() -> Side<1> {
+    let world = hcom_world();
+    Run::of(&mut command(&world, "hcom", &["start", "--as", "bob"])).ok();
+    Box::new(move |_| [flood(|text| hcom_send(&world, "bob", text))])
+}
+
+fn flood(send: impl Fn(&str) -> Command) -> Duration {
+    let batch =
+        |sender| Vec::from_iter((0..MESSAGES).map(|n| send(&format!("message {n} of {sender}"))));
+    let batches: Vec<_> = (0..SENDERS).map(batch).collect();
+    let start = Instant::now();
+    thread::scope(|scope| {
+        for mut batch in batches {
+            scope.spawn(move || batch.iter_mut().for_each(|command| drop(Run::of(command).ok())));
+        }
+    });
+    start.elapsed()
+}
