@@ -38,6 +38,11 @@ pub fn load(source: &Source, folder: &Path) -> Result<Plan> {
     parse(&text, folder).map_err(|mistake| mistake.explain(&source.to_string(), &text).into())
 }
 
+/// Whether the layout is the file's own choice, and not the default.
+pub fn names_layout(source: &Source) -> bool {
+    source.read().is_ok_and(|text| syntax::parse(&text).is_ok_and(|it: File| it.layout.is_some()))
+}
+
 fn parse(text: &str, folder: &Path) -> Result<Plan, Mistake> {
     let file: File = syntax::parse(text)?;
     let members = members::resolve(&file.member, &file.defaults, folder)?;
