@@ -8,6 +8,7 @@ use std::ops::{Deref, Range};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use toml::de::{DeTable, DeValue};
 
 use super::schema::one_of;
 use crate::model::{AgentKind, Keys, Layout, Notify, Refusal, closest, limits, permission, text};
@@ -176,16 +177,30 @@ impl<T> Located<T> for Spanned<T> {
 }
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
-    toml::from_str(text).map_err(|error| Mistake {
-        at: error.span().map_or(0, |span| span.start),
-        refusal: reword(error.message()),
+    let read = DeTable::parse(text).and_then(|mut table| {
+        // One too many is enough to refuse. A member takes far more memory than its line has bytes.
+        let members = table.get_mut().get_mut("member").map(toml::Spanned::get_mut);
+        if let Some(DeValue::Array(members)) = members {
+            *members = members.iter().take(limits::MEMBERS + 1).cloned().collect();
+        }
+        T::deserialize(toml::Deserializer::from(table))
+    });
+    read.map_err(|error| {
+        let at = error.span().map_or(0, |span| span.start);
+        let line = text.split('\n').nth(line_of(text, at)).unwrap_or_default();
+        Mistake { at, refusal: reword(error.message(), line) }
     })
+}
+
+/// Counted from 0.
+fn line_of(text: &str, at: usize) -> usize {
+    text::head(text, at).matches('\n').count()
 }
 
 impl Mistake {
     /// Puts the file and the line before the cause, and the line's text after it.
     pub fn explain(self, file: &str, contents: &str) -> Refusal {
-        let number = text::head(contents, self.at).matches('\n').count();
+        let number = line_of(contents, self.at);
         let line = text::line(contents.lines().nth(number).unwrap_or_default(), 100);
         let Refusal { cause, hint } = self.refusal;
         Refusal::new(format!("{file}:{0}: {cause}\n  {0} | {line}", number + 1), hint)
@@ -193,7 +208,7 @@ impl Mistake {
 }
 
 /// Turns the parser's words into ours, with the likely fix.
-fn reword(message: &str) -> Refusal {
+fn reword(message: &str, line: &str) -> Refusal {
     let quoted: Vec<_> = message.split('`').skip(1).step_by(2).collect();
     let hint = match quoted.as_slice() {
         [key, known @ ..] if message.starts_with("unknown field") => {
@@ -220,6 +235,14 @@ fn reword(message: &str) -> Refusal {
             "write a list, one string an item: [\"npm\", \"test\"]".into()
         }
         _ if message.contains("expected a boolean") => "write true or false, without quotes".into(),
+        _ if message.contains("expected u") || message.contains("expected f64") => {
+            "write a number from 0 up, without quotes".into()
+        }
+        _ if !message.starts_with("invalid type") && line.contains(['\u{a0}', '“', '‘']) => {
+            "retype the line with plain spaces and straight quotes".into()
+        }
+        _ if line.contains('\r') => "save the file with LF or CRLF line ends".into(),
+        _ if line.starts_with("```") => "delete the lines of backticks".into(),
         _ if message.contains("expected a string") || message.contains("quoted") => {
             "put the value in double quotes".into()
         }

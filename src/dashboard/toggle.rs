@@ -57,3 +57,29 @@ fn as_control(c: char) -> char {
         c => c.to_ascii_lowercase(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::Keys;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_key_that_a_team_file_may_name_is_known_with_its_modifiers(
+            name in "([CMS]-){0,4}([a7,;#' é-]{1,2}|[Ff][0-9]{1,2}|Up|pagedown|BTab|Space)",
+        ) {
+            let (key, keys) = (parse(&name), Keys { dashboard: Some(name.clone()), ..Keys::default() });
+            if keys.check().is_ok() {
+                prop_assert!(!name.contains([';', '#', '\'', ' ']), "tmux would read that");
+                let has = |modifier| key.expect("a known key").modifiers.contains(modifier);
+                prop_assert_eq!(has(KeyModifiers::CONTROL), name.contains("C-"));
+                prop_assert_eq!(has(KeyModifiers::ALT), name.contains("M-"));
+            }
+        }
+    }
+}

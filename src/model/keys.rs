@@ -61,9 +61,10 @@ impl Keys {
 }
 
 fn is_key(name: &str) -> bool {
-    if let Some(rest) = ["C-", "M-", "S-"].iter().find_map(|it| name.strip_prefix(it)) {
-        return is_key(rest);
-    }
+    let modifiers = ["C-", "M-", "S-"];
+    let name = modifiers.iter().fold(name, |name, _| {
+        modifiers.iter().find_map(|it| name.strip_prefix(it)).unwrap_or(name)
+    });
     let is_function = (1..=12).any(|number| name.eq_ignore_ascii_case(&format!("F{number}")));
     let is_character = |c: &u8| c.is_ascii_alphanumeric() || b",./[]=`".contains(c);
     matches!(name.as_bytes(), [c] if is_character(c))

@@ -32,6 +32,23 @@ fn can_finish(blockers: &[Vec<usize>]) -> bool {
     !done.contains(&false)
 }
 
+/// Layout trees, some sound and some with a place twice or sizes that do not fit.
+fn areas() -> impl Strategy<Value = Area> {
+    let leaf = prop_oneof![
+        "[a-cA]".prop_map(|name| Area { member: Some(name), ..Area::default() }),
+        Just(Area { lead: true, ..Area::default() }),
+        Just(Area::of_all(Fill::Grid)),
+    ];
+    leaf.prop_recursive(4, 8, 3, |part| {
+        let size = proptest::option::of(prop_oneof![0..70u32, Just(u32::MAX)]);
+        let part = (part, size).prop_map(|(part, size)| Area { size, ..part });
+        (vec(part, 0..3), any::<bool>()).prop_map(|(parts, is_columns)| match is_columns {
+            true => Area { columns: parts, ..Area::default() },
+            false => Area { rows: parts, ..Area::default() },
+        })
+    })
+}
+
 proptest! {
     #![proptest_config(seeded())]
 
@@ -95,6 +112,37 @@ proptest! {
             prop_assert_eq!(name.as_str().parse(), Ok(name.clone()));
         }
         prop_assert_eq!(member.as_str().parse(), Ok(member.clone()));
+    }
+
+    #[test]
+    fn an_accepted_address_is_plain_and_reads_back(typed in "[aZ0_-]{0,44}(@[aZ0_-]{0,3})?([@./ é]a)?") {
+        let form = regex_lite::Regex::new("^[a-z0-9][a-z0-9_-]{0,39}(@[a-z0-9][a-z0-9-]{0,39})?$").unwrap();
+        let lower = Some(typed.to_ascii_lowercase()).filter(|it| form.is_match(it));
+        prop_assert_eq!(Address::try_from(typed).ok().map(String::from), lower);
+    }
+
+    #[test]
+    fn an_id_reads_back_and_no_other_text_is_one(number: u64, junk in "[-.a-z,é]{1,3}") {
+        let (task, message) = (TaskId(number), MessageId(number));
+        for typed in [task.to_string(), format!(" #{task}\n")] {
+            prop_assert_eq!(typed.parse(), Ok(task));
+        }
+        prop_assert_eq!(message.to_string().parse(), Ok(message));
+        for typed in [format!("{task}{junk}"), format!("{message}{junk}"), format!("{junk}{message}")] {
+            prop_assert!(typed.parse::<TaskId>().is_err() && typed.parse::<MessageId>().is_err());
+        }
+    }
+
+    #[test]
+    fn an_accepted_layout_gives_each_one_place_and_can_be_stored(tree in areas()) {
+        if tree.check().is_ok() {
+            let leaves = tree.leaves();
+            let places = leaves.iter().map(|it| (it.member.as_ref().map(|it| it.to_lowercase()), it.lead));
+            prop_assert_eq!(places.collect::<std::collections::BTreeSet<_>>().len(), leaves.len());
+            let layout = Layout::Own { file: "f".into(), tree };
+            let stored = serde_json::to_string(&layout).unwrap();
+            prop_assert_eq!(serde_json::from_str::<Layout>(&stored).unwrap(), layout);
+        }
     }
 
     #[test]

@@ -165,3 +165,49 @@ impl Store {
         self.journal_path().metadata().is_ok_and(|journal| journal.len() != cursor.0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::MemberName;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_cut_or_a_hole_costs_only_the_lines_that_it_touches(
+            texts in prop::collection::vec("[a\n\r\"\\\\é\0]{0,8}", 1..6),
+            hole: prop::sample::Index,
+            cut: prop::sample::Index,
+        ) {
+            let file = tempfile::tempfile().unwrap();
+            let (journal, mut ends) = (Journal { file: &file, path: Path::new("") }, vec![0]);
+            for text in &texts {
+                let event = Event::Answer { member: MemberName::user(), text: text.clone(), held: false };
+                ends.push(journal.append(Cursor(ends[ends.len() - 1]), vec![event]).unwrap().0);
+            }
+            let length = ends[texts.len()] as usize;
+            let (hole, cut) = (hole.index(length) as u64, cut.index(length + 1) as u64);
+            file.write_all_at(&[0], hole).and_then(|()| file.set_len(cut)).unwrap();
+
+            let (mut cursor, mut read) = (Cursor::default(), Vec::new());
+            let keep = |_, line: Line<'_>| {
+                if let Line::Entry(Entry { events, .. }) = line
+                    && let [Event::Answer { text, .. }] = &events[..]
+                {
+                    read.push(text.clone());
+                }
+                Ok(())
+            };
+            journal.read(&mut cursor, keep).unwrap();
+            // A hole in place of a line's end joins it to the next.
+            let is_whole = |line: &[u64]| line[1] <= cut && !(line[0].saturating_sub(1)..line[1]).contains(&hole);
+            let whole = ends.windows(2).zip(texts).filter(|(line, _)| is_whole(line));
+            prop_assert_eq!(read, whole.map(|(_, text)| text).collect::<Vec<_>>());
+            prop_assert!(journal.has_place(cursor));
+        }
+    }
+}

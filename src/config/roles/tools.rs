@@ -107,3 +107,29 @@ fn parse(entry: &str) -> Option<(String, Option<&str>)> {
 fn is_plain(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '-' || c == '_'
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_list_of_tools_means_the_same_however_it_is_divided(
+            tools in prop::collection::vec(("[B-D][a-z]{0,3}|mcp__[a-c]", "(\\([a :,*]{0,6}\\))?"), 1..5),
+            gap in "[, \n]{1,3}",
+        ) {
+            let entries: Vec<_> = tools.iter().map(|(name, pattern)| format!("{name}{pattern}")).collect();
+            let names = BTreeSet::from_iter(tools.into_iter().map(|(name, _)| name));
+            for value in [Value::from(entries.join(&gap)), Value::from(entries)] {
+                let mut role = Role::default();
+                allow(&mut role, &value).and(disallow(&mut role, &value)).unwrap();
+                prop_assert_eq!((role.tools.as_ref(), &role.disallowed_tools), (Some(&names), &names));
+            }
+        }
+    }
+}

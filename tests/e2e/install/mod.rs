@@ -1,7 +1,9 @@
 //! What ships beside the commands, and the limits that they keep.
 
+mod limits;
 mod schema;
 mod shells;
+mod variants;
 
 use std::path::{Path, PathBuf};
 
