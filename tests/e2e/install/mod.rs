@@ -1,6 +1,7 @@
 //! What ships beside the commands, and the limits that they keep.
 
 mod limits;
+mod manual;
 mod schema;
 mod shells;
 mod variants;
