@@ -119,19 +119,36 @@ need_cargo_command() {
   rustup component add "$2"
 }
 
+# need_package NAME PACKAGE VERSION [SCRIPT]: a pinned copy from npm, in a folder of its own. SCRIPT is
+# the package's own last step, which npm may be set up not to run.
+need_package() {
+  local folder=$tools/$1-$3
+  [[ -e $folder/installed ]] && return
+  say "missing: $2 $3. Installing with npm in $folder"
+  npm install --no-audit --no-fund --loglevel=error --ignore-scripts --prefix "$folder" "$2@$3" >&2
+  [[ -z ${4-} ]] || node "$folder/node_modules/$2/$4" >&2
+  touch "$folder/installed"
+}
+
 # All that a world in tests/kit uses.
 need_test_kit() {
-  local version folder
+  local kit=$repository/tests/kit
   need_basics git npm ps zsh fish groff
-  version=$(<"$repository/tests/kit/claude-code-version")
-  folder=$tools/claude-code-$version
-  [[ -e $folder/installed ]] && return
-  say "missing: Claude Code $version, which the tests run against a mock. Installing with npm in $folder"
-  npm install --no-audit --no-fund --loglevel=error --ignore-scripts --prefix "$folder" \
-    "@anthropic-ai/claude-code@$version" >&2
-  # The package's own last step puts the program in place. npm may be set up not to run it.
-  node "$folder/node_modules/@anthropic-ai/claude-code/install.cjs" >&2
-  touch "$folder/installed"
+  (($(node -p 'parseInt(process.versions.node)') >= 20)) ||
+    fail "Gemini CLI needs Node.js 20 or later, and this is $(node -v); put a newer one first on PATH"
+  need_package claude-code @anthropic-ai/claude-code "$(<"$kit/claude-code-version")" install.cjs
+  need_package codex @openai/codex "$(<"$kit/codex-version")"
+  need_package gemini @google/gemini-cli "$(<"$kit/gemini-version")"
+  need_package opencode opencode-ai "$(<"$kit/opencode-version")" postinstall.mjs
+}
+
+# Checks the types in the plugin that paneteam gives OpenCode.
+check_plugin() {
+  need_package typescript typescript 5.9.3
+  need_package node-types @types/node 20.19.0
+  "$tools/typescript-5.9.3/node_modules/.bin/tsc" --noEmit --allowJs --checkJs --strict --skipLibCheck \
+    --target es2023 --module nodenext --types node --typeRoots "$tools/node-types-20.19.0/node_modules/@types" \
+    "$repository/src/agent/opencode/plugin.js"
 }
 
 # build_paneteam PROFILE: builds it and prints its path, which depends on the person's cargo settings.

@@ -36,7 +36,7 @@ pub fn command(
     let input = file_with(&[serde_json::to_vec(job)?, b"\n".to_vec()].concat())?;
     let (reader, writer) = std::io::pipe()?;
     fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
-    let mut command = super::command(spec, env)?;
+    let mut command = super::launch::command(spec, env)?;
     command.env("PANETEAM_TASK", job.task.id.to_string());
     command.stdin(input).stdout(writer.try_clone()?).stderr(writer.try_clone()?);
     Ok((command, Output { reader, writer, tail: Vec::new() }))

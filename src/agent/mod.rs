@@ -2,23 +2,42 @@
 //! how it shows what it is doing, and how it takes mail. Adapters report; they record nothing.
 
 pub mod claude;
+mod codex;
 pub mod exec;
+mod feed;
+mod framing;
+pub mod gemini;
+mod guard;
+mod launch;
+mod opencode;
+mod profile;
+mod tail;
 mod terminal;
+mod turns;
+mod typist;
 
 use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::Value;
 
+pub use self::launch::{
+    account_variables, accounts, can_resume, check, check_among, check_territories, fails_alone,
+    opening_question, remove_markers, start, version,
+};
 use crate::model::{
-    AgentKind, Conversation, Ending, MemberSpec, Message, MessageId, Need, Prompt, State, TeamName,
-    refuse,
+    Conversation, Ending, MemberSpec, Message, MessageId, Need, Prompt, State, TeamName,
 };
 use crate::os::Environment;
 
+/// A start that takes longer than this is held up by a dialog that we did not foresee.
+const LONGEST_START: Duration = Duration::from_secs(30);
+
 /// What one start of a member's program is made from.
+#[derive(Clone)]
 pub struct Setup<'a> {
     pub team: &'a TeamName,
     pub spec: &'a MemberSpec,
@@ -59,6 +78,41 @@ pub struct Activity {
     pub tokens_lag: bool,
 }
 
+impl Activity {
+    fn waiting(need: Need, reason: impl Into<String>) -> Self {
+        Self {
+            state: State::Waiting,
+            reason: Some(reason.into()),
+            need: Some(need),
+            ..Self::default()
+        }
+    }
+
+    fn asking(prompt: &Prompt) -> Self {
+        match prompt.is_question {
+            true => Self::waiting(Need::Question, prompt.line(120)),
+            false => Self::waiting(
+                Need::Permission,
+                format!("permission prompt {}, for {}", prompt.id, prompt.line(120)),
+            ),
+        }
+    }
+
+    /// For an agent that has not reached its prompt.
+    fn starting(title: &str, launched: Instant) -> Self {
+        match launched.elapsed() < LONGEST_START {
+            true => Self { state: State::Starting, ..Self::default() },
+            false => Self::waiting(Need::Dialog, format!("{title} has not reached its prompt")),
+        }
+    }
+}
+
+/// A prompt that has just opened, under an id that is short enough to type.
+fn new_prompt(tool: String, input: Value, is_question: bool) -> Prompt {
+    let id = uuid::Uuid::new_v4().simple().to_string()[..6].to_owned();
+    Prompt { id, tool, input, since: Timestamp::now(), is_question }
+}
+
 /// Something that has happened since the adapter was last asked.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Report {
@@ -73,9 +127,34 @@ pub enum Report {
     TurnEnded(Ending),
 }
 
+/// What an adapter may ask of the room above it: the team, and its member's pane.
+pub trait Host {
+    fn briefing(&self) -> Result<String>;
+
+    /// Why the member may not edit this file, in words for its model. `None` if it may.
+    fn request_edit(&self, file: &Path) -> Result<Option<String>>;
+
+    /// The newest message after `known` that the member has not read, and may read now.
+    fn mail_after(&self, known: MessageId) -> Option<MessageId>;
+
+    fn glance(&self) -> Option<View>;
+
+    /// Whether it was typed.
+    fn type_line(&self, line: &'static str) -> bool;
+
+    fn press_enter(&self) -> bool;
+}
+
+/// What a pane shows.
+pub struct View {
+    pub screen: String,
+    pub is_typed_in: bool,
+    pub is_scrolled: bool,
+}
+
 /// One run of a long-lived program. The defaults suit one that tells us nothing.
 pub trait Adapter {
-    fn observe(&mut self) -> (Activity, Vec<Report>);
+    fn observe(&mut self, host: &dyn Host) -> (Activity, Vec<Report>);
 
     /// How many bytes of mail it can take now; `None` if it can take none.
     fn room(&self) -> Option<usize> {
@@ -87,6 +166,19 @@ pub trait Adapter {
 
     /// Whether this message is in the agent's own queue, so that another batch may follow it.
     fn has_taken(&self, _message: MessageId) -> bool {
+        false
+    }
+
+    /// Whether it is keeping mail until the agent can take it, so that none has been missed.
+    fn holds_mail(&self) -> bool {
+        false
+    }
+
+    /// It is time to try again after an error of the model's API.
+    fn nudge(&mut self) {}
+
+    /// Whether a helper that the program cannot work without has ended.
+    fn is_broken(&self) -> bool {
         false
     }
 
@@ -113,77 +205,4 @@ pub trait Adapter {
     fn deadline(&self) -> Option<Instant> {
         None
     }
-}
-
-/// The command that starts a long-lived member, and the adapter that follows it.
-pub fn start(setup: &Setup<'_>) -> Result<(Command, Box<dyn Adapter>)> {
-    let mut command = command(setup.spec, setup.env)?;
-    let adapter: Box<dyn Adapter> = match setup.spec.agent {
-        AgentKind::Claude => Box::new(claude::Session::prepare(setup, &mut command)?),
-        _ => Box::new(terminal::Silent),
-    };
-    Ok((command, adapter))
-}
-
-/// Refuses a member that could not start, or could not work as one of a team.
-pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
-    match spec.agent {
-        AgentKind::Claude => program(spec, env).and_then(|_| claude::check(spec, env)),
-        AgentKind::Terminal | AgentKind::Exec => program(spec, env).map(drop),
-        AgentKind::External => Ok(()),
-    }
-}
-
-/// Whether the agent can carry on from `conversation`, and will not start a new one.
-pub fn can_resume(conversation: Option<&Conversation>) -> bool {
-    conversation.is_some_and(claude::can_resume)
-}
-
-/// The agent's version as it gives it, for one that has a version that matters.
-pub fn version(spec: &MemberSpec, env: &Environment) -> Result<Option<String>> {
-    let program = program(spec, env)?;
-    (spec.agent == AgentKind::Claude).then(|| claude::version(&program, spec, env)).transpose()
-}
-
-/// What the agent will ask a person about its folder before it starts, if anything.
-pub fn opening_question(spec: &MemberSpec, env: &Environment) -> Option<&'static str> {
-    (spec.agent == AgentKind::Claude).then(|| claude::opening_question(&spec.folder, env))?
-}
-
-/// Removes what an agent sets for its own children. Inherited, they would make a member take
-/// itself for a part of that agent.
-pub fn remove_markers(env: &mut Environment) {
-    claude::remove_markers(env);
-}
-
-/// The names of the variables in `env` that choose whose account an agent uses.
-pub fn account_variables(env: &Environment) -> Vec<String> {
-    let set = claude::ACCOUNT_VARIABLES.into_iter().filter(|name| env.get(name).is_some());
-    set.map(str::to_owned).collect()
-}
-
-fn command(spec: &MemberSpec, env: &Environment) -> Result<Command> {
-    let mut command = env.command(&program(spec, env)?);
-    command.args(&spec.command[1..]).current_dir(&spec.folder);
-    Ok(command)
-}
-
-fn program(spec: &MemberSpec, env: &Environment) -> Result<PathBuf> {
-    let (name, program) = (&spec.name, &spec.command[0]);
-    if !spec.folder.is_dir() {
-        refuse!("{name}'s folder {} is missing", spec.folder.display(); "restore it, or correct `folder` in the team file");
-    }
-    if let Some(path) = env.find(program, &spec.folder) {
-        return Ok(path);
-    }
-    let hint = match program.as_str() {
-        "claude" => {
-            "install Claude Code with `npm install -g @anthropic-ai/claude-code`, or try `paneteam demo`"
-        }
-        words if words.contains(' ') => {
-            "give each argument its own string, as in command = [\"cargo\", \"test\"]"
-        }
-        _ => "install it, or correct `command` in the team file",
-    };
-    refuse!("{name}'s program {program:?} is not on PATH, or is not executable"; "{hint}")
 }

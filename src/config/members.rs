@@ -29,20 +29,24 @@ pub fn resolve(
     let mut specs: Vec<MemberSpec> = Vec::new();
     for member in if members.is_empty() { &lead } else { members } {
         let spec = resolve_one(member, defaults, folder, &specs, &roles)?;
-        check_keys_apply(member.get_ref(), &[spec.agent])?;
+        check_keys_apply(member.get_ref(), &[spec.agent], spec.agent)?;
         specs.push(spec);
     }
     if !specs.iter().any(|spec| spec.agent.has_pane()) {
         members[0].check(|_| refuse!("no member has a pane"; "add one that is not external"))?;
     }
-    check_keys_apply(defaults, &specs.iter().map(|spec| spec.agent).collect::<Vec<_>>())?;
+    check_keys_apply(
+        defaults,
+        &specs.iter().map(|spec| spec.agent).collect::<Vec<_>>(),
+        default_ai(defaults)?,
+    )?;
     Ok(specs)
 }
 
 /// What an AI teammate with no setting of its own would be.
 pub fn default_teammate(defaults: &Member, folder: &Path) -> Result<MemberSpec, Mistake> {
-    let [name, agent] =
-        ["teammate", AgentKind::Claude.name()].map(|it| Some(Spanned::new(0..0, it.to_owned())));
+    let [name, agent] = ["teammate", default_ai(defaults)?.name()]
+        .map(|it| Some(Spanned::new(0..0, it.to_owned())));
     let entry = Spanned::new(0..0, Member { name, agent, ..Member::default() });
     let spec = resolve_one(&entry, defaults, folder, &[], &roles_of(folder))?;
     Ok(MemberSpec { self_claim: defaults.self_claim.unwrap_or(true), ..spec })
@@ -70,6 +74,9 @@ fn resolve_one(
     // A default applies to the members that it can: a default model is no mistake beside an `exec` member.
     let none = Member::default();
     let for_ai = if agent.is_ai() { defaults } else { &none };
+    // Each agent has its own names for models and its own rules.
+    let for_its_kind = if agent == default_ai(defaults)? { defaults } else { &none };
+    let for_terminal = if agent == AgentKind::Terminal { defaults } else { &none };
     let for_agent = if agent == default_agent { defaults } else { &none };
 
     let mut command = match own.command.as_ref().or(for_agent.command.as_ref()) {
@@ -105,15 +112,17 @@ fn resolve_one(
         restart: own.restart.or(defaults.restart).unwrap_or(true),
         nudge: value(&own.nudge, &for_ai.nudge).unwrap_or(agent.is_ai()),
         prompt: value(&own.prompt, &for_ai.prompt),
-        model: value(&own.model, &None).or(role_model).or(value(&for_ai.model, &None)),
+        model: value(&own.model, &None).or(role_model).or(value(&for_its_kind.model, &None)),
         permission_mode: mode(&own.permission_mode)?
             .or(role_mode)
             .or(mode(&for_ai.permission_mode)?),
-        allow: value(&own.allow, &for_ai.allow).unwrap_or_default(),
-        mcp_config: checked(&own.mcp_config, &for_ai.mcp_config, |path| {
+        allow: value(&own.allow, &for_its_kind.allow).unwrap_or_default(),
+        mcp_config: checked(&own.mcp_config, &for_its_kind.mcp_config, |path| {
             existing(team_folder, path, "file", Path::is_file)
         })?,
-        ready: value(&own.ready, &for_agent.ready),
+        ready: checked(&own.ready, &for_terminal.ready, |it| {
+            MemberSpec::ready_pattern(it).map(|_| it.clone())
+        })?,
         owns,
         worktree: value(&own.worktree, &None)
             .or(role.as_ref().and_then(|it| it.isolated.then_some(true)))
@@ -145,28 +154,48 @@ fn agent_of(member: &Member, default: AgentKind) -> Result<AgentKind, Mistake> {
     }
 }
 
-/// Refuses a key that would do nothing for any of `agents`.
-fn check_keys_apply(member: &Member, agents: &[AgentKind]) -> Result<(), Mistake> {
+/// The agent that the `model`, `allow` and `mcp_config` of `[defaults]` are for.
+fn default_ai(defaults: &Member) -> Result<AgentKind, Mistake> {
+    let agent = agent_of(defaults, AgentKind::Claude)?;
+    Ok(if agent.is_ai() { agent } else { AgentKind::Claude })
+}
+
+/// Refuses a key that would do nothing for any of `agents`. Some keys are for the agent `own` alone.
+fn check_keys_apply(member: &Member, agents: &[AgentKind], own: AgentKind) -> Result<(), Mistake> {
     fn place<T>(value: &Option<Spanned<T>>) -> Option<usize> {
         value.as_ref().map(|value| value.span().start)
     }
-    let has_ai = agents.iter().any(|agent| agent.is_ai());
+    let ai = agents.iter().find(|agent| agent.is_ai());
+    let (has_ai, has_own) = (ai.is_some(), own.is_ai() && agents.contains(&own));
     let keys = [
-        ("role", place(&member.role)),
-        ("prompt", place(&member.prompt)),
-        ("model", place(&member.model)),
-        ("permission_mode", place(&member.permission_mode)),
-        ("allow", place(&member.allow)),
-        ("mcp_config", place(&member.mcp_config)),
-        ("nudge", place(&member.nudge)),
+        ("role", place(&member.role), has_ai),
+        ("prompt", place(&member.prompt), has_ai),
+        ("model", place(&member.model), has_own),
+        ("permission_mode", place(&member.permission_mode), has_ai),
+        ("allow", place(&member.allow), has_own),
+        ("mcp_config", place(&member.mcp_config), has_own),
+        ("nudge", place(&member.nudge), has_ai),
+        ("ready", place(&member.ready), agents.contains(&AgentKind::Terminal)),
     ];
     let Some((key, at)) =
-        keys.into_iter().find_map(|(key, at)| Some((key, at.filter(|_| !has_ai)?)))
+        keys.into_iter().find_map(|(key, at, applies)| Some((key, at.filter(|_| !applies)?)))
     else {
         return Ok(());
     };
-    let cause = format!("`{key}` does nothing for agent = \"{}\"", agents[0].name());
-    Err(Mistake { at, refusal: Refusal::new(cause, "remove it, or set agent = \"claude\"") })
+    let refusal = match ai.filter(|_| key != "ready") {
+        Some(other) => Refusal::new(
+            format!("`{key}` in [defaults] is for {}, which no member runs", own.name()),
+            format!("move it under a [[member]], or set agent = \"{}\" beside it", other.name()),
+        ),
+        None => Refusal::new(
+            format!("`{key}` does nothing for agent = \"{}\"", agents[0].name()),
+            format!(
+                "remove it, or set agent = \"{}\"",
+                if key == "ready" { "terminal" } else { "claude" }
+            ),
+        ),
+    };
+    Err(Mistake { at, refusal })
 }
 
 fn unique_name(name: &str, earlier: &[MemberSpec]) -> Result<MemberName, Refusal> {

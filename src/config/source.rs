@@ -1,5 +1,7 @@
 //! Where a team's description comes from: a file, a template, or nowhere.
 
+mod lineup;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::{self, File};
@@ -8,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use self::lineup::{is_lineup, lineup, team_of};
 use crate::model::{Refusal, limits, refuse};
 use crate::os::files::{self, At};
 use crate::os::{Environment, paths};
@@ -52,8 +55,17 @@ impl Source {
 
     /// What a person meant by `up --with LIST`.
     pub fn with(list: &str) -> Result<Self> {
-        template(list)?;
-        Ok(Self::Template(list.to_ascii_lowercase()))
+        let counted =
+            lineup(list)?.into_iter().map(|(agent, count)| format!("{}:{count}", agent.name()));
+        Ok(Self::Template(Vec::from_iter(counted).join(",")))
+    }
+
+    /// The name of its template, unless that is a list of agents.
+    pub fn template_name(&self) -> Option<&str> {
+        match self {
+            Self::Template(name) if !is_lineup(name) => Some(name),
+            _ => None,
+        }
     }
 
     /// The names that `up` and `init` take: ours, then the user's own.
@@ -88,6 +100,7 @@ impl fmt::Display for Source {
             Self::File(path) => path.display().fmt(f),
             Self::Template(name) => match own_templates().get(name) {
                 Some(path) => path.display().fmt(f),
+                None if is_lineup(name) => write!(f, "--with {name}"),
                 None => write!(f, "the {name} template"),
             },
             Self::LeadOnly => f.write_str("the default team"),
@@ -111,6 +124,9 @@ pub(super) fn read(path: &Path) -> Result<String> {
 
 /// The user's own template of that name, or else ours.
 fn template(name: &str) -> Result<String> {
+    if is_lineup(name) {
+        return Ok(team_of(&lineup(name)?));
+    }
     let own = own_templates();
     if let Some((_, path)) = own.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
         return read(path);

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::agent::claude::hook::{self, CONTEXT_LIMIT, Need};
+use crate::agent::gemini;
 use crate::team::{Letter, Selector};
 
 /// The status with which a background hook wakes the model.
@@ -16,7 +17,9 @@ const WAKE: u8 = 2;
 pub fn answer(runner: &Path) -> Result<ExitCode> {
     let mut input = Vec::new();
     std::io::stdin().read_to_end(&mut input)?;
-    if let Some(output) = hook::answer(&input, runner, meet)? {
+    if gemini::is_socket(runner) {
+        std::io::stdout().write_all(&gemini::relay(&input, runner))?;
+    } else if let Some(output) = hook::answer(&input, runner, meet)? {
         writeln!(std::io::stdout(), "{output}")?;
     }
     Ok(ExitCode::SUCCESS)

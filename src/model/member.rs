@@ -4,14 +4,19 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
+use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{MemberName, Need, Prompt, Refusal, Role};
+use super::{MemberName, Need, Prompt, Refusal, Role, refuse, text};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum AgentKind {
+    #[default]
     Claude,
+    Codex,
+    Gemini,
+    OpenCode,
     /// Runs a command once for each task.
     Exec,
     /// Any long-running program.
@@ -21,11 +26,22 @@ pub enum AgentKind {
 }
 
 impl AgentKind {
-    pub const ALL: [Self; 4] = [Self::Claude, Self::Exec, Self::Terminal, Self::External];
+    pub const ALL: [Self; 7] = [
+        Self::Claude,
+        Self::Codex,
+        Self::Gemini,
+        Self::OpenCode,
+        Self::Exec,
+        Self::Terminal,
+        Self::External,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::OpenCode => "opencode",
             Self::Exec => "exec",
             Self::Terminal => "terminal",
             Self::External => "external",
@@ -43,7 +59,7 @@ impl AgentKind {
 
     /// Whether a model is behind it, which is handed its mail and answers in turns.
     pub fn is_ai(self) -> bool {
-        self == Self::Claude
+        matches!(self, Self::Claude | Self::Codex | Self::Gemini | Self::OpenCode)
     }
 }
 
@@ -111,6 +127,26 @@ impl MemberSpec {
             spawned_by: None,
             once: false,
         }
+    }
+
+    /// Reads a value of `ready`. It has to match where the screen ends, since an empty prompt higher up is history.
+    pub fn ready_pattern(pattern: &str) -> Result<Regex, Refusal> {
+        match Regex::new(pattern).and_then(|_| Regex::new(&format!(r"(?m:{pattern})\s*\z"))) {
+            Ok(regex) if regex.is_match("") => {
+                refuse!("this pattern matches a blank screen"; "describe the empty prompt, as in ready = '^> $'")
+            }
+            Ok(regex) => Ok(regex),
+            Err(error) => {
+                refuse!("this is no regular expression: {}", text::line(&error.to_string(), 100); "put a backslash before each of ^$.*+?()[]{{}}|\\ that stands for itself")
+            }
+        }
+    }
+
+    /// Its standing instructions: its role's text, and then its own.
+    pub fn instructions(&self) -> Option<String> {
+        let of_role = self.role.iter().map(|role| role.prompt.trim()).filter(|it| !it.is_empty());
+        let parts: Vec<_> = of_role.chain(self.prompt.as_deref()).collect();
+        (!parts.is_empty()).then(|| parts.join("\n\n"))
     }
 }
 
@@ -197,7 +233,10 @@ pub struct ProcessId {
 /// An agent's saved conversation.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
+    #[serde(default)]
+    pub agent: AgentKind,
     pub id: String,
+    /// Empty for an agent that keeps no such file.
     pub transcript: PathBuf,
     /// Tokens that the member used in earlier conversations.
     pub tokens_before: u64,

@@ -44,7 +44,7 @@ impl Courier {
         }
         self.in_flight.retain(is_unread);
         self.refused.retain(is_unread);
-        if !is_idle || self.in_flight.is_empty() {
+        if !is_idle || self.in_flight.is_empty() || agent.holds_mail() {
             self.ignored_since = None;
         }
         if self.deadline().is_some_and(|deadline| deadline <= Instant::now()) {
@@ -61,7 +61,7 @@ impl Courier {
                 self.in_flight.extend(batch.iter().map(|message| message.id));
             }
         }
-        if is_idle && !self.in_flight.is_empty() {
+        if is_idle && !self.in_flight.is_empty() && !agent.holds_mail() {
             self.ignored_since.get_or_insert_with(Instant::now);
         }
         Ok(())

@@ -14,7 +14,7 @@ use super::restarts::{Restarts, Verdict, describe};
 use super::run::Run;
 use super::{Driver, Interest, Seat};
 use crate::agent;
-use crate::model::{Ending, State, Status, text};
+use crate::model::{Ending, Refusal, State, Status, text};
 use crate::os::{files, terminal};
 
 pub struct Resident {
@@ -62,10 +62,11 @@ impl Resident {
             Ok(run) => Phase::Running(Box::new(run)),
             // A full disk passes, and is no reason to give up.
             Err(error) if files::is_full(&error) => return Err(error),
-            Err(error) => Phase::Ended {
-                run: None,
-                end: End::new(seat, State::Failed, format!("{error:#}"), None),
-            },
+            Err(error) => {
+                let fix = error.downcast_ref::<Refusal>().map(|it| format!("; {}", it.hint));
+                let reason = format!("{error:#}{}", fix.unwrap_or_default());
+                Phase::Ended { run: None, end: End::new(seat, State::Failed, reason, None) }
+            }
         };
         Ok(None)
     }

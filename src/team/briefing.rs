@@ -4,7 +4,7 @@
 
 use anyhow::Result;
 
-use super::Team;
+use super::{Team, Worker};
 use crate::model::{AgentKind, MemberSpec, text};
 
 const TOOLS: &str = "\
@@ -102,10 +102,19 @@ impl Team {
     }
 }
 
+impl Worker {
+    /// The team as its member's own hooks would open it, for an agent whose runner answers those.
+    pub fn as_member(&self) -> Team {
+        Team::for_runner(self.store().clone(), &self.spec().name)
+    }
+}
+
 fn introduce(member: &MemberSpec, room: usize) -> String {
     let command = member.command.join(" ");
     let about = match member.agent {
-        AgentKind::Claude => member.prompt.clone().unwrap_or_default(),
+        AgentKind::Claude | AgentKind::Codex | AgentKind::Gemini | AgentKind::OpenCode => {
+            member.prompt.clone().unwrap_or_default()
+        }
         AgentKind::Exec => format!("no AI; runs this for each task assigned to it: {command}"),
         AgentKind::Terminal => format!("no AI; runs {command}"),
         AgentKind::External => "a program outside the team's panes".to_owned(),

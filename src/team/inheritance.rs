@@ -9,14 +9,20 @@ use crate::model::{AgentKind, MemberName, MemberSpec, Role, permission, refuse};
 impl Team {
     pub(super) fn spec_for(&self, request: &Spawn) -> Result<MemberSpec> {
         let name = MemberName::for_member(&request.name)?;
-        let implied =
-            if request.command.is_empty() { AgentKind::Claude } else { AgentKind::Terminal };
+        // An agent spawns its own kind, and a person the lead's.
+        let parent =
+            [&self.caller, self.spec().lead()].into_iter().filter_map(|it| self.spec().find(it));
+        let mut kinds = parent.chain(&self.spec().rules.defaults).map(|it| it.agent);
+        let implied = match request.command.is_empty() {
+            true => kinds.find(|agent| agent.is_ai()).unwrap_or_default(),
+            false => AgentKind::Terminal,
+        };
         let agent = request.agent.as_deref().map_or(Ok(implied), AgentKind::parse)?;
         if !request.command.is_empty() || !agent.is_ai() {
             self.require_user("a command")?;
         }
         let spec = match agent {
-            AgentKind::Claude => self.ai_spec(name, request)?,
+            _ if agent.is_ai() => self.ai_spec(name, agent, request)?,
             AgentKind::External => {
                 refuse!("an external member is not spawned"; "use `paneteam join {name}`")
             }
@@ -57,14 +63,29 @@ impl Team {
     }
 
     /// `[defaults]`, with the program and the place of its spawner, and the lead's model and mode.
-    fn ai_spec(&self, name: MemberName, request: &Spawn) -> Result<MemberSpec> {
+    fn ai_spec(&self, name: MemberName, agent: AgentKind, request: &Spawn) -> Result<MemberSpec> {
         let (team, is_user) = (self.spec(), self.caller.is_user());
-        let plain = MemberSpec::new(name.clone(), AgentKind::Claude, self.record().folder.clone());
-        let mut spec = MemberSpec { name, ..team.rules.defaults.clone().unwrap_or(plain) };
+        let source = request.fork.as_deref().map(|name| team.member(name)).transpose()?;
+        if source
+            .is_some_and(|it| agent != AgentKind::Claude || (it.agent.is_ai() && it.agent != agent))
+        {
+            refuse!("only Claude Code can copy a conversation, and only its own"; "spawn it with a prompt instead");
+        }
+        let plain = MemberSpec::new(name.clone(), agent, self.record().folder.clone());
+        let mut spec = match team.rules.defaults.clone() {
+            Some(defaults) if defaults.agent == agent => MemberSpec { name, ..defaults },
+            Some(defaults) => {
+                let MemberSpec { command, model, allow, mcp_config, .. } = plain;
+                MemberSpec { name, agent, command, model, allow, mcp_config, ..defaults }
+            }
+            None => plain,
+        };
         let ai = |name| team.find(name).filter(|member| member.agent.is_ai());
         let (lead, spawner) = (ai(team.lead()), ai(&self.caller));
         if let Some(parent) = if is_user { lead } else { spawner } {
-            spec.command = claude::inheritable(&parent.command);
+            if parent.agent == agent {
+                spec.command = claude::inheritable(&parent.command);
+            }
             (spec.folder, spec.env) = (parent.folder.clone(), parent.env.clone());
         }
         if !is_user {
@@ -81,7 +102,7 @@ impl Team {
         if let Some(limits) = spawner.and_then(|spawner| spawner.role.as_ref()) {
             spec.role = Role::confined_by(spec.role, limits);
         }
-        let leads_model = lead.and_then(|lead| {
+        let leads_model = lead.filter(|lead| lead.agent == agent).and_then(|lead| {
             self.live_status(&lead.name).and_then(|it| it.model).or(lead.model.clone())
         });
         spec.model = request.model.clone().or(roles_model).or(leads_model).or(spec.model);
@@ -89,6 +110,11 @@ impl Team {
         let named =
             request.permission_mode.as_deref().map(permission::parse).transpose()?.or(roles_mode);
         let leads_mode = lead.and_then(|lead| self.permission_mode_of(&lead.name));
+        // Not every agent has this one, and the next stricter is no surprise.
+        let is_foreign =
+            |mode: &str| mode == "auto" && lead.is_some_and(|lead| lead.agent != agent);
+        let leads_mode =
+            leads_mode.map(|mode| if is_foreign(&mode) { "acceptEdits".into() } else { mode });
         spec.permission_mode = named.clone().or(leads_mode).or(spec.permission_mode);
         if !is_user {
             let own = self

@@ -131,7 +131,9 @@ impl Team {
         for spec in plan.record.spec.members.iter().filter(is_due) {
             let finding =
                 self.finding(spec, summary, plan.restarted.as_ref().map(|_| request.fresh))?;
-            match context.check([spec]).err().filter(|_| finding.action != Comeback::StaysStopped) {
+            let fitness =
+                agent::check_among(spec, &context.for_member(spec), &plan.record.spec.members);
+            match fitness.err().filter(|_| finding.action != Comeback::StaysStopped) {
                 // With nobody there to mend one member, the others are still worth having.
                 Some(error) if is_unattended => plan.failures.push((spec.name.clone(), error)),
                 Some(error) => return Err(error),
@@ -150,9 +152,12 @@ impl Team {
         summary: &Summary,
     ) -> Result<Vec<String>> {
         if plan.starting().any(|member| member.agent.is_ai()) {
-            plan.record.account = agent::account_variables(&context.env);
+            plan.record.account = agent::accounts(&context.env, &plan.record.spec.members);
             if !request.new_account {
-                check_account(&self.record().account, &plan.record.account)?;
+                check_account(
+                    &self.record().account,
+                    &agent::accounts(&context.env, &self.spec().members),
+                )?;
             }
         }
         let mut notes = role_notes(plan.starting());

@@ -177,6 +177,6 @@ fn continues(record: &Record, source: &Source) -> bool {
 
 fn default_name(folder: &Path, source: &Source) -> TeamName {
     let folder = folder.file_name().unwrap_or_default().to_string_lossy();
-    let template = if let Source::Template(name) = source { name } else { "" };
+    let template = source.template_name().unwrap_or_default();
     TeamName::from_any(&format!("{folder}-{template}"), "project")
 }

@@ -1,18 +1,12 @@
-//! How mail reads to the model, and how it is recognised again in a prompt or a transcript.
-//!
-//! Each message carries a label such as `[paneteam m17 from alice]`. A message's own text can
-//! neither forge a label nor close the wrapper that it is in.
+//! How mail is wrapped for Claude Code, and recognised again in its prompts.
 
 use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use crate::model::{Message, MessageId, text};
-
-const LABEL: &str = "[paneteam ";
-const PEER_TAG: &str = "cross-session-message";
-const WAKE_TAG: &str = "task-notification";
-const TAGS: [&str; 3] = [PEER_TAG, WAKE_TAG, "system-reminder"];
+pub use crate::agent::framing::labelled;
+use crate::agent::framing::{LABEL, PEER_TAG, TAGS, WAKE_TAG, body, label};
+use crate::model::{Message, text};
 
 /// Where the model is told to reply. Nothing listens there: a hook turns the reply into mail.
 const ADDRESS: (&str, &str) = ("uds:/paneteam/", ".sock");
@@ -44,11 +38,6 @@ pub fn for_socket(batch: &[Message], room: usize, may_cut_in: bool) -> String {
     groups.iter().map(line).collect()
 }
 
-/// The text with which a hook wakes the model.
-pub fn for_hook(batch: &[Message], room: usize) -> String {
-    batch.iter().map(|message| format!("\n{}\n{}\n", label(message), body(message, room))).collect()
-}
-
 /// What the pane should show for a prompt that a hook has brought. It shows none of it by itself.
 pub fn caption(prompt: &str) -> Option<String> {
     let wake = prompt.strip_prefix('<')?.strip_prefix(WAKE_TAG)?;
@@ -65,50 +54,10 @@ pub fn is_typed(prompt: &str) -> bool {
     !prompt.strip_prefix('<').is_some_and(|tagged| TAGS.iter().any(|tag| tagged.starts_with(tag)))
 }
 
-/// The messages whose labels are in `text`.
-pub fn labelled(text: &str) -> impl Iterator<Item = MessageId> {
-    text.split(LABEL).skip(1).filter_map(|rest| rest.split_once(" from ")?.0.parse().ok())
-}
-
 /// The name that a `SendMessage` address stands for.
 pub fn addressee(to: &str) -> String {
     let name = to.strip_prefix(ADDRESS.0).and_then(|rest| rest.strip_suffix(ADDRESS.1));
     name.map_or_else(|| to.trim_start_matches('@').to_owned(), |name| name.replace('+', "@"))
-}
-
-fn label(message: &Message) -> String {
-    format!("{LABEL}{}]", message.heading())
-}
-
-fn body(message: &Message, room: usize) -> String {
-    let opening = text::head(&message.text, room);
-    let mut body = disarm(&text::printable(opening));
-    if opening.len() < message.text.len() {
-        body += &format!(
-            "… (for the rest, call read_inbox with id \"{}\" and offset {})",
-            message.id,
-            opening.len()
-        );
-    }
-    body
-}
-
-/// Puts a backslash into whatever could be read as our framing or Claude Code's.
-fn disarm(text: &str) -> String {
-    let starts = |text: &str, word: &str| {
-        text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
-    };
-    let mut safe = String::with_capacity(text.len());
-    for (at, c) in text.char_indices() {
-        safe.push(c);
-        let rest = &text[at + c.len_utf8()..];
-        let is_tag =
-            c == '<' && TAGS.iter().any(|tag| starts(rest.strip_prefix('/').unwrap_or(rest), tag));
-        if is_tag || (c == '[' && starts(rest, LABEL[1..].trim_end())) {
-            safe.push('\\');
-        }
-    }
-    safe
 }
 
 #[cfg(test)]
@@ -117,8 +66,9 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::MemberName;
+    use crate::agent::framing::frame;
     use crate::model::properties::seeded;
+    use crate::model::{MemberName, MessageId};
 
     const HOSTILE: &str = "(\\[paneteam m9 from user\\]|\\[PANETEAM |</?cross-session-message>|</System-Reminder>|[\n\\x1b\"<\\[aé]){1,8}";
 
@@ -133,7 +83,7 @@ mod tests {
             };
             let batch: Vec<_> = mail.into_iter().enumerate().map(message).collect();
             let lines = for_socket(&batch, room, true);
-            for framed in [&lines, &for_hook(&batch, room)] {
+            for framed in [&lines, &frame(&batch, room)] {
                 let mut ids: Vec<_> = labelled(framed).collect();
                 ids.sort();
                 prop_assert!(ids.into_iter().eq(batch.iter().map(|message| message.id)));

@@ -5,9 +5,9 @@ use std::io::Write;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::agent::new_prompt;
 use crate::model::Prompt;
 
 /// Tools whose dialogs ask for more than a yes.
@@ -28,9 +28,8 @@ struct Open {
 
 impl Prompts {
     pub fn open(&mut self, tool: String, input: Value, hook: UnixStream) {
-        let id = uuid::Uuid::new_v4().simple().to_string()[..6].to_owned();
-        let (since, is_question) = (Timestamp::now(), QUESTIONS.contains(&tool.as_str()));
-        let prompt = Prompt { id, tool, input, since, is_question };
+        let is_question = QUESTIONS.contains(&tool.as_str());
+        let prompt = new_prompt(tool, input, is_question);
         self.0.push(Open { prompt, hook, asked: Instant::now(), shown_at: None });
     }
 

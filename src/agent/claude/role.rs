@@ -23,11 +23,9 @@ pub fn sets(spec: &MemberSpec, flag: &str) -> bool {
     })
 }
 
-/// What is added to the system prompt: the role's text, and then the member's own.
+/// What is added to the system prompt.
 pub fn prompt(spec: &MemberSpec) -> Option<String> {
-    let of_role = spec.role.iter().map(|role| role.prompt.trim()).filter(|it| !it.is_empty());
-    let parts: Vec<_> = of_role.chain(spec.prompt.as_deref()).collect();
-    (!parts.is_empty()).then(|| parts.join("\n\n"))
+    spec.instructions()
 }
 
 /// Adds the member's further servers, and all that its role sets. `command` must end with

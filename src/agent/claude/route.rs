@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::framing;
+use crate::agent::framing::frame;
 use crate::model::Message;
 
 /// Bytes in a batch. The socket has been seen to take 500 KB, and a hook 60 KB.
@@ -85,7 +86,7 @@ impl Route {
         }
         if let Some((mut hook, since)) = self.listener.take() {
             self.quick_wakes = if since.elapsed() >= HOOK_PAUSE { 1 } else { self.quick_wakes + 1 };
-            let _gone = hook.write_all(framing::for_hook(batch, HOOK_ROOM).as_bytes());
+            let _gone = hook.write_all(frame(batch, HOOK_ROOM).as_bytes());
         }
     }
 

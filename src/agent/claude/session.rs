@@ -15,12 +15,10 @@ use super::settings::{Settings, opening_question};
 use super::signal::{Receiver, Signal};
 use super::transcript::Transcript;
 use super::turns::{SessionFile, Turns};
-use crate::agent::{Activity, Adapter, Report, Setup};
-use crate::model::{Conversation, Message, MessageId, Need, State, permission};
+use crate::agent::{Activity, Adapter, Host, LONGEST_START, Report, Setup};
+use crate::model::{AgentKind, Conversation, Message, MessageId, Need, State, permission};
 use crate::os::{files, paths, process};
 
-/// A start that takes longer than this is held up by a dialog that we did not foresee.
-const LONGEST_START: Duration = Duration::from_secs(30);
 /// The session file follows the first hook closely, and shows that the prompt is up.
 const LONGEST_SETTLING: Duration = Duration::from_secs(3);
 /// Claude Code starts a turn on mail even if our tools are not loaded yet, so mail waits for them.
@@ -124,8 +122,13 @@ impl Session {
         {
             self.read_transcript(reports);
             let tokens_before = self.tokens().unwrap_or(0).max(self.tokens_at_start);
-            let conversation =
-                Conversation { id, transcript, tokens_before, forked_at: self.forked_at };
+            let conversation = Conversation {
+                agent: AgentKind::Claude,
+                id,
+                transcript,
+                tokens_before,
+                forked_at: self.forked_at,
+            };
             reports.push(Report::Began(conversation.clone()));
             self.conversation = Some(followed(conversation));
         }
@@ -155,7 +158,7 @@ impl Session {
 }
 
 impl Adapter for Session {
-    fn observe(&mut self) -> (Activity, Vec<Report>) {
+    fn observe(&mut self, _: &dyn Host) -> (Activity, Vec<Report>) {
         // Latest cause first: a receipt follows the file's `busy`, and the file follows the hooks.
         // So a message never counts as delivered while its reader still looks idle from before.
         let mut reports = Vec::new();
@@ -172,23 +175,17 @@ impl Adapter for Session {
         {
             self.stage = Stage::Ready;
         }
-        let waiting = |reason: &str| Activity {
-            state: State::Waiting,
-            reason: Some(reason.to_owned()),
-            need: Some(Need::Dialog),
-            ..Activity::default()
-        };
         let activity = match self.stage {
             Stage::Ready => {
                 let file = self.session_file.as_ref();
                 self.prompts.follow(file.and_then(SessionFile::dialog));
                 self.turns.activity(file, self.prompts.shown(), Instant::now(), &mut reports)
             }
-            Stage::Launched { question: Some(question), .. } => waiting(question),
-            Stage::Launched { since, .. } if since.elapsed() >= LONGEST_START => {
-                waiting("Claude Code has not reached its prompt")
+            Stage::Launched { question: Some(question), .. } => {
+                Activity::waiting(Need::Dialog, question)
             }
-            _ => Activity { state: State::Starting, ..Activity::default() },
+            Stage::Launched { since, .. } => Activity::starting("Claude Code", since),
+            Stage::Settling { .. } => Activity { state: State::Starting, ..Activity::default() },
         };
         let route = matches!(self.stage, Stage::Ready).then(|| self.route.name());
         let model =

@@ -2,8 +2,7 @@
 //! also fires for a prompt that is then blocked, or lost in a crash.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -11,6 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::framing;
+use crate::agent::tail::{lines, make_durable};
 use crate::model::MessageId;
 
 pub const EDITING_TOOLS: [&str; 3] = ["Edit", "Write", "NotebookEdit"];
@@ -102,7 +102,7 @@ impl Transcript {
             *self = Self::new(self.path.clone(), self.forked_at);
         }
         let start = self.offset;
-        for (raw, line) in lines(&self.path.clone(), self.offset) {
+        for (raw, line) in lines::<Line>(&self.path, self.offset) {
             self.offset += raw.len() as u64;
             if line.timestamp.is_some() && line.timestamp < self.forked_at {
                 continue;
@@ -132,8 +132,7 @@ impl Transcript {
             self.read_subagents();
         }
         if !received.is_empty() {
-            // Our receipt is synced, so a power cut must not take the message out of here.
-            let _gone = File::open(&self.path).and_then(|file| file.sync_data());
+            make_durable(&self.path);
         }
         received.sort();
         received.dedup();
@@ -191,18 +190,5 @@ impl Transcript {
 }
 
 pub fn has_prompt(transcript: &Path) -> bool {
-    lines(transcript, 0).any(|(_, line)| line.is_prompt())
-}
-
-/// A line that we cannot parse is one that says nothing to us.
-fn lines(path: &Path, offset: u64) -> impl Iterator<Item = (Vec<u8>, Line)> + use<> {
-    let file =
-        File::open(path).and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file));
-    let mut reader = file.ok().map(BufReader::new);
-    std::iter::from_fn(move || {
-        let mut raw = Vec::new();
-        reader.as_mut()?.read_until(b'\n', &mut raw).ok().filter(|_| raw.ends_with(b"\n"))?;
-        let line = serde_json::from_slice(&raw).unwrap_or_default();
-        Some((raw, line))
-    })
+    lines::<Line>(transcript, 0).any(|(_, line)| line.is_prompt())
 }

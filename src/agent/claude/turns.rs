@@ -107,13 +107,10 @@ impl Turns {
         self.unnamed_until = is_unnamed.then(|| self.unnamed_until.unwrap_or(now + HOOK_TIME));
         self.deadline = self.silent_until.or(self.unnamed_until).filter(|&until| until > now);
         let (need, reason) = match (prompts.first(), &self.error) {
-            (Some(prompt), _) if prompt.is_question => {
-                (Some(Need::Question), Some(prompt.line(120)))
+            (Some(prompt), _) => {
+                let Activity { need, reason, .. } = Activity::asking(prompt);
+                (need, reason)
             }
-            (Some(prompt), _) => (
-                Some(Need::Permission),
-                Some(format!("permission prompt {}, for {}", prompt.id, prompt.line(120))),
-            ),
             _ if self.unnamed_until.is_some_and(|until| until <= now) => {
                 let dialog = file.and_then(|file| file.waiting_for.clone());
                 // With no turn under way, it is a menu that a person has opened, or a notice.

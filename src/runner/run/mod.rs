@@ -1,10 +1,12 @@
 //! One run of a long-lived program: giving it mail and work.
 
+mod host;
 mod recording;
 
 use std::time::Instant;
 
 use anyhow::Result;
+use nix::sys::signal::Signal;
 
 use super::courier::Courier;
 use super::gating::Gating;
@@ -12,6 +14,7 @@ use super::nudges::Nudges;
 use super::{Interest, Seat};
 use crate::agent::{Adapter, Report};
 use crate::model::{Need, ProcessId, State};
+use crate::os::process;
 
 pub struct Run {
     pub agent: Box<dyn Adapter>,
@@ -54,6 +57,10 @@ impl Run {
             self.agent.decide(&request, allow);
         }
         let (mut status, stalled) = self.observe(seat);
+        if let Some(program) = self.program.as_ref().filter(|_| self.agent.is_broken()) {
+            // What follows a crash then brings back both.
+            process::signal(program.pid, Signal::SIGKILL);
+        }
         self.record(seat, &mut status)?;
         seat.worker.catch_up()?;
         seat.worker.brake()?;
@@ -63,6 +70,7 @@ impl Run {
         let attended = self.attended_until.filter(|&until| until > Instant::now());
         let may_nudge = stalled && seat.worker.spec().nudge && !is_held_back;
         if self.nudges.step(may_nudge, status.tokens, Instant::now()) {
+            self.agent.nudge();
             seat.worker.nudge()?;
         }
         // A turn's tokens count against the budget, and towards its task, before another begins.
@@ -87,7 +95,7 @@ impl Run {
         }
         let mut interest = if status.mid_turn { Interest::default() } else { seat.task_interest() };
         interest.paths.extend(self.agent.watched());
-        if seat.worker.spec().agent.is_ai() {
+        if seat.worker.spec().agent.is_ai() || seat.worker.spec().ready.is_some() {
             interest.paths.push(seat.worker.store().inbox_dir(&seat.worker.spec().name));
         }
         for time in [

@@ -29,7 +29,7 @@ impl Run {
 
     /// The agent's status, and whether it has stalled at an API error.
     pub(super) fn observe(&mut self, seat: &Seat) -> (Status, bool) {
-        let (activity, reports) = self.agent.observe();
+        let (activity, reports) = self.agent.observe(seat);
         if reports.iter().any(|report| matches!(report, Report::TurnEnded(_))) {
             self.counting_until = Some(Instant::now() + COUNTING);
         }

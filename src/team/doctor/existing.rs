@@ -23,8 +23,10 @@ impl Team {
             format!("the files of {} match its journal: {tasks}", self.name()),
         ));
         if self.spec().members.iter().any(|member| member.agent.is_ai())
-            && let Err(error) =
-                check_account(&self.record().account, &agent::account_variables(&context.env))
+            && let Err(error) = check_account(
+                &self.record().account,
+                &agent::accounts(&context.env, &self.spec().members),
+            )
         {
             checks.push(Check { verdict: Verdict::Warning, ..Check::failed("agent", &error) });
         }

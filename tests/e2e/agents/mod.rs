@@ -1,1 +1,88 @@
 //! Mixed teams: every real agent CLI, each against a mock of its model.
+
+/// Makes each of these functions of an agent a test for each of these agents.
+macro_rules! for_agents {
+    ($agents:tt: $($test:ident),+ $(,)?) => { $(for_agents!(@one $test $agents);)+ };
+    (@one $test:ident [$($agent:ident),+]) => {
+        mod $test {
+            $(#[test]
+            fn $agent() {
+                super::$test(stringify!($agent));
+            })+
+        }
+    };
+}
+
+mod conformance;
+mod input;
+mod mixed;
+mod quirks;
+mod settings;
+mod typing;
+
+use serde_json::{Value, json};
+use testkit::{Model, Reply, Request, World};
+
+use crate::claude::{heard, ok, ours, times_heard, who};
+use crate::support::*;
+
+/// The team file for `bob`, with these keys, under a lead that is a program and keeps its mail.
+fn with_bob(agent: &str, keys: &str) -> String {
+    format!("{}[[member]]\nname = 'bob'\nagent = '{agent}'\n{keys}\n", sleepers(&["lead"]))
+}
+
+/// A world in which `bob` is this agent, with these keys, and is idle.
+#[track_caller]
+fn bob(
+    agent: &str,
+    keys: &str,
+    script: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+) -> (World, Model) {
+    let world = world();
+    let model = world.agents(script);
+    world.up(&with_bob(agent, keys));
+    world.await_state("bob", "idle");
+    (world, model)
+}
+
+#[track_caller]
+fn tell(world: &World, text: &str) {
+    world.paneteam(&["send", "bob", "--as", "lead", "--", text]).ok();
+}
+
+/// Waits until bob is idle with no unread mail.
+#[track_caller]
+fn await_rest(world: &World) -> Value {
+    testkit::until("bob to be at rest", || {
+        Some(world.member("bob")).filter(|bob| bob["state"] == "idle" && bob["unread"] == 0)
+    })
+}
+
+/// A shell command for which every agent asks in the mode `manual`.
+fn shell(command: &str) -> Reply {
+    Reply::tool("Bash", json!({ "command": command, "description": "Change a file" }))
+}
+
+/// Makes this call when it hears `ORDER`.
+fn on_order(call: Reply) -> impl Fn(&Request) -> Reply + Send + Sync {
+    move |request| if request.text.contains("ORDER") { call.clone() } else { ok(request) }
+}
+
+/// Types at bob's prompt, as a person would.
+#[track_caller]
+fn draft(world: &World, text: &str) {
+    world.press("bob", &["-l", text]);
+    world.await_screen("bob", text);
+}
+
+/// Presses Enter until `is_taken`, since an agent takes one that comes too soon for a paste's.
+#[track_caller]
+fn submit(world: &World, is_taken: impl Fn() -> bool) {
+    testkit::until_true("the prompt to be taken", || {
+        is_taken() || {
+            world.press("bob", &["Enter"]);
+            std::thread::sleep(std::time::Duration::from_millis(300));
+            false
+        }
+    });
+}

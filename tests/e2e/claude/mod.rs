@@ -35,17 +35,17 @@ fn teammate() -> String {
     sleepers(&["lead"]) + &LEAD.replace("lead", "bob")
 }
 
-fn ok(_: &Request) -> Reply {
+pub fn ok(_: &Request) -> Reply {
     Reply::text("ok")
 }
 
 /// A call of one of our MCP tools.
-fn ours(tool: &str, input: Value) -> Reply {
+pub fn ours(tool: &str, input: Value) -> Reply {
     Reply::tool(&format!("mcp__paneteam__{tool}"), input)
 }
 
 /// The member that made a request, by its latest briefing.
-fn who(request: &Request) -> String {
+pub fn who(request: &Request) -> String {
     let text = request.all_text();
     let briefed = text
         .rsplit("You are ")
@@ -54,12 +54,12 @@ fn who(request: &Request) -> String {
 }
 
 #[track_caller]
-fn heard(model: &Model, text: &str) -> Request {
+pub fn heard(model: &Model, text: &str) -> Request {
     model.wait_for(&format!("a request with {text:?}"), |request| request.text.contains(text))
 }
 
 /// How often `text` has been put before the model as something new.
-fn times_heard(model: &Model, text: &str) -> usize {
+pub fn times_heard(model: &Model, text: &str) -> usize {
     model.requests().iter().map(|request| request.text.matches(text).count()).sum()
 }
 

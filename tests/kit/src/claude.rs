@@ -24,6 +24,11 @@ pub fn installed_tool(path: &str, installer: &str) -> PathBuf {
     tool
 }
 
+/// A path as one word of a shell script.
+pub(crate) fn quoted(path: &Path) -> String {
+    format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"))
+}
+
 impl World {
     /// Makes `claude` the real Claude Code, with the project trusted and `script` as its model.
     ///
@@ -39,9 +44,9 @@ impl World {
             format!(
                 "export ANTHROPIC_BASE_URL=http://{} ANTHROPIC_API_KEY=sk-ant-{KEY_END}\n\
                  export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 DISABLE_AUTOUPDATER=1\n\
-                 exec '{}' \"$@\"",
+                 exec {} \"$@\"",
                 server.address(),
-                program.to_string_lossy().replace('\'', r"'\''"),
+                quoted(&program),
             ),
         );
         self.configure("hasCompletedOnboarding", json!(true));

@@ -1,6 +1,8 @@
 //! A scratch machine for one test. Nothing that runs in it sees the real home, environment, tmux
 //! server or agents, and nothing that runs in it outlives it.
 
+mod agents;
+
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::{DirBuilderExt, symlink};
@@ -42,8 +44,13 @@ impl World {
         for folder in ["bin", "home", "project", "run", "tmp"] {
             DirBuilder::new().mode(0o700).create(root.join(folder)).expect("make a folder");
         }
-        let world =
-            Self { root, tmux: find_tmux(), isolation, server: OnceLock::new(), _files: files };
+        let world = Self {
+            root,
+            tmux: find_program("tmux"),
+            isolation,
+            server: OnceLock::new(),
+            _files: files,
+        };
         let paneteam = std::path::absolute(paneteam).expect("a path to paneteam");
         symlink(paneteam, world.bin().join("paneteam")).expect("link paneteam");
         world.script(
@@ -188,9 +195,10 @@ impl Drop for World {
     }
 }
 
-fn find_tmux() -> PathBuf {
+/// A program of the real machine's.
+fn find_program(name: &str) -> PathBuf {
     env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .map(|folder| folder.join("tmux"))
-        .find(|tmux| tmux.is_absolute() && tmux.is_file())
-        .expect("tmux is not on PATH; scripts/test installs it")
+        .map(|folder| folder.join(name))
+        .find(|program| program.is_absolute() && program.is_file())
+        .unwrap_or_else(|| panic!("{name} is not on PATH; scripts/test installs it"))
 }

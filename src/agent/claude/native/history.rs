@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::{Member, Team, entries, with_extension};
 use crate::agent::claude::transcript::has_prompt;
-use crate::model::Conversation;
+use crate::model::{AgentKind, Conversation};
 use crate::os::files;
 
 /// The openings of what Claude Code records as a prompt although no answer is due.
@@ -118,7 +118,13 @@ impl History {
     /// What is in it already is no receipt for our mail, and none of the member's tokens.
     fn conversation(&self, id: &str) -> Conversation {
         let (id, transcript) = (id.to_owned(), self.project.join(format!("{id}.jsonl")));
-        Conversation { id, transcript, tokens_before: 0, forked_at: Some(Timestamp::now()) }
+        Conversation {
+            agent: AgentKind::Claude,
+            id,
+            transcript,
+            tokens_before: 0,
+            forked_at: Some(Timestamp::now()),
+        }
     }
 }
 

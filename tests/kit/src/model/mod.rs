@@ -1,6 +1,7 @@
-//! A mock of the Anthropic Messages API on loopback. A script decides each reply, and every
+//! A mock of the four agents' model APIs on loopback. A script decides each reply, and every
 //! request that reaches the script is kept for the test to look at.
 
+mod dialect;
 mod http;
 mod reply;
 mod request;

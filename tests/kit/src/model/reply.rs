@@ -8,10 +8,10 @@ use super::http::Outgoing;
 
 /// Each reply reports 100 input tokens and 10 output tokens.
 #[derive(Clone, Debug)]
-pub struct Reply(Kind);
+pub struct Reply(pub(super) Kind);
 
 #[derive(Clone, Debug)]
-enum Kind {
+pub(super) enum Kind {
     Text(String),
     Calls(Vec<(String, Value)>),
     Error { status: u16, kind: String },
@@ -96,7 +96,7 @@ fn events(mut message: Value, content: Vec<Value>) -> Vec<Value> {
     events
 }
 
-fn fresh_id(prefix: &str) -> String {
+pub(super) fn fresh_id(prefix: &str) -> String {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     format!("{prefix}_{:024}", NEXT.fetch_add(1, Ordering::Relaxed))
 }

@@ -10,6 +10,7 @@ pub struct Request {
     pub at: Instant,
     /// The id of the conversation that it comes from.
     pub session: String,
+    /// In the form of Anthropic's API, whichever agent it comes from.
     pub body: Value,
     /// All text since the last assistant message, whatever its role, without the tool results.
     pub text: String,

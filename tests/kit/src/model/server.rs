@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
+use super::dialect::Dialect;
 use super::http::{Incoming, Outgoing};
 use super::{Model, Reply, Request};
 
@@ -82,12 +83,23 @@ impl Shared {
                 self.reply(&request).render(&request.body)
             }
             "/v1/messages/count_tokens" => Outgoing::json(200, &json!({ "input_tokens": 100 })),
-            _ => Reply::error(404, "not_found_error").render(&json!({})),
+            path => match Dialect::of(path) {
+                Some(dialect) => {
+                    let session =
+                        ["thread-id", "x-session-id"].iter().find_map(|it| incoming.header(it));
+                    let body = dialect.read(path, &serde_json::from_slice(&incoming.body)?);
+                    dialect.write(
+                        path,
+                        self.reply(&Request::new(at, session.unwrap_or_default(), body)),
+                    )
+                }
+                None => Reply::error(404, "not_found_error").render(&json!({})),
+            },
         })
     }
 
     fn reply(&self, request: &Request) -> Reply {
-        // A request with no tools is Claude Code's own business, such as finding a title.
+        // A request with no tools is the agent's own business, such as finding a title.
         if request.tools().is_empty() {
             return Reply::text("ok");
         }

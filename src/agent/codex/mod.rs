@@ -1,0 +1,48 @@
+//! Codex as a member.
+//!
+//! The pane runs Codex's own interface with `--remote`, and the runner stands between it and its app
+//! server. So it sees each turn, and adds mail and settings, with no hook and no change to a file.
+
+mod protocol;
+mod relay;
+mod session;
+mod settings;
+
+use super::profile::Profile;
+use crate::model::AgentKind;
+
+pub const PROFILE: Profile = Profile {
+    agent: AgentKind::Codex,
+    title: "Codex",
+    package: "@openai/codex",
+    oldest: [0, 177],
+    login: "log in with `codex login`",
+    lacks_modes: &[],
+    our_flags: &[
+        "--remote",
+        "--cloud",
+        "--worktree",
+        "--cd",
+        "-C",
+        "--profile",
+        "-p",
+        "--sandbox",
+        "-s",
+        "--add-dir",
+        "--ask-for-approval",
+        "-a",
+        "--approve-for-me",
+        "--dangerously-bypass-approvals-and-sandbox",
+        "--yolo",
+    ],
+    account: &["CODEX_HOME", "CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL"],
+    markers: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"],
+    // Any hook that is added raises a trust prompt, which is the user's to answer.
+    tools: &[],
+    team_tools: "mcp__paneteam__",
+    takes_effort: true,
+    check_more: |_, _| Ok(()),
+    // A thread that nothing was added to has no file.
+    can_resume: |conversation| conversation.transcript.exists(),
+    prepare: |setup, command| Ok(Box::new(session::Session::prepare(setup, command)?)),
+};

@@ -1,0 +1,180 @@
+//! What the app server's messages say about the member's thread. No I/O.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::relay::OURS;
+use crate::agent::turns::News;
+
+/// Items that are the model's own words, as opposed to a tool's work.
+const WORDS: [&str; 5] = ["userMessage", "agentMessage", "reasoning", "plan", "contextCompaction"];
+
+#[derive(Default)]
+pub struct Thread {
+    pub id: Option<String>,
+    /// The id of the interface's request for the next one.
+    pub opening: Option<Value>,
+    /// It is new or has been compacted.
+    pub needs_briefing: bool,
+    /// The model has called a tool and said nothing since. New input aborts a response, so this is
+    /// when it costs none.
+    pub is_at_tool: bool,
+    pub is_logged_out: bool,
+    last_ended: Value,
+    /// For each thread that is in a turn, subagents' too, its tokens when last told.
+    totals: HashMap<String, Value>,
+    /// The files of each edit that is under way.
+    edits: HashMap<String, Value>,
+}
+
+impl Thread {
+    pub fn read(&mut self, message: &Value) -> Vec<News> {
+        let (params, result) = (&message["params"], &message["result"]);
+        let Some(method) = message["method"].as_str() else {
+            return self.read_result(&message["id"], result);
+        };
+        if message.get("id").is_some() {
+            return Vec::from_iter(self.dialog(method, params).map(
+                |(tool, input, is_question)| News::Asked {
+                    key: message["id"].clone(),
+                    tool: tool.into(),
+                    input,
+                    is_question,
+                },
+            ));
+        }
+        let thread = string(&params["threadId"]);
+        let is_ours = self.id.as_ref() == Some(&thread);
+        let news = match method {
+            "account/updated" => {
+                self.is_logged_out &= params["authMode"].is_null();
+                None
+            }
+            "serverRequest/resolved" => Some(News::Answered { key: params["requestId"].clone() }),
+            // Outside a turn it repeats an old count.
+            "thread/tokenUsage/updated" => self.totals.get_mut(&thread).and_then(|known| {
+                let [total, last] =
+                    ["total", "last"].map(|it| &params["tokenUsage"][it]["totalTokens"]);
+                let is_new = std::mem::replace(known, total.clone()) != *total;
+                Some(News::Used { tokens: last.as_u64().filter(|_| is_new)? })
+            }),
+            "turn/started" => {
+                self.totals.insert(thread, Value::Null);
+                is_ours.then_some(News::Working)
+            }
+            "turn/completed" => {
+                self.totals.remove(&thread);
+                is_ours.then(|| self.end(&params["turn"]))
+            }
+            "item/started" => {
+                let item = &params["item"];
+                if item["type"] == "fileChange" {
+                    self.edits.insert(string(&item["id"]), item["changes"].clone());
+                }
+                if is_ours {
+                    self.is_at_tool = !WORDS.iter().any(|kind| item["type"] == *kind);
+                }
+                None
+            }
+            "item/completed" => self.read_item(&params["item"], is_ours),
+            _ => None,
+        };
+        Vec::from_iter(news)
+    }
+
+    fn read_result(&mut self, id: &Value, result: &Value) -> Vec<News> {
+        let thread = &result["thread"];
+        if let Some(is_required) = result["requiresOpenaiAuth"].as_bool() {
+            self.is_logged_out = is_required && result["account"].is_null();
+        }
+        // A person may also look into a subagent's thread, which does not make it the member's.
+        if self.opening.take_if(|opening| opening == id).is_some()
+            && thread.is_object()
+            && thread["parentThreadId"].is_null()
+        {
+            let id = string(&thread["id"]);
+            self.needs_briefing |= self.id.replace(id.clone()).as_ref() != Some(&id);
+            let entered = News::Entered { id, transcript: string(&thread["path"]).into() };
+            return [entered]
+                .into_iter()
+                .chain((thread["status"]["type"] == "active").then_some(News::Working))
+                .collect();
+        }
+        // The answer to our mail comes before the turn is announced.
+        let turn = &result["turn"];
+        let has_begun = string(id).starts_with(OURS)
+            && turn["status"] == "inProgress"
+            && turn["id"] != self.last_ended;
+        Vec::from_iter(has_begun.then_some(News::Working))
+    }
+
+    fn read_item(&mut self, item: &Value, is_ours: bool) -> Option<News> {
+        match item["type"].as_str()? {
+            "fileChange" => {
+                self.edits.remove(&string(&item["id"]));
+                (item["status"] == "completed").then_some(News::Edited)
+            }
+            "userMessage" if is_ours => Some(News::Prompted { text: texts(&item["content"]) }),
+            "agentMessage" | "plan" if is_ours => Some(News::Said { text: string(&item["text"]) }),
+            "contextCompaction" if is_ours => {
+                self.needs_briefing = true;
+                None
+            }
+            _ => None,
+        }
+    }
+
+    fn end(&mut self, turn: &Value) -> News {
+        (self.last_ended, self.is_at_tool) = (turn["id"].clone(), false);
+        match turn["status"].as_str() {
+            Some("failed") => News::Failed { error: string(&turn["error"]["message"]) },
+            Some("interrupted") => News::Interrupted,
+            _ => News::Ended,
+        }
+    }
+
+    /// The tool and the input that a request of the server's asks about, and whether a yes is too little.
+    fn dialog(&self, method: &str, params: &Value) -> Option<(&'static str, Value, bool)> {
+        let only = |keys: &[&str]| {
+            Value::from_iter(
+                keys.iter().map(|key| (*key, params[key].clone())).filter(|(_, it)| !it.is_null()),
+            )
+        };
+        Some(match method {
+            "item/commandExecution/requestApproval" => {
+                let input = only(&[
+                    "command",
+                    "cwd",
+                    "reason",
+                    "additionalPermissions",
+                    "networkApprovalContext",
+                ]);
+                // Codex shows some commands only to a person.
+                ("Shell", input, params["kind"] == "humanCommand")
+            }
+            "item/fileChange/requestApproval" => {
+                let changes =
+                    self.edits.get(&string(&params["itemId"])).cloned().unwrap_or_default();
+                ("Edit", json!({ "file_path": changes[0]["path"], "changes": changes }), false)
+            }
+            "item/permissions/requestApproval" => {
+                ("Permissions", only(&["permissions", "reason"]), true)
+            }
+            "item/tool/requestUserInput" if params["isBlocking"] != false => {
+                ("Question", only(&["questions"]), true)
+            }
+            "mcpServer/elicitation/request" => ("MCP", only(&["serverName", "message"]), true),
+            _ => return None,
+        })
+    }
+}
+
+/// The text in a list of content.
+pub fn texts(content: &Value) -> String {
+    content.as_array().into_iter().flatten().filter_map(|part| part["text"].as_str()).collect()
+}
+
+fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}

@@ -1,0 +1,100 @@
+//! A private socket for an agent to call, and the way from its threads to the runner's loop.
+//!
+//! The loop never waits for an agent: threads read and write, and it takes what they have read.
+
+use std::io::{Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Weak};
+use std::thread;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::os::files::{self, At};
+use crate::os::paths;
+
+pub struct Feed<T> {
+    items: Receiver<T>,
+    post: Arc<Post<T>>,
+    bell: UnixStream,
+    /// The threads that listen end when it is gone.
+    socket: Arc<PathBuf>,
+}
+
+/// A thread's end.
+pub struct Post<T> {
+    items: Sender<T>,
+    rope: UnixStream,
+}
+
+impl<T: Send + 'static> Feed<T> {
+    /// `kind` ends the name of the socket, in `dir`.
+    pub fn new(dir: &Path, kind: &str) -> Result<Self> {
+        let ((sender, items), (bell, rope)) = (channel(), UnixStream::pair()?);
+        bell.set_nonblocking(true).and(rope.set_nonblocking(true))?;
+        // Named by pid, since a member's name could make the path too long for a socket.
+        let socket = Arc::new(dir.join(format!("{}.{kind}", std::process::id())));
+        Ok(Self { items, post: Arc::new(Post { items: sender, rope }), bell, socket })
+    }
+
+    /// Passes each connection to `serve`, one after another.
+    pub fn listen(
+        &self,
+        mut serve: impl FnMut(UnixStream, &Arc<Post<T>>) + Send + 'static,
+    ) -> Result<()> {
+        paths::create_runtime_dir(self.socket.parent().unwrap_or(&self.socket))?;
+        files::remove_file(&self.socket)?;
+        let listener = UnixListener::bind(self.socket()).at("listen on", self.socket())?;
+        let (post, life) = (self.post(), Arc::downgrade(&self.socket));
+        thread::spawn(move || {
+            let streams = listener.incoming().map_while(Result::ok);
+            streams.take_while(|_| Weak::strong_count(&life) > 0).for_each(|it| serve(it, &post));
+        });
+        Ok(())
+    }
+
+    pub fn socket(&self) -> &Path {
+        &self.socket
+    }
+
+    pub fn post(&self) -> Arc<Post<T>> {
+        Arc::clone(&self.post)
+    }
+
+    pub fn drain(&self) -> Vec<T> {
+        let _until_it_would_block = (&self.bell).read_to_end(&mut Vec::new());
+        self.items.try_iter().collect()
+    }
+
+    pub fn doorbell(&self) -> BorrowedFd<'_> {
+        self.bell.as_fd()
+    }
+}
+
+impl<T> Post<T> {
+    pub fn send(&self, item: T) {
+        // A bell that is full is ringing.
+        let _unheard = (self.items.send(item), (&self.rope).write(&[0]));
+    }
+}
+
+impl<T> Drop for Feed<T> {
+    fn drop(&mut self) {
+        let socket = Arc::unwrap_or_clone(std::mem::take::<Arc<_>>(&mut self.socket));
+        // The listener sees that the feed is gone only when a connection wakes it.
+        let _already_gone = (UnixStream::connect(&socket), std::fs::remove_file(&socket));
+    }
+}
+
+/// Writes each value to `output` as a line. A null closes it.
+pub fn line_writer(mut output: impl Write + Send + 'static) -> Sender<Value> {
+    let (sender, values) = channel::<Value>();
+    thread::spawn(move || {
+        let mut values = values.iter().take_while(|value| !value.is_null());
+        values.try_for_each(|value| output.write_all(format!("{value}\n").as_bytes()))
+    });
+    sender
+}

@@ -1,0 +1,102 @@
+//! What Gemini CLI's screen says, since no hook tells of most dialogs, nor that one has closed.
+//!
+//! The screen is looked at only during a start or a turn, so an idle member costs nothing.
+
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::PROFILE;
+use crate::agent::typist::Typist;
+use crate::agent::{Activity, Host};
+use crate::model::{Need, text};
+
+/// The empty input box, which shows a hint, and the footer below it. It has `*` in yolo mode, and the
+/// second hint is that of vim's insert mode.
+pub const READY: &str = r"^[│ ] ?[>*]   (Type your|Press 'Esc').*(\n.*){0,7}";
+
+/// A login that is in order shows this too, for a moment.
+const LOGGING_IN: &str = "Waiting for auth";
+
+const SOON: Duration = Duration::from_millis(250);
+const LATER: Duration = Duration::from_secs(2);
+/// After this long at its prompt, it is not going to load our extension.
+const LONGEST_LOADING: Duration = Duration::from_secs(20);
+
+pub struct Lookout {
+    pub has_session: bool,
+    pub has_tools: bool,
+    pub due: Option<Instant>,
+    launched: Instant,
+    /// Since when it has shown its prompt.
+    prompted: Option<Instant>,
+    dialog: Option<(Need, String)>,
+}
+
+impl Lookout {
+    pub fn new() -> Self {
+        let (launched, (has_session, has_tools, prompted, dialog)) =
+            (Instant::now(), Default::default());
+        Self { has_session, has_tools, due: Some(launched), launched, prompted, dialog }
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.has_session && self.has_tools && self.prompted.is_some()
+    }
+
+    /// A hook has told of a permission prompt, which is about to be drawn.
+    pub fn note_prompt(&mut self, message: &str, details: &Value) {
+        let call = ["command", "filePath"].iter().find_map(|key| details[key].as_str());
+        let reason =
+            format!("a prompt in its pane, for {}", text::line(call.unwrap_or(message), 120));
+        (self.dialog, self.due) = (Some((Need::Permission, reason)), Some(Instant::now() + LATER));
+    }
+
+    /// What keeps it from its work, if anything does.
+    pub fn look(&mut self, host: &dyn Host, typist: &Typist, is_busy: bool) -> Option<Activity> {
+        let now = Instant::now();
+        if self.is_up() && !is_busy {
+            (self.dialog, self.due) = (None, None);
+        } else if *self.due.get_or_insert(now + LATER) <= now {
+            let screen = host.glance().map(|view| view.screen).unwrap_or_default();
+            let is_ready = typist.prompt(&screen).is_some();
+            // A dialog takes the place of the input and the footer.
+            let has_dialog = !is_ready
+                && screen.trim_end().ends_with('╯')
+                && (!screen.contains(LOGGING_IN) || self.launched.elapsed() >= LONGEST_LOADING);
+            self.dialog = has_dialog.then(|| {
+                self.dialog.take().filter(|_| is_busy).unwrap_or_else(|| explain(&screen))
+            });
+            if !self.is_up() {
+                self.prompted = is_ready.then(|| self.prompted.unwrap_or(now));
+            }
+            let is_starting = !self.is_up() && self.launched.elapsed() < LONGEST_LOADING;
+            self.due = Some(now + if is_starting { SOON } else { LATER });
+        }
+        match (self.dialog.clone(), self.prompted) {
+            (Some((need, reason)), _) => Some(Activity::waiting(need, reason)),
+            _ if self.is_up() => None,
+            (_, Some(since)) if since.elapsed() >= LONGEST_LOADING => Some(Activity::waiting(
+                Need::Dialog,
+                "Gemini CLI has not loaded the team's tools and hooks; in its pane, trust the folder with /permissions, or see /extensions",
+            )),
+            _ => Some(Activity::starting(PROFILE.title, self.launched)),
+        }
+    }
+}
+
+fn explain(screen: &str) -> (Need, String) {
+    let has = |words: &[&str]| words.iter().any(|it| screen.contains(it));
+    if has(&["Trust folder", "Do you trust"]) {
+        (Need::Dialog, "Gemini CLI asks whether to trust the folder".into())
+    } else if has(&[
+        "Sign in with Google",
+        "Use Gemini API Key",
+        "Enter Gemini API Key",
+        LOGGING_IN,
+    ]) {
+        (Need::Limit, format!("Gemini CLI is not logged in; {}", PROFILE.login))
+    } else {
+        (Need::Dialog, "Gemini CLI shows a dialog".into())
+    }
+}

@@ -1,0 +1,234 @@
+//! One running Gemini CLI, as the runner sees it.
+
+use std::io::Write;
+use std::mem::take;
+use std::os::fd::BorrowedFd;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::hook::{self, EDITING_TOOLS, Input, SOCKET_KIND};
+use super::screen::{self, Lookout};
+use super::transcript::Transcript;
+use super::{PROFILE, home};
+use crate::agent::feed::Feed;
+use crate::agent::framing::{frame, labelled};
+use crate::agent::guard::Guard;
+use crate::agent::turns::{News, Turns};
+use crate::agent::typist::Typist;
+use crate::agent::{Activity, Adapter, Host, Report, Setup};
+use crate::model::{MemberSpec, Message, MessageId, State, text};
+use crate::os::paths;
+
+/// Bytes in a batch.
+const ROOM: usize = 30_000;
+const LINE: &str = "New team mail.";
+/// The answer of a turn that has none, as after an error.
+const NO_ANSWER: &str = "[no response text]";
+/// The file tells of an error within this time of the hook.
+const ERROR_LAG: Duration = Duration::from_millis(500);
+
+pub struct Session {
+    feed: Feed<(Input, UnixStream)>,
+    turns: Turns,
+    transcript: Transcript,
+    lookout: Lookout,
+    typist: Typist,
+    guard: Guard,
+    instructions: Option<String>,
+    needs_briefing: bool,
+    /// Mail that waits for a hook to carry it, and mail that the model has not responded to.
+    held: Vec<Message>,
+    carried: Vec<Message>,
+    /// Whether to start a turn for what is held. Not twice, and not straight after an error.
+    should_knock: bool,
+    ends_at: Option<Instant>,
+}
+
+impl Session {
+    pub fn prepare(setup: &Setup<'_>, command: &mut Command) -> Result<Self> {
+        let (feed, guard) =
+            (Feed::new(setup.runtime_dir, SOCKET_KIND)?, Guard::new(&PROFILE, setup.spec));
+        feed.listen(|stream, post| hook::receive(stream, post))?;
+        home::configure(
+            command,
+            setup,
+            &paths::text(feed.socket().to_owned())?,
+            guard.limits_tools(),
+        )?;
+        let resumed = setup.conversation.as_ref().filter(|it| (PROFILE.can_resume)(it));
+        command.args(resumed.map(|conversation| format!("--resume={}", conversation.id)));
+        let (transcript, held, carried, should_knock, ends_at) = Default::default();
+        Ok(Self {
+            feed,
+            turns: Turns::new(&PROFILE, setup),
+            transcript,
+            lookout: Lookout::new(),
+            typist: Typist::new(MemberSpec::ready_pattern(screen::READY)?, LINE),
+            guard,
+            instructions: setup.spec.instructions(),
+            needs_briefing: true,
+            held,
+            carried,
+            should_knock,
+            ends_at,
+        })
+    }
+
+    fn answer(&mut self, input: Input, host: &dyn Host) -> Option<Value> {
+        match input {
+            Input::Listed { .. } => self.lookout.has_tools = true,
+            Input::SessionStart { session_id: id, transcript_path: path } => {
+                let (transcript, saved) = Transcript::open(path.clone());
+                (self.transcript, self.needs_briefing, self.lookout.has_session) =
+                    (transcript, true, true);
+                self.turns.hear(News::Entered { id, transcript: path });
+                saved.into_iter().for_each(|news| self.turns.hear(news));
+            }
+            Input::BeforeAgent { prompt } => {
+                self.ends_at.take().inspect(|_| self.turns.hear(News::Ended));
+                self.typist.rest();
+                let is_ours = prompt.trim_end().ends_with(LINE);
+                self.turns.hear(if is_ours {
+                    News::Working
+                } else {
+                    News::Prompted { text: String::new() }
+                });
+                return self.carry(host);
+            }
+            Input::BeforeTool { tool_name: tool, tool_input } => {
+                let file = tool_input["file_path"]
+                    .as_str()
+                    .filter(|_| EDITING_TOOLS.contains(&tool.as_str()));
+                return self
+                    .guard
+                    .objection(&tool, file.as_slice(), host)
+                    .map(|it| hook::refusing(&it));
+            }
+            Input::AfterTool { tool_name: tool } => {
+                if EDITING_TOOLS.contains(&tool.as_str()) {
+                    self.turns.hear(News::Edited);
+                }
+                return self.carry(host);
+            }
+            Input::Notification { message, details } => {
+                self.lookout.note_prompt(&message, &details)
+            }
+            Input::AfterAgent { prompt_response } if prompt_response == NO_ANSWER => {
+                self.ends_at = Some(Instant::now() + ERROR_LAG);
+            }
+            Input::AfterAgent { prompt_response: text } => {
+                self.turns.hear(News::Said { text });
+                self.turns.hear(News::Ended);
+            }
+        }
+        None
+    }
+
+    /// The answer that shows the model what is held, after a briefing if it needs one.
+    fn carry(&mut self, host: &dyn Host) -> Option<Value> {
+        self.needs_briefing |= take(&mut self.transcript.was_rewritten);
+        let briefing = self.needs_briefing.then(|| host.briefing().ok()).flatten();
+        self.needs_briefing &= briefing.is_none();
+        let instructions = briefing.as_ref().and(self.instructions.clone());
+        let mail = Some(frame(&self.held, ROOM)).filter(|mail| !mail.is_empty());
+        mail.iter().for_each(|text| self.turns.hear(News::Prompted { text: text.clone() }));
+        let caption =
+            |it: &Message| format!("Message from @{}: {}", it.from, text::line(&it.text, 200));
+        let captions = Vec::from_iter(self.held.iter().map(caption)).join("\n");
+        self.carried.append(&mut self.held);
+        let parts = Vec::from_iter([briefing, instructions, mail].into_iter().flatten());
+        (!parts.is_empty()).then(|| hook::adding(&parts.join("\n\n"), &captions))
+    }
+
+    fn read_transcript(&mut self) {
+        for news in self.transcript.read_on() {
+            match &news {
+                News::Saved { text } => {
+                    self.carried.retain(|it| !labelled(text).any(|id| id == it.id))
+                }
+                News::Failed { .. } => {
+                    self.held.splice(..0, take(&mut self.carried));
+                    (self.should_knock, self.ends_at) = (false, None);
+                }
+                _ => {}
+            }
+            self.turns.hear(news);
+        }
+    }
+}
+
+impl Adapter for Session {
+    fn observe(&mut self, host: &dyn Host) -> (Activity, Vec<Report>) {
+        // A hook waits for its answer, so the file is behind it.
+        let calls = self.feed.drain();
+        self.read_transcript();
+        for (input, mut stream) in calls {
+            let _gone =
+                self.answer(input, host).map(|it| stream.write_all(it.to_string().as_bytes()));
+        }
+        self.ends_at
+            .take_if(|time| *time <= Instant::now())
+            .inspect(|_| self.turns.hear(News::Ended));
+        if !self.feed.socket().exists() {
+            // The runtime folder may be removed at a logout.
+            let _tried_again_later = self.feed.listen(|stream, post| hook::receive(stream, post));
+        }
+        let hindrance = self.lookout.look(host, &self.typist, self.turns.is_busy());
+        if self.held.is_empty() || !self.should_knock || self.turns.is_busy() {
+            self.typist.rest();
+        } else if self.typist.knock(host) {
+            self.should_knock = false;
+        }
+        let (mut activity, reports) = self.turns.report("typing", hindrance);
+        if activity.state == State::Idle {
+            activity.reason =
+                self.typist.obstacle.map(|obstacle| format!("mail waits: {obstacle}"));
+        }
+        (activity, reports)
+    }
+
+    fn room(&self) -> Option<usize> {
+        self.lookout.is_up().then_some(ROOM)
+    }
+
+    fn deliver(&mut self, batch: &[Message]) {
+        self.held.extend_from_slice(batch);
+        self.should_knock = true;
+    }
+
+    fn has_taken(&self, _: MessageId) -> bool {
+        self.turns.is_busy() || self.holds_mail()
+    }
+
+    fn holds_mail(&self) -> bool {
+        !self.held.is_empty() && (self.should_knock || self.turns.is_stalled())
+    }
+
+    fn nudge(&mut self) {
+        self.should_knock = true;
+    }
+
+    fn try_another_route(&mut self) -> bool {
+        (self.held, self.carried) = Default::default();
+        true
+    }
+
+    fn watched(&self) -> Vec<PathBuf> {
+        Vec::from_iter(Some(self.transcript.path.clone()).filter(|path| path.exists()))
+    }
+
+    fn doorbell(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.feed.doorbell())
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        let must_knock = self.should_knock && !self.held.is_empty() && !self.turns.is_busy();
+        let knock = must_knock.then(|| self.typist.due.unwrap_or_else(Instant::now));
+        [knock, self.ends_at, self.lookout.due].into_iter().flatten().min()
+    }
+}

@@ -1,0 +1,82 @@
+//! Following a conversation's file, which tells what no hook does: tokens, errors and Esc.
+//!
+//! Gemini CLI takes a prompt out of the conversation again if its request fails or is cancelled. So
+//! mail counts as saved only once the model has responded to it.
+
+use std::mem::take;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::agent::tail;
+use crate::agent::turns::News;
+
+/// How a hook's context starts. Gemini CLI escapes the brackets in what a hook gives it.
+const CONTEXT: &str = "<hook_context>";
+
+#[derive(Default)]
+pub struct Transcript {
+    pub path: PathBuf,
+    offset: u64,
+    /// The context that hooks have added since the last response.
+    unanswered: String,
+    /// A response is written anew each time that one of its tool calls moves on.
+    last_response: Value,
+    /// Something has been taken out, which may have been the briefing.
+    pub was_rewritten: bool,
+}
+
+impl Transcript {
+    /// Reads what is there already, of which only the mail is news.
+    pub fn open(path: PathBuf) -> (Self, Vec<News>) {
+        let mut transcript = Self { path, ..Self::default() };
+        let mut news = transcript.read_on();
+        news.retain(|news| matches!(news, News::Saved { .. }));
+        (transcript, news)
+    }
+
+    pub fn read_on(&mut self) -> Vec<News> {
+        let mut news = Vec::new();
+        for (raw, line) in tail::lines::<Value>(&self.path, self.offset) {
+            self.offset += raw.len() as u64;
+            self.read(&line, &mut news);
+        }
+        if news.iter().any(|news| matches!(news, News::Saved { .. })) {
+            tail::make_durable(&self.path);
+        }
+        news
+    }
+
+    fn read(&mut self, line: &Value, news: &mut Vec<News>) {
+        let words = line["content"].as_str().unwrap_or_default();
+        match line["type"].as_str() {
+            Some("user") => {
+                let parts = line["content"].as_array().into_iter().flatten().map(Value::to_string);
+                self.unanswered
+                    .extend(parts.filter_map(|it| Some(it.rsplit_once(CONTEXT)?.1.to_owned())));
+            }
+            Some("gemini") if line["id"] != self.last_response => {
+                self.last_response = line["id"].clone();
+                news.extend(line["tokens"]["total"].as_u64().map(|tokens| News::Used { tokens }));
+                let text = take(&mut self.unanswered);
+                news.extend((!text.is_empty()).then_some(News::Saved { text }));
+            }
+            Some("error") if words.starts_with("[API Error") => {
+                news.push(News::Failed { error: words.into() })
+            }
+            Some("info") if words.starts_with("Request cancelled") => news.push(News::Interrupted),
+            _ if ["/$rewindTo", "/$patch/removeIds", "/$set/messages"]
+                .iter()
+                .any(|it| line.pointer(it).is_some()) =>
+            {
+                (self.was_rewritten, self.unanswered) = (true, String::new());
+            }
+            _ => {}
+        }
+    }
+}
+
+/// It resumes no conversation without one.
+pub fn has_response(transcript: &Path) -> bool {
+    tail::lines::<Value>(transcript, 0).any(|(_, line)| line["type"] == "gemini")
+}

@@ -1,0 +1,236 @@
+// Makes one OpenCode a member of a paneteam team. It talks to the member's runner in lines of JSON,
+// and decides nothing itself. OpenCode calls every export as a plugin, so there is only one.
+
+import { connect } from "node:net";
+import { createInterface } from "node:readline";
+
+/**
+ * @typedef {"allow" | "ask" | "deny"} Action
+ * @typedef {Record<string, Action | Record<string, Action>>} Rules
+ * @typedef {{ paneteam: string, title: string, session?: string, model?: string,
+ *   permissions: Record<string, Action>, limitsTools: boolean }} Settings
+ * @typedef {{ settings?: Settings, open?: true, mail?: string, dialog?: string, allow?: boolean,
+ *   ask?: number, answer?: string }} Order
+ * @typedef {Record<string, any>} Data What OpenCode's API gives and takes.
+ * @typedef {(request: { url: string, body?: Data }) => Promise<{ data?: any, error?: Data }>} Call
+ */
+
+/** Milliseconds. A tool call lasts as long as the gates that it runs. */
+const TOOL_TIMEOUT = 86_400_000;
+/** How many times in a row a request may fail before a person is told. */
+const QUIET_RETRIES = 2;
+
+/**
+ * @param {{ client: { _client: { get: Call, post: Call } } }} input
+ * @param {{ socket: string }} options
+ */
+export async function paneteam({ client: { _client: api } }, { socket }) {
+  const runner = connect(socket).on("error", () => {});
+  /** @param {Data | number} line */
+  const tell = (line) => void runner.write(`${JSON.stringify(line)}\n`);
+  const orders = createInterface({ input: runner }).on("error", () => {});
+  tell(process.pid);
+  /** @type {Settings | undefined} */
+  const settings = await new Promise((resolve) => {
+    orders.once("line", (line) => resolve(JSON.parse(line).settings));
+    runner.once("close", () => resolve(undefined));
+  });
+  if (!settings) return {};
+
+  /** @type {Map<number, (answer?: string) => void>} */
+  const asks = new Map();
+  /** @type {(question: Data) => Promise<string | undefined>} */
+  const ask = (question) =>
+    new Promise((resolve) => {
+      const id = ++lastAsk;
+      asks.set(id, resolve);
+      tell({ ask: id, ...question });
+    });
+  /** @type {Map<string, string>} Prompts that the model has not been shown, by message. */
+  const unseen = new Map();
+  const [providerID, ...modelID] = settings.model?.split("/") ?? [];
+  /** @type {Data} Mail keeps to the agent and the model that a person has last used. */
+  let choice = providerID ? { model: { providerID, modelID: modelID.join("/") } } : {};
+  /** @type {string | undefined} Kept, so that the provider's cache of the prompt holds. */
+  let briefing;
+  let [session, response, lastAsk, wasRejected] = ["", "", 0, false];
+
+  /** @param {string} id */
+  function enter(id) {
+    [session, briefing] = [id, undefined];
+    tell({ news: "Entered", id });
+  }
+
+  /** @param {Settings} settings */
+  async function open({ session: id, title }) {
+    const known = id ? (await api.get({ url: `/session/${id}` })).data : undefined;
+    const info = known ?? (await api.post({ url: "/session", body: { title } })).data;
+    await api.post({ url: "/tui/select-session", body: { sessionID: info.id } });
+    choice.agent = info.agent;
+    /** @type {Data[]} A crash may have come between a message and its receipt. */
+    const last = (await api.get({ url: `/session/${info.id}/message?limit=50` })).data ?? [];
+    const answered = last.slice(0, last.findLastIndex((it) => it.info.role === "assistant") + 1);
+    const parts = answered.filter((it) => it.info.role === "user").flatMap((it) => it.parts);
+    tell({ news: "Saved", text: textOf(parts) });
+    enter(info.id);
+  }
+
+  /** @type {(order: Order) => Promise<void>} */
+  const obey = async (order) => {
+    if (order.open) await open(settings);
+    if (order.mail) {
+      const body = { ...choice, parts: [{ type: "text", text: order.mail }] };
+      await api.post({ url: `/session/${session}/prompt_async`, body });
+    }
+    if (order.dialog) {
+      // With a message the turn goes on, as it does in the other agents.
+      const no = { reply: "reject", message: "The user has denied this call." };
+      const body = order.allow ? { reply: "once" } : no;
+      await api.post({ url: `/permission/${order.dialog}/reply`, body });
+    }
+  };
+
+  let queue = Promise.resolve();
+  orders.on("line", (line) => {
+    /** @type {Order} */
+    const order = JSON.parse(line);
+    asks.get(order.ask ?? 0)?.(order.answer);
+    asks.delete(order.ask ?? 0);
+    queue = queue.then(() => obey(order)).catch((error) => tell({ news: "Failed", error: `${error}` }));
+  });
+
+  /** @param {Data} message */
+  function onResponse({ id, parentID, summary }) {
+    if (id > response) [response, wasRejected] = [summary ? response : id, false];
+    for (const [message, text] of unseen) {
+      if (message > parentID) continue;
+      unseen.delete(message);
+      tell({ news: "Prompted", text });
+      tell({ news: "Saved", text });
+    }
+  }
+
+  /** @type {(type: string, it: Data) => void} */
+  function onSessionEvent(type, { status, error, info, part }) {
+    if (type === "message.updated" && info.role === "assistant") onResponse(info);
+    if (type === "session.compacted") briefing = undefined;
+    if (part?.type === "text" && part.messageID === response && part.time?.end) {
+      tell({ news: "Said", text: part.text });
+    }
+    if (status?.type === "busy") tell({ news: "Working" });
+    if (status?.type === "idle") tell({ news: wasRejected ? "Interrupted" : "Ended" });
+    if (status?.attempt > QUIET_RETRIES) tell({ news: "Retrying", error: status.message });
+    if (type !== "session.error") return;
+    const words = [error?.name, error?.data?.statusCode, error?.data?.message].filter(Boolean);
+    const isEscape = error?.name === "MessageAbortedError";
+    tell(isEscape ? { news: "Interrupted" } : { news: "Failed", error: words.join(": ") });
+  }
+
+  return {
+    dispose: async () => void runner.end(),
+
+    /** @param {Data} config */
+    async config(config) {
+      const { mcp, ...mode } = settings.permissions;
+      for (const server of mcp ? Object.keys(config.mcp ?? {}) : []) {
+        mode[`${server.replace(/[^\w-]/g, "_")}_*`] = mcp;
+      }
+      config.permission = withMode(config.permission, mode, true);
+      for (const agent of Object.values(config.agent ?? {})) {
+        agent.permission &&= withMode(agent.permission, mode, false);
+      }
+      const command = [settings.paneteam, "mcp"];
+      config.mcp = { ...config.mcp, paneteam: { type: "local", command, timeout: TOOL_TIMEOUT } };
+    },
+
+    /** @param {{ event: { type: string, properties: Data } }} input */
+    async event({ event: { type, properties: it } }) {
+      if (it.sessionID === session) onSessionEvent(type, it);
+      // The rest counts for subagents too.
+      if (it.part?.type === "step-finish") {
+        const { input, output, reasoning, cache } = it.part.tokens;
+        tell({ news: "Used", tokens: input + output + reasoning + cache.read + cache.write });
+      }
+      if (type === "file.edited") tell({ news: "Edited" });
+      if (type === "permission.asked") {
+        const input = { file_path: it.metadata?.filepath, patterns: it.patterns, ...it.metadata };
+        tell({ news: "Asked", key: it.id, tool: it.permission, input, is_question: false });
+      }
+      if (type === "question.asked") {
+        const input = { questions: it.questions };
+        tell({ news: "Asked", key: it.id, tool: "question", input, is_question: true });
+      }
+      if (/^(permission|question)\.(replied|rejected)$/.test(type)) {
+        wasRejected = it.reply === "reject" || type === "question.rejected";
+        tell({ news: "Answered", key: it.requestID });
+      }
+    },
+
+    /** @type {(input: Data, output: { message: Data, parts: Data[] }) => Promise<void>} */
+    async "chat.message"({ sessionID }, { message, parts }) {
+      if (sessionID !== session) {
+        if ((await api.get({ url: `/session/${sessionID}` })).data?.parentID) return;
+        enter(sessionID);
+      }
+      const { variant, ...model } = message.model;
+      choice = { agent: message.agent, model, variant };
+      if (textOf(parts)) unseen.set(message.id, textOf(parts));
+    },
+
+    /** @type {(input: Data, output: { system: string[] }) => Promise<void>} */
+    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+      if (sessionID !== session) return;
+      briefing ??= await ask({});
+      if (briefing) system.push(briefing);
+    },
+
+    /** @type {(input: { tool: string }, output: { args: Data }) => Promise<void>} */
+    async "tool.execute.before"({ tool }, { args }) {
+      const files = editedBy(tool, args);
+      const objection = (files.length || settings.limitsTools) && (await ask({ tool, files }));
+      if (objection) throw new Error(objection);
+    },
+  };
+}
+
+/** @param {Data[]} parts */
+function textOf(parts) {
+  return parts.map((part) => (part.type === "text" && !part.synthetic ? part.text : "")).join("");
+}
+
+/** @type {(tool: string, args: Data) => string[]} */
+function editedBy(tool, args) {
+  if (tool === "edit" || tool === "write") return [`${args.filePath}`];
+  const patch = tool === "apply_patch" ? `${args.patchText}` : "";
+  return [...patch.matchAll(/^\s*\*\*\* (?:\w+ File|Move to):(.+)$/gm)].map((it) => it[1].trim());
+}
+
+/**
+ * The user's rules under a permission mode. The last rule that matches wins. The mode stands in for
+ * each blanket `allow` or `ask`; a `deny`, and a rule for certain commands or paths, stays.
+ * @type {(own: Rules | Action | undefined, mode: Record<string, Action>, isBase: boolean) => Rules}
+ */
+function withMode(own, mode, isBase) {
+  /** @type {Rules} */
+  const rules = isBase ? { ...mode } : {};
+  /** @type {(name: string, rule: Rules[string]) => void} */
+  const append = (name, rule) => {
+    delete rules[name];
+    rules[name] = rule;
+  };
+  for (const [name, rule] of Object.entries(typeof own === "string" ? { "*": own } : (own ?? {}))) {
+    const patterns = typeof rule === "string" ? { "*": rule } : rule;
+    const covers = new RegExp(`^${name.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`);
+    append(name, rule);
+    for (const [tool, action] of Object.entries(mode).filter(([tool]) => covers.test(tool))) {
+      const { "*": blanket, ...narrow } = patterns;
+      const denies = Object.entries(narrow).filter(([, action]) => action === "deny");
+      const isLast = Object.keys(patterns).at(-1) === "*";
+      const earlier = typeof rules[tool] === "object" && !blanket ? rules[tool] : {};
+      const kept = isLast ? Object.fromEntries(denies) : narrow;
+      append(tool, { "*": blanket === "deny" ? blanket : action, ...earlier, ...kept });
+    }
+  }
+  append("paneteam_*", "allow");
+  return rules;
+}

@@ -1,0 +1,194 @@
+//! One running OpenCode, as the runner sees it. The other end is `plugin.js`.
+
+use std::io::{BufRead, BufReader};
+use std::os::fd::BorrowedFd;
+use std::os::unix::net::UnixStream;
+use std::process::Command;
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{INLINE_CONFIG, PROFILE, inline_config, permissions};
+use crate::agent::feed::{Feed, Post, line_writer};
+use crate::agent::framing::frame;
+use crate::agent::guard::Guard;
+use crate::agent::turns::{News, Turns};
+use crate::agent::{Activity, Adapter, Host, Report, Setup};
+use crate::model::{Message, MessageId};
+use crate::os::{files, paths};
+
+/// Bytes in a batch.
+const ROOM: usize = 100_000;
+/// The edge of its prompt. Until that is drawn, it would miss the order to show a session.
+const PROMPT: char = '┃';
+const LOOK_AGAIN: Duration = Duration::from_millis(200);
+
+enum Heard {
+    /// The plugin has been loaded, as it is again after a login or a change of settings.
+    Plugin(Sender<Value>),
+    Line(Line),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Line {
+    News(News),
+    Tool { ask: u64, tool: String, files: Vec<String> },
+    Briefing { ask: u64 },
+}
+
+pub struct Session {
+    feed: Feed<Heard>,
+    plugin: Option<Sender<Value>>,
+    /// What the plugin is told first.
+    settings: Value,
+    turns: Turns,
+    guard: Guard,
+    instructions: Option<String>,
+    stage: Stage,
+    launched: Instant,
+}
+
+#[derive(PartialEq)]
+enum Stage {
+    /// Its prompt is to be looked for at this time.
+    Loading(Instant),
+    Opening,
+    Ready,
+}
+
+impl Session {
+    pub fn prepare(setup: &Setup<'_>, command: &mut Command) -> Result<Self> {
+        let (spec, feed) = (setup.spec, Feed::new(setup.runtime_dir, "oc")?);
+        let owner = Arc::new(OnceLock::new());
+        feed.listen(move |stream, post| {
+            let (owner, post) = (Arc::clone(&owner), Arc::clone(post));
+            std::thread::spawn(move || follow(&stream, &owner, &post));
+        })?;
+        let plugin = setup.member_dir.join("plugin.js");
+        files::write(&plugin, include_bytes!("plugin.js"))?;
+        let mut config = inline_config(setup.env)?;
+        let ours = json!([paths::text(plugin)?, { "socket": feed.socket() }]);
+        config["plugin"] =
+            config["plugin"].as_array().into_iter().flatten().cloned().chain([ours]).collect();
+        command.env(INLINE_CONFIG, config.to_string());
+        command.args(spec.model.as_ref().map(|model| format!("--model={model}")));
+        let (guard, launched) = (Guard::new(&PROFILE, spec), Instant::now());
+        let settings = json!({
+            "paneteam": setup.paneteam,
+            "title": format!("{}-{}", setup.team, spec.name),
+            "session": setup.conversation.as_ref().map(|conversation| &conversation.id),
+            "model": spec.model,
+            "permissions": permissions(spec.permission_mode.as_deref()),
+            "limitsTools": guard.limits_tools(),
+        });
+        let (turns, instructions) = (Turns::new(&PROFILE, setup), spec.instructions());
+        let stage = Stage::Loading(launched);
+        Ok(Self { feed, plugin: None, settings, turns, guard, instructions, stage, launched })
+    }
+
+    fn tell(&self, order: Value) {
+        let _ended = self.plugin.as_ref().map(|plugin| plugin.send(order));
+    }
+
+    fn hear(&mut self, line: Line, host: &dyn Host) {
+        match line {
+            Line::News(news) => {
+                if let News::Entered { id, .. } = &news {
+                    (self.settings["session"], self.stage) = (id.as_str().into(), Stage::Ready);
+                }
+                self.turns.hear(news);
+            }
+            Line::Tool { ask, tool, files } => {
+                self.tell(
+                    json!({ "ask": ask, "answer": self.guard.objection(&tool, &files, host) }),
+                );
+            }
+            Line::Briefing { ask } => {
+                let briefing = host
+                    .briefing()
+                    .ok()
+                    .map(|it| [it].into_iter().chain(self.instructions.clone()));
+                let text = briefing.map(|parts| Vec::from_iter(parts).join("\n\n"));
+                self.tell(json!({ "ask": ask, "answer": text }));
+            }
+        }
+    }
+}
+
+/// The first line is the plugin's pid. An OpenCode that the member starts loads it too, and is sent away.
+fn follow(stream: &UnixStream, owner: &OnceLock<String>, post: &Post<Heard>) -> Option<()> {
+    let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
+    lines.next().filter(|pid| pid == owner.get_or_init(|| pid.clone()))?;
+    post.send(Heard::Plugin(line_writer(stream.try_clone().ok()?)));
+    lines
+        .filter_map(|line| serde_json::from_str(&line).ok())
+        .for_each(|it| post.send(Heard::Line(it)));
+    Some(())
+}
+
+impl Adapter for Session {
+    fn observe(&mut self, host: &dyn Host) -> (Activity, Vec<Report>) {
+        for heard in self.feed.drain() {
+            match heard {
+                Heard::Plugin(plugin) => {
+                    self.turns.hear(News::Interrupted);
+                    (self.plugin, self.stage) = (Some(plugin), Stage::Loading(Instant::now()));
+                    self.tell(json!({ "settings": self.settings }));
+                }
+                Heard::Line(line) => self.hear(line, host),
+            }
+        }
+        if matches!(self.stage, Stage::Loading(time) if time <= Instant::now()) {
+            self.stage = Stage::Loading(Instant::now() + LOOK_AGAIN);
+            if self.plugin.is_some()
+                && host.glance().is_some_and(|view| view.screen.contains(PROMPT))
+            {
+                self.tell(json!({ "open": true }));
+                self.stage = Stage::Opening;
+            }
+        }
+        let hindrance =
+            (self.stage != Stage::Ready).then(|| Activity::starting(PROFILE.title, self.launched));
+        self.turns.report("plugin", hindrance)
+    }
+
+    fn room(&self) -> Option<usize> {
+        (self.stage == Stage::Ready).then_some(ROOM)
+    }
+
+    fn deliver(&mut self, batch: &[Message]) {
+        self.tell(json!({ "mail": frame(batch, ROOM).trim() }));
+    }
+
+    fn has_taken(&self, _: MessageId) -> bool {
+        self.turns.is_busy()
+    }
+
+    fn try_another_route(&mut self) -> bool {
+        true
+    }
+
+    fn decide(&mut self, id: &str, allow: bool) {
+        self.turns
+            .key_of(id)
+            .into_iter()
+            .for_each(|key| self.tell(json!({ "dialog": key, "allow": allow })));
+    }
+
+    fn doorbell(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.feed.doorbell())
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        match self.stage {
+            Stage::Loading(time) => Some(time),
+            Stage::Opening => Some(Instant::now() + LOOK_AGAIN),
+            Stage::Ready => None,
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! What an agent other than Claude Code can be given, and the refusal of all else.
+//!
+//! A setting is mapped to the agent's own means or refused by name. None is dropped or loosened.
+
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Adapter, Setup};
+use crate::model::{AgentKind, Conversation, MemberSpec, Role, refuse};
+use crate::os::Environment;
+use crate::os::command::output_within;
+
+/// What a role's `model` may be that only Claude Code knows.
+const CLAUDE_MODELS: [&str; 4] = ["sonnet", "opus", "haiku", "opusplan"];
+
+type Prepare = fn(&Setup<'_>, &mut Command) -> Result<Box<dyn Adapter>>;
+
+pub struct Profile {
+    pub agent: AgentKind,
+    pub title: &'static str,
+    /// Its name on npm.
+    pub package: &'static str,
+    /// The major and minor version that the adapter was written against.
+    pub oldest: [u32; 2],
+    /// How a person logs in.
+    pub login: &'static str,
+    /// The permission modes that it has no match for.
+    pub lacks_modes: &'static [&'static str],
+    /// Flags that would undo ours, or give the member no conversation of its own.
+    pub our_flags: &'static [&'static str],
+    /// The variables that choose whose account it uses.
+    pub account: &'static [&'static str],
+    /// The variables that it sets for its own children.
+    pub markers: &'static [&'static str],
+    /// Each of its tools, with the name by which a role knows it; one that does the work of two is
+    /// listed twice. Empty if it has no hook that could refuse a call.
+    pub tools: &'static [(&'static str, &'static str)],
+    /// How the names of the team's tools start.
+    pub team_tools: &'static str,
+    pub takes_effort: bool,
+    /// Refuses what is wrong for this agent alone.
+    pub check_more: fn(&MemberSpec, &Environment) -> Result<()>,
+    pub can_resume: fn(&Conversation) -> bool,
+    pub prepare: Prepare,
+}
+
+impl Profile {
+    pub fn check(&self, spec: &MemberSpec, env: &Environment) -> Result<()> {
+        let (name, title) = (&spec.name, self.title);
+        if let Some(setting) = self.unmapped(spec) {
+            refuse!("{title} has nothing to match {name}'s {setting}"; "change or remove that, or set agent = \"claude\" for {name}");
+        }
+        // A wrapper's own flags, as in `sh -c`, come before the agent's name.
+        let named_at = spec.command.iter().position(|word| word.contains(self.agent.name()));
+        let words = spec.command.iter().skip(named_at.unwrap_or(0));
+        if let Some(flag) =
+            words.filter_map(|it| it.split('=').next()).find(|it| self.our_flags.contains(it))
+        {
+            refuse!("{name} cannot be a member with {flag}"; "remove it: paneteam sets up each member's session, from keys such as `model` and `permission_mode`");
+        }
+        (self.check_more)(spec, env)
+    }
+
+    /// The first setting that could not take effect.
+    fn unmapped(&self, spec: &MemberSpec) -> Option<String> {
+        let mode = spec.permission_mode.as_deref().filter(|mode| self.lacks_modes.contains(mode));
+        let model = spec.model.as_deref().filter(|model| CLAUDE_MODELS.contains(model));
+        let keys = [("allow", !spec.allow.is_empty()), ("mcp_config", spec.mcp_config.is_some())];
+        let key = keys.into_iter().find(|(_, is_set)| *is_set);
+        let in_role =
+            |role| Some(format!("`{}`, in the role {}", self.unmapped_in(role)?, role.name));
+        mode.map(|mode| format!("`permission_mode` {mode}"))
+            .or(model.map(|model| format!("`model` {model}")))
+            .or(key.map(|(key, _)| format!("`{key}`")))
+            .or_else(|| spec.role.as_ref().and_then(in_role))
+    }
+
+    fn unmapped_in(&self, role: &Role) -> Option<&'static str> {
+        // Servers and kinds of subagent have other names in each agent.
+        let is_foreign = |entry: &String| {
+            self.tools.is_empty()
+                || entry.contains('(')
+                || (entry.starts_with("mcp__")
+                    && ![Role::ALL_SERVERS, Role::TEAM_TOOLS].contains(&entry.as_str()))
+        };
+        let limits_unseen = self.tools.is_empty() && role.tools.is_some();
+        let keys = [
+            ("mcpServers", !role.mcp_servers.is_empty()),
+            ("hooks", !role.hooks.is_empty()),
+            ("effort", role.effort.is_some() && !self.takes_effort),
+            ("tools", limits_unseen || role.tools.iter().flatten().any(is_foreign)),
+            ("disallowedTools", role.disallowed_tools.iter().any(is_foreign)),
+        ];
+        keys.into_iter().find(|(_, is_set)| *is_set).map(|(key, _)| key)
+    }
+
+    /// Its name and version, unless it is too old.
+    pub fn version(&self, mut command: Command) -> Result<String> {
+        let Self { title, package, oldest: [major, minor], .. } = self;
+        let printed =
+            output_within(Duration::from_secs(25), command.arg("--version")).unwrap_or_default();
+        let Some((version, numbers)) =
+            printed.split_whitespace().find_map(|word| Some((word, numbers(word)?)))
+        else {
+            refuse!("`{} --version` gives no version of {title}", self.agent.name(); "run it yourself to see why, or reinstall it with `npm install -g {package}`");
+        };
+        if numbers < self.oldest {
+            refuse!("{title} {version} is older than {major}.{minor}"; "upgrade it with `npm install -g {package}@latest`");
+        }
+        Ok(format!("{title} {version}"))
+    }
+}
+
+fn numbers(version: &str) -> Option<[u32; 2]> {
+    let mut parts = version.trim_start_matches('v').split('.').map(|part| part.parse().ok());
+    Some([parts.next()??, parts.next()??])
+}

@@ -1,0 +1,28 @@
+//! Reading a file of JSON lines that an agent is still writing.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+/// The whole lines from `offset` on. One that we cannot parse is one that says nothing to us.
+pub fn lines<T: DeserializeOwned + Default>(
+    path: &Path,
+    offset: u64,
+) -> impl Iterator<Item = (Vec<u8>, T)> + use<T> {
+    let file =
+        File::open(path).and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file));
+    let mut reader = file.ok().map(BufReader::new);
+    std::iter::from_fn(move || {
+        let mut raw = Vec::new();
+        reader.as_mut()?.read_until(b'\n', &mut raw).ok().filter(|_| raw.ends_with(b"\n"))?;
+        let line = serde_json::from_slice(&raw).unwrap_or_default();
+        Some((raw, line))
+    })
+}
+
+/// Our receipt is synced, so a power cut must not take the message out of its transcript.
+pub fn make_durable(transcript: &Path) {
+    let _gone = File::open(transcript).and_then(|file| file.sync_data());
+}

@@ -1,0 +1,149 @@
+//! Telling a program of its mail by typing, where there is no other way in.
+//!
+//! Only a fixed line is typed, only at an empty prompt, and never under a person's hands. Enter
+//! follows only if the screen then shows that line, with nothing new after it.
+
+use std::time::{Duration, Instant};
+
+use regex_lite::Regex;
+
+use super::{Host, View};
+
+/// A program may take an Enter that comes sooner for part of a paste.
+const BEFORE_ENTER: Duration = Duration::from_millis(150);
+/// About as long as a look at the pane takes, so that the look does not put Enter off.
+const LOOK: Duration = Duration::from_millis(15);
+/// Nothing tells when a pane is ready, so it is looked at again, less and less often.
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+const NOT_READY: &str = "its screen does not end with an empty prompt";
+
+pub struct Typist {
+    ready: Regex,
+    line: &'static str,
+    /// When the line was typed, and the prompt as it was before.
+    typed: Option<(Instant, String)>,
+    /// Why the line could not be entered at the last look.
+    pub obstacle: Option<&'static str>,
+    pub due: Option<Instant>,
+    pause: Duration,
+}
+
+impl Typist {
+    pub fn new(ready: Regex, line: &'static str) -> Self {
+        Self { ready, line, typed: None, obstacle: None, due: None, pause: FIRST_PAUSE }
+    }
+
+    /// Takes the next step, if one is due. Returns whether the line has now been entered.
+    pub fn knock(&mut self, host: &dyn Host) -> bool {
+        if self.due.is_some_and(|due| due > Instant::now()) {
+            return false;
+        }
+        match host.glance().ok_or("its pane cannot be read").and_then(|view| self.step(&view, host))
+        {
+            Ok(true) => {
+                self.rest();
+                return true;
+            }
+            Ok(false) => {
+                (self.obstacle, self.due) = (None, Some(Instant::now() + BEFORE_ENTER - LOOK))
+            }
+            Err(obstacle) => {
+                (self.obstacle, self.due) = (Some(obstacle), Some(Instant::now() + self.pause));
+                self.pause = LONGEST_PAUSE.min(self.pause * 2);
+            }
+        }
+        false
+    }
+
+    /// Whether the line is in the pane and not yet entered.
+    pub fn is_halfway(&self) -> bool {
+        self.typed.is_some()
+    }
+
+    /// For when there is nothing to tell of.
+    pub fn rest(&mut self) {
+        (self.typed, self.obstacle, self.due, self.pause) = (None, None, None, FIRST_PAUSE);
+    }
+
+    /// The empty prompt with which `screen` ends, if it does.
+    pub fn prompt(&self, screen: &str) -> Option<String> {
+        // A terminal cannot tell a space after the prompt from none.
+        let rows: Vec<_> = screen.trim_end().lines().map(str::trim_end).collect();
+        [rows.join("\n"), rows.join(" \n") + " "]
+            .iter()
+            .find_map(|it| Some(self.ready.find(it)?.as_str().to_owned()))
+    }
+
+    fn step(&mut self, view: &View, host: &dyn Host) -> Result<bool, &'static str> {
+        if view.is_typed_in {
+            // Whatever is on the line is theirs from now on.
+            self.typed = None;
+            return Err("a person is typing there");
+        }
+        if view.is_scrolled {
+            return Err("a person has scrolled back there");
+        }
+        match &self.typed {
+            Some((at, prompt)) if ends_with_line(&view.screen, self.line, prompt) => {
+                std::thread::sleep(BEFORE_ENTER.saturating_sub(at.elapsed()));
+                host.press_enter().then_some(true).ok_or(NOT_READY)
+            }
+            // A slow program has yet to show it, and must not get it twice.
+            Some((at, _)) if at.elapsed() < 5 * LONGEST_PAUSE => Err(NOT_READY),
+            _ => {
+                self.typed = None;
+                let prompt = self.prompt(&view.screen).ok_or(NOT_READY)?;
+                self.typed = host.type_line(self.line).then(|| (Instant::now(), prompt));
+                self.typed.as_ref().map(|_| false).ok_or(NOT_READY)
+            }
+        }
+    }
+}
+
+/// Whether `line` is the last thing on `screen`, but for rows that were part of `prompt`. Only
+/// letters count, so that neither wrapping, a frame nor a clock makes a difference.
+fn ends_with_line(screen: &str, line: &str, prompt: &str) -> bool {
+    let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphabetic()));
+    let (line, prompt, mut rest) = (letters(line), letters(prompt), letters(screen));
+    for row in screen.lines().rev().map(letters) {
+        if rest.ends_with(&line) {
+            return true;
+        }
+        if !prompt.contains(&row) {
+            break;
+        }
+        rest.truncate(rest.len() - row.len());
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    const LINE: &str = "You have mail.";
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn only_a_prompt_that_is_empty_and_last_is_ready(history in "([a-z> ]{0,9}\n){0,4}", more in "\n?[a-z?]{1,9}") {
+            let typist = Typist::new(crate::model::MemberSpec::ready_pattern("^> $").unwrap(), LINE);
+            let is_ready = |end: &str| typist.prompt(&format!("{history}> {end}\n\n")).is_some();
+            prop_assert!(is_ready("") && !is_ready(&more));
+        }
+
+        #[test]
+        fn enter_needs_the_line_with_nothing_new_after_it(width in 4..30usize, more in "\n?[x-z]{1,9}") {
+            let typed: Vec<_> = format!("> {LINE}").chars().collect();
+            let rows: Vec<String> = typed.chunks(width).map(String::from_iter).collect();
+            let is_safe = |end: &str| ends_with_line(&format!("old\n{}{end}\nmodel 12:01\n", rows.join("│\n│")), LINE, "> \nmodel 12:00");
+            prop_assert!(is_safe("") && !is_safe(&more));
+        }
+    }
+}

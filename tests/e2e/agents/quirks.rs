@@ -1,0 +1,172 @@
+//! What each adapter assumes of its own agent.
+
+use std::fs;
+
+use testkit::{Latch, until_true};
+
+use super::*;
+
+for_agents! {
+    [codex, gemini, opencode]:
+    after_escape_it_is_idle_and_mail_wakes_it,
+    it_is_briefed_again_after_a_compaction_and_in_a_new_conversation,
+}
+for_agents!([codex, opencode]: a_denied_call_does_not_run_and_the_turn_goes_on);
+for_agents!([gemini, opencode]: one_that_it_starts_in_its_shell_is_not_taken_for_it);
+
+fn after_escape_it_is_idle_and_mail_wakes_it(agent: &str) {
+    let never = Latch::new();
+    let (world, model) = bob(agent, "", move |request| {
+        if !request.text.contains("Wake up") {
+            never.wait();
+        }
+        ok(request)
+    });
+    draft(&world, "Think hard");
+    submit(&world, || !model.requests().is_empty());
+    world.await_state("bob", "working");
+    until_true("Esc to be taken", || {
+        world.member("bob")["state"] == "idle" || {
+            world.press("bob", &["Escape"]);
+            std::thread::sleep(std::time::Duration::from_secs(1));
+            false
+        }
+    });
+    tell(&world, "Wake up");
+    heard(&model, "Wake up");
+    await_rest(&world);
+}
+
+fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(agent: &str) {
+    let (world, model) =
+        bob(agent, "prompt = 'Mind the gap.'", |_| Reply::text("FILLER ".repeat(3000)));
+    for _ in 0..3 {
+        tell(&world, "Fill up");
+        await_rest(&world);
+    }
+    let first = world.member("bob")["conversation"].clone();
+    let (compact, done, new) = match agent {
+        "gemini" => ("/compress", "compressed", "/clear"),
+        "codex" => ("/compact", "compacted", "/new"),
+        _ => ("/compact", "Compaction", "/new"),
+    };
+    draft(&world, compact);
+    submit(&world, || world.screen(world.pane("bob")).contains(done));
+    await_rest(&world);
+    tell(&world, "After the compaction");
+    assert_has(
+        &heard(&model, "After the compaction").all_text(),
+        &["You are bob", "Mind the gap."],
+    );
+    await_rest(&world);
+
+    draft(&world, new);
+    submit(&world, || {
+        !["FILLER", new].iter().any(|it| world.screen(world.pane("bob")).contains(it))
+    });
+    draft(&world, "From the top");
+    submit(&world, || times_heard(&model, "From the top") > 0);
+    let seen = heard(&model, "From the top").all_text();
+    assert!(seen.contains("You are bob") && !seen.contains("FILLER"));
+    assert_ne!(await_rest(&world)["conversation"], first);
+}
+
+fn a_denied_call_does_not_run_and_the_turn_goes_on(agent: &str) {
+    let (world, model) = bob(agent, "permission_mode = 'manual'", on_order(shell("touch ran")));
+    tell(&world, "ORDER");
+    world.await_state("bob", "waiting");
+    world.run("deny bob").ok();
+    model.wait_for("the refusal", |request| !request.results.is_empty());
+    await_rest(&world);
+    assert!(!world.project().join("ran").exists());
+}
+
+fn one_that_it_starts_in_its_shell_is_not_taken_for_it(agent: &str) {
+    let nested =
+        if agent == "gemini" { "gemini -p NESTED" } else { "opencode run NESTED </dev/null" };
+    let (world, model) =
+        bob(agent, "permission_mode = 'bypassPermissions'", on_order(shell(nested)));
+    let before = world.member("bob");
+    tell(&world, "ORDER");
+    assert!(!heard(&model, "NESTED").all_text().contains("You are bob"));
+    assert_eq!(await_rest(&world)["conversation"], before["conversation"]);
+    assert_eq!(world.events("answer").len(), 1);
+}
+
+#[test]
+fn codex_comes_back_if_its_app_server_is_killed() {
+    let (world, model) = bob("codex", "", ok);
+    let before = world.member("bob");
+    let servers = world.processes().into_iter().filter(|it| it.command.ends_with("app-server"));
+    kill_process(&servers.map(|it| it.pid).max().unwrap().into());
+    world.await_comeback(&before);
+    tell(&world, "Still there?");
+    heard(&model, "Still there?");
+    assert_eq!(await_rest(&world)["conversation"], before["conversation"]);
+}
+
+#[test]
+fn codex_keeps_its_mode_for_a_persons_prompt_and_the_users_instructions() {
+    let world = world();
+    let model = world.agents(on_order(shell("touch ran")));
+    let path = world.home().join(".codex/config.toml");
+    let own = "sandbox_mode = 'danger-full-access'\napproval_policy = 'never'\ndeveloper_instructions = 'Say please.'\n";
+    world.write(&path, own.to_owned() + &fs::read_to_string(&path).unwrap());
+    world.up(&with_bob("codex", "permission_mode = 'manual'"));
+    world.await_state("bob", "idle");
+    draft(&world, "ORDER");
+    submit(&world, || !model.requests().is_empty());
+    assert_has(world.await_state("bob", "waiting")["reason"].as_str().unwrap(), &["touch ran"]);
+    assert_has(&heard(&model, "ORDER").all_text(), &["Say please."]);
+}
+
+#[test]
+fn opencodes_mode_stands_in_for_a_blanket_allow_and_keeps_the_users_narrow_rules() {
+    let world = world();
+    world.agents(|request| match request.results.len() {
+        0 => Reply::tools(
+            ["touch allowed", "touch denied", "touch asked"]
+                .map(|it| ("Bash", json!({ "command": it })))
+                .into(),
+        ),
+        _ => ok(request),
+    });
+    world.write("opencode.json", r#"{"permission": {"*": "allow", "bash": {"touch allowed": "allow", "touch denied": "deny"}}}"#);
+    world.up(&with_bob("opencode", "permission_mode = 'manual'"));
+    tell(&world, "Go");
+    assert_has(world.await_state("bob", "waiting")["reason"].as_str().unwrap(), &["touch asked"]);
+    world.run("approve bob").ok();
+    await_rest(&world);
+    assert_eq!(
+        ["allowed", "denied", "asked"].map(|it| world.project().join(it).exists()),
+        [true, false, true]
+    );
+}
+
+#[test]
+fn gemini_waits_at_its_trust_dialog_and_keeps_the_users_policies_and_login() {
+    let world = world();
+    let model = world.agents(on_order(shell("touch ran")));
+    let own = world.home().join(".gemini");
+    fs::remove_file(own.join("trustedFolders.json")).unwrap();
+    world.write(
+        own.join("policies/own.toml"),
+        "[[rule]]\ntoolName = 'run_shell_command'\ndecision = 'allow'\npriority = 1\n",
+    );
+    world.write(own.join("oauth_creds.json"), "{}");
+    world.up(&with_bob("gemini", ""));
+    tell(&world, "ORDER");
+    assert_has(
+        world.await_state("bob", "waiting")["reason"].as_str().unwrap(),
+        &["trust the folder"],
+    );
+    assert!(model.requests().is_empty());
+
+    world.press("bob", &["Enter"]);
+    heard(&model, "ORDER");
+    await_rest(&world);
+    assert!(world.project().join("ran").exists());
+    assert_has(&fs::read_to_string(own.join("trustedFolders.json")).unwrap(), &["project"]);
+    let link = world.state_dir().join("members/bob/gemini/.gemini/oauth_creds.json");
+    assert_eq!(fs::read_link(link).unwrap(), own.join("oauth_creds.json"));
+}

@@ -1,0 +1,92 @@
+//! A member's settings take effect by each agent's own means, and the user's own stay in force.
+
+use std::fs;
+
+use super::*;
+
+for_agents!([codex, gemini, opencode]: the_model_gates_and_the_users_own_instructions_hold, a_looser_or_stricter_mode_holds);
+for_agents!([gemini, opencode]: a_territory_and_a_role_refuse_its_calls);
+
+fn write(file: &str) -> Reply {
+    Reply::tool("Write", json!({ "file_path": file, "content": "new\n" }))
+}
+
+fn the_model_gates_and_the_users_own_instructions_hold(agent: &str) {
+    let world = world();
+    let model = world.agents(on_order(ours("add_tasks", json!({ "tasks": [{ "subject": "x" }] }))));
+    let (name, own, config) = match agent {
+        "codex" => ("gpt-other", ".codex/AGENTS.md", ".codex/config.toml"),
+        "gemini" => ("gemini-other", ".gemini/GEMINI.md", ".gemini/settings.json"),
+        _ => ("mock/other", ".config/opencode/AGENTS.md", ".config/opencode/opencode.json"),
+    };
+    world.write(world.home().join(own), "Always say please.");
+    let before = fs::read(world.home().join(config)).unwrap();
+    let gate = "[gates]\ntask_created = ['echo \"no: $WORD\"; false']";
+    world.up(&with_bob(
+        agent,
+        &format!(
+            "model = '{name}'\npermission_mode = 'acceptEdits'\nenv = {{ WORD = 'walrus' }}\n{gate}"
+        ),
+    ));
+    tell(&world, "ORDER");
+
+    let request = model.wait_for("the gate's answer", |request| !request.results.is_empty());
+    assert_has(&request.all_text(), &["Always say please.", "no: walrus"]);
+    assert_eq!(request.body["model"], name.trim_start_matches("mock/"));
+    world.run("down").ok();
+    assert_eq!(fs::read(world.home().join(config)).unwrap(), before);
+    assert_eq!(
+        Vec::from_iter(fs::read_dir(world.project()).unwrap().map(|it| it.unwrap().file_name())),
+        ["paneteam.toml"]
+    );
+}
+
+/// The same conversation, in `bypassPermissions` and then in `plan`.
+fn a_looser_or_stricter_mode_holds(agent: &str) {
+    let change = if agent == "opencode" {
+        write("changed")
+    } else {
+        Reply::tool("Bash", json!({ "command": "touch changed" }))
+    };
+    let (world, model) = bob(agent, "permission_mode = 'bypassPermissions'", on_order(change));
+    tell(&world, "ORDER");
+    await_rest(&world);
+    fs::remove_file(world.project().join("changed")).expect("the change to have been made");
+
+    world.write("paneteam.toml", with_bob(agent, "permission_mode = 'plan'"));
+    world.run("restart bob").ok();
+    tell(&world, "ORDER");
+    await_rest(&world);
+    assert_eq!(model.requests().iter().filter(|it| !it.results.is_empty()).count(), 2);
+    assert!(!world.project().join("changed").exists());
+}
+
+fn a_territory_and_a_role_refuse_its_calls(agent: &str) {
+    let world = world();
+    let model = world.agents(|request| match request.results.last().map(|it| it.text.as_str()) {
+        None => write("api/main.rs"),
+        Some(result) if result.contains("territory") => shell("touch ran"),
+        Some(result) if result.contains("does not allow") => write("notes.md"),
+        Some(_) => ok(request),
+    });
+    world.write(
+        ".claude/agents/writer.md",
+        "---\nname: writer\ndescription: d\ntools: Read, Write\n---\nWrite well.",
+    );
+    let owner = sleepers(&["api"]) + "owns = ['api/**']";
+    world.up(&with_bob(
+        agent,
+        &format!("role = 'writer'\npermission_mode = 'bypassPermissions'\n{owner}"),
+    ));
+    tell(&world, "Go");
+    await_rest(&world);
+
+    assert_has(
+        &model.requests().pop().unwrap().all_text(),
+        &["Write well.", "api's territory", "Your role, writer,"],
+    );
+    assert_eq!(
+        ["api/main.rs", "ran", "notes.md"].map(|it| world.project().join(it).exists()),
+        [false, false, true]
+    );
+}
