@@ -85,8 +85,21 @@ pub fn project_folders(folder: &Path) -> impl Iterator<Item = &Path> {
 }
 
 /// This program, as text for other programs' arguments and settings.
+///
+/// It is the path by which it was called, since an upgrade puts the next version there. The running
+/// file may be deleted by then, or be the old target of a link.
 pub fn executable() -> Result<String> {
-    text(std::env::current_exe().context("cannot find paneteam's own program")?)
+    let running = std::env::current_exe().context("cannot find paneteam's own program")?;
+    let name = std::env::args_os().next().unwrap_or_default();
+    let is_this = |path: &PathBuf| match running.canonicalize() {
+        Ok(running) => path.canonicalize().is_ok_and(|it| it == running),
+        Err(_) => true,
+    };
+    let called = match Path::new(&name).is_absolute() {
+        true => Some(PathBuf::from(name)),
+        false => which::which(name).ok(),
+    };
+    text(called.filter(is_this).unwrap_or(running))
 }
 
 pub fn text(path: PathBuf) -> Result<String> {
