@@ -6,14 +6,35 @@ use crate::model::refuse;
 use crate::os::terminal;
 use crate::team::Team;
 
+#[derive(Default, clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Show tmux's panes as iTerm2's own, through `tmux -CC` [default: in iTerm2]
+    #[arg(long, overrides_with = "no_cc")]
+    cc: bool,
+    /// Let tmux draw the panes, also in iTerm2, until --cc is passed
+    #[arg(long)]
+    no_cc: bool,
+}
+
+impl Args {
+    pub fn native(&self) -> Option<bool> {
+        (self.cc || self.no_cc).then_some(self.cc)
+    }
+}
+
 pub fn run(team: &Team) -> Result<Attached> {
-    let (name, display) = (team.name(), team.display()?);
-    if team.is_up() && !terminal::is_interactive() && !display.is_inside() {
+    run_with(team, &Args::default())
+}
+
+pub fn run_with(team: &Team, args: &Args) -> Result<Attached> {
+    let name = team.name();
+    if team.is_up() && !terminal::is_interactive() && !team.display()?.is_inside() {
         refuse!("there is no terminal to attach"; "run it in one, or look with `paneteam status`");
     }
     // A history that cannot be read keeps nobody out.
     let greeting = team.is_up().then(|| welcome::tell(team).ok()?).flatten();
-    match team.is_up().then(|| display.attach()).transpose()?.flatten() {
+    match team.is_up().then(|| team.attach(args.native())).transpose()?.flatten() {
         Some(attached) => {
             let _only_a_courtesy =
                 greeting.filter(|_| attached == Attached::Switched).map(|thread| thread.join());

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::table::{Cell, or_dash, plain, table};
 use super::{Context, attach, output, text_argument};
 use crate::config::Source;
-use crate::model::{style, text};
+use crate::model::{DisplayKind, style, text};
 use crate::os::terminal;
 use crate::team::{self, Comeback, Finding, Request, Started, Team};
 
@@ -34,6 +34,11 @@ pub struct Args {
     /// lead-left, grid, columns, rows, focus, or a layout file
     #[arg(long)]
     layout: Option<String>,
+    /// Where the panes are [default: where they were, else auto]
+    #[arg(long, value_parser = ["auto", "tmux", "iterm2"])]
+    display: Option<String>,
+    #[command(flatten)]
+    attach: attach::Args,
     /// Carry on although this shell's variables may choose another account
     #[arg(long)]
     new_account: bool,
@@ -44,7 +49,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     /// Recover every team that was not brought down, as it was started, and stay detached
-    #[arg(long, conflicts_with_all = ["source", "with", "name", "goal", "from", "fresh", "layout", "team"])]
+    #[arg(long, conflicts_with_all = ["source", "with", "name", "goal", "from", "fresh", "layout", "display", "cc", "no_cc", "team"])]
     all: bool,
 }
 
@@ -60,6 +65,7 @@ pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
         name: args.name.map(|name| name.parse()).transpose()?,
         goal: args.goal.map(text_argument).transpose()?.filter(|goal| !goal.trim().is_empty()),
         layout: args.layout.map(|it| crate::config::layout(&it, "".as_ref())).transpose()?,
+        display: args.display.as_deref().map(DisplayKind::named),
         fresh: args.fresh,
         new_account: args.new_account,
         from: args.from,
@@ -75,17 +81,24 @@ pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
         if started.is_new && !args.detach && terminal::is_interactive() {
             let _was_never_away = team.catch_up()?;
         }
-        show(&team, args.detach, context)?;
+        team.prefer_native(args.attach.native())?;
+        let is_fresh = started.is_new || started.members.len() == team.spec().members.len();
+        visit(&team, Some(&args.attach).filter(|_| !args.detach), is_fresh, context)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
 /// Attaches to a team that has just been started, or says how to.
 pub fn show(team: &Team, detach: bool, context: &Context) -> Result<()> {
-    if context.out.json {
+    visit(team, Some(&attach::Args::default()).filter(|_| !detach), true, context)
+}
+
+/// `is_fresh`: all of the team's panes have just been opened.
+fn visit(team: &Team, how: Option<&attach::Args>, is_fresh: bool, context: &Context) -> Result<()> {
+    if context.out.json || (is_fresh && team.display()?.opens_in_view()) {
         Ok(())
-    } else if !detach && terminal::is_interactive() {
-        attach::run(team).map(drop)
+    } else if let Some(how) = how.filter(|_| terminal::is_interactive()) {
+        attach::run_with(team, how).map(drop)
     } else {
         context.out.print(&(), |()| format!("Watch it with `paneteam attach -t {}`.", team.name()))
     }

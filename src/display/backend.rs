@@ -1,6 +1,6 @@
 //! What a terminal program has to do to show a team. Each method acts on that team's panes only.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -9,21 +9,21 @@ use super::{Glance, Scene};
 use crate::model::{Keys, MemberName, TeamName, TeamSpec};
 
 pub trait Backend: Send {
-    /// Starts each program, in its member's old pane if that can be used again. Returns where the
-    /// panes are, and anything that the user should know.
-    fn open(&self, arrangement: &Arrangement<'_>) -> Result<(PathBuf, Option<String>)>;
+    /// Starts each program, in its member's old pane if that can be used again. Returns anything
+    /// that the user should know.
+    fn open(&mut self, arrangement: &Arrangement<'_>) -> Result<Option<String>>;
+
+    /// Whether a person sees new panes without attaching.
+    fn opens_in_view(&self) -> bool;
 
     /// Sends anyone who is looking away, and closes the members' panes. The user's own stay.
     fn close(&self) -> Result<()>;
 
-    /// The members whose panes have a program running in them.
+    /// The members that have panes, but for those whose programs are known to have ended.
     fn seated(&self) -> Result<Vec<MemberName>>;
 
-    /// Starts `command` in place of a runner that was killed. Check [`Self::has_pane`] first.
-    fn respawn(&self, member: &MemberName, command: &[String]) -> Result<()>;
-
-    /// Whether the member still has its place, though its runner may be gone.
-    fn has_pane(&self, member: &MemberName) -> Result<bool>;
+    /// Whether a member whose runner was killed has a place to come back to.
+    fn has_place(&self, member: &MemberName) -> Result<bool>;
 
     fn close_pane(&self, member: &MemberName) -> Result<()>;
 
@@ -54,7 +54,7 @@ pub trait Backend: Send {
     fn is_inside(&self) -> bool;
 
     /// Brings the person to the team. `None` if it has no panes.
-    fn attach(&self) -> Result<Option<Attached>>;
+    fn attach(&self, visit: &Visit) -> Result<Option<Attached>>;
 
     /// Sends each terminal back to where it came from. Returns how many.
     fn detach(&self) -> Result<usize>;
@@ -71,6 +71,15 @@ pub trait Canvas: Send {
     fn tile(&mut self, seating: &Seating<'_>) -> Result<()>;
 
     fn paint(&mut self, team: &TeamSpec, scene: &Scene, controls: &Controls<'_>) -> Result<()>;
+}
+
+/// What a display knows a team by.
+pub struct Home<'a> {
+    pub run: &'a str,
+    /// Where it may keep a file.
+    pub dir: &'a Path,
+    /// Finds the first process of any of the team's panes.
+    pub in_pane: &'a dyn Fn() -> Option<u32>,
 }
 
 pub struct Arrangement<'a> {
@@ -94,6 +103,12 @@ pub struct Controls<'a> {
     pub team: &'a TeamName,
     pub keys: &'a Keys,
     /// The command that opens the dashboard, in anybody's environment.
+    pub dashboard: Vec<String>,
+}
+
+pub struct Visit {
+    /// Whether the terminal is to draw the panes itself. `None`: if it can.
+    pub native: Option<bool>,
     pub dashboard: Vec<String>,
 }
 

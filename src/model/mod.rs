@@ -3,6 +3,7 @@
 mod attention;
 mod board;
 pub mod chronicle;
+mod display;
 mod event;
 mod gate;
 mod graph;
@@ -32,6 +33,7 @@ mod worktrees;
 
 pub use attention::{Alert, Alerts, Need, Notify, Prompt};
 pub use board::{Board, Counts};
+pub use display::DisplayKind;
 pub use event::{Event, Seed, StopOrder, TaskAction};
 pub use gate::{Gate, GateKind, Moment, Objection};
 pub use graph::{Blocker, Draft, find_cycle, link};

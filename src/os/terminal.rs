@@ -7,8 +7,10 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
+use nix::fcntl::{OFlag, open};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SigSet, Signal, killpg};
+use nix::sys::stat::Mode;
 use nix::sys::termios::{self, FlushArg, SetArg, Termios};
 use nix::sys::wait::{WaitPidFlag, WaitStatus};
 use nix::unistd::{Pid, getpgrp, setpgid, tcsetpgrp};
@@ -115,6 +117,18 @@ impl Terminal {
 pub fn show(bytes: impl AsRef<[u8]>) {
     let mut screen = io::stdout().lock();
     let _hung_up = screen.write_all(bytes.as_ref()).and_then(|()| screen.flush());
+}
+
+/// Writes to another process's terminal. False if that is gone, or takes no output for a while.
+pub fn show_on(terminal: &Path, text: &str) -> bool {
+    let flags = OFlag::O_WRONLY | OFlag::O_NOCTTY | OFlag::O_NONBLOCK | OFlag::O_CLOEXEC;
+    let Ok(screen) = open(terminal, flags, Mode::empty()) else { return false };
+    let mut left = text.as_bytes();
+    let written = super::poll(Duration::from_millis(200), || {
+        left = &left[nix::unistd::write(&screen, left).unwrap_or(0)..];
+        left.is_empty().then_some(())
+    });
+    written.is_some()
 }
 
 /// Whether a person has pressed Enter, without waiting for it. The line is dropped.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{FORMAT, Store};
-use crate::model::{Event, Layout, Refusal, Repo, TeamSpec, refuse};
+use crate::model::{DisplayKind, Event, Layout, Refusal, Repo, TeamSpec, refuse};
 use crate::os::files::{self, At};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub struct Record {
     /// The team file's own layout, which `--layout` may have overridden.
     #[serde(default)]
     pub file_layout: Layout,
+    #[serde(default)]
+    pub display: DisplayKind,
     /// A digest of the team file's tasks, to tell whether they have changed.
     pub seeds: String,
     /// The names, never the values, of the set variables that choose an agent's account.

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::Team;
 use crate::agent;
-use crate::display::PANE_VARIABLES;
+use crate::display::{self, PANE_VARIABLES};
 use crate::model::{MemberName, MemberSpec, refuse, text};
 use crate::os::files::{self, At};
 use crate::os::{Environment, paths};
@@ -103,6 +103,7 @@ impl Team {
         for name in PANE_VARIABLES {
             std::env::var_os(name).into_iter().for_each(|value| env.set(name, value));
         }
+        display::title_variable().into_iter().for_each(|(name, value)| env.set(name, value));
         let mut env = for_member(&env, member, &context.paneteam);
         env.set(TEAM, self.name().as_str());
         env.set(MEMBER, member.name.as_str());

@@ -106,7 +106,7 @@ impl Team {
         } else if due().any(|name| self.store.last_runner(name).is_some()) {
             Some("its processes were killed")
         } else {
-            Some("its tmux session was ended")
+            Some(crate::display::ending(self.record().display))
         }
     }
 }

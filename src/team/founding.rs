@@ -9,6 +9,7 @@ use super::environment::Context;
 use super::findings::{Finding, describe_commands};
 use super::layout::check_layout;
 use super::target::{Target, free_name};
+use super::venue::choose_display;
 use super::{Request, Started, Team, role_notes, seeds, work};
 use crate::agent;
 use crate::config::Source;
@@ -27,6 +28,7 @@ pub(super) fn start(
     let specs = &target.plan.spec.members;
     context.check(specs)?;
     let (mut record, lead) = (record(request, target, context)?, &specs[0]);
+    record.display = choose_display(request, &target.folder, &context.env)?;
     let leaving = last_run.as_ref().and_then(|team| team.record().repo.as_ref());
     record.repo = work::plan(&registry.dir(&target.name), &record, leaving, &context.env)?;
     check_layout(&record.spec, &Summary::default(), None)?;
@@ -142,6 +144,7 @@ pub(super) fn record(request: &Request, target: &Target, context: &Context) -> R
         },
         file_goal: planned.goal.clone(),
         file_layout: planned.layout.clone(),
+        display: Default::default(),
         seeds: seeds::digest(&target.plan.tasks),
         account: agent::account_variables(&context.env),
         archived: false,

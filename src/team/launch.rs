@@ -8,7 +8,7 @@ use super::Team;
 use super::environment::Context;
 use crate::display::{Arrangement, Display, Seating};
 use crate::model::{Event, MemberName, State, Status, refuse};
-use crate::os::{self, files};
+use crate::os;
 
 /// Seconds.
 const PATIENCE: u32 = 30;
@@ -24,20 +24,29 @@ impl Team {
         let before: Vec<_> = members.iter().map(|member| self.store.last_status(member)).collect();
         members.iter().try_for_each(|member| self.hand_over_environment(member, &context.env))?;
         self.store.append(&Event::Up { members: members.to_vec() })?;
-        let start = |member| Ok((member, self.runner_command(&context.paneteam, member)?));
-        let starts = members.iter().map(start).collect::<Result<_>>()?;
-        let seating = Seating { team: self.spec(), bell: &self.panes_bell(), overrules: false };
-        let display = || self.display_from(context.env.clone());
-        let note = self.with_panes(|| {
-            let (socket, note) =
-                display()?.open(&Arrangement { team: self.name(), seating, is_first, starts })?;
-            files::write(&self.socket_file(), &serde_json::to_vec(&socket)?).map(|_| note)
-        })?;
-        let display = display()?;
+        let (display, note) = self.open_panes(members, is_first, context)?;
         for (member, before) in members.iter().zip(before) {
             self.await_runner(member, before, &display)?;
         }
         Ok(note)
+    }
+
+    /// Starts each member's runner. Returns where they are, and anything to tell the user.
+    pub(super) fn open_panes(
+        &self,
+        members: &[MemberName],
+        is_first: bool,
+        context: &Context,
+    ) -> Result<(Display, Option<String>)> {
+        let start = |member| Ok((member, self.runner_command(&context.paneteam, member)?));
+        let starts = members.iter().map(start).collect::<Result<_>>()?;
+        let seating = Seating { team: self.spec(), bell: &self.panes_bell(), overrules: false };
+        self.with_panes(|| {
+            let mut display = self.display_from(context.env.clone())?;
+            let note =
+                display.open(&Arrangement { team: self.name(), seating, is_first, starts })?;
+            Ok((display, note))
+        })
     }
 
     /// Waits for a runner other than that of the status `before` to start its program.

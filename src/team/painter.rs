@@ -2,16 +2,16 @@
 //! steward does it.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::environment::{Context, MEMBER};
+use super::environment::Context;
 use super::sight::urgency;
 use super::{Relation, Reviver, Team};
 use crate::display::{Canvas, Controls, Figure, Scene, Seating};
 use crate::model::{Event, MemberName, TaskId, TeamSpec, text};
-use crate::os::{files, paths};
+use crate::os::files;
 use crate::store::{Store, Summary};
 
 pub struct Painter {
@@ -60,7 +60,11 @@ impl Painter {
             self.tiled = Some((team.spec().clone(), panes));
         }
         let keys = &team.spec().rules.keys;
-        let controls = Controls { team: team.name(), keys, dashboard: self.dashboard() };
+        let controls = Controls {
+            team: team.name(),
+            keys,
+            dashboard: team.dashboard_command(&self.context.paneteam),
+        };
         self.canvas.iter_mut().try_for_each(|it| it.paint(team.spec(), &scene, &controls))
     }
 
@@ -78,7 +82,7 @@ impl Painter {
         }
         let (mut figures, mut needy, mut panes) = (Vec::new(), Vec::new(), Vec::new());
         for name in team.names() {
-            let (status, _) = team.status_of(name, summary);
+            let (status, is_alive) = team.status_of(name, summary);
             needy.extend(urgency(status.state, status.need, status.since).map(|it| (it, name)));
             let task = summary.board.task_of(name).map(|id| {
                 let subject = || team.task(id).map(|it| text::line(&it.task.subject, 200));
@@ -86,21 +90,12 @@ impl Painter {
             });
             let (state, reason, paused) =
                 (status.state, status.reason, summary.member(name).paused.is_some());
-            figures.push(Figure { name: name.clone(), state, reason, paused, task });
+            let pane = status.pane.clone().filter(|_| is_alive);
+            figures.push(Figure { name: name.clone(), pane, state, reason, paused, task });
             panes.push(status.pane);
         }
         needy.sort_by_key(|(urgency, _)| *urgency);
         let needy = needy.into_iter().map(|(_, name)| name.clone()).collect();
         Ok((Scene { figures, tasks: summary.board.counts(), needy }, panes))
-    }
-
-    /// tmux gives it the server's environment, which may be anybody's.
-    fn dashboard(&self) -> Vec<String> {
-        let root = self.team.store.state_dir().parent().unwrap_or(Path::new("/"));
-        let state = format!("{}={}", paths::STATE_VARIABLE, root.display());
-        let (nobody, team) = (format!("{MEMBER}="), self.team.name().as_str());
-        ["/usr/bin/env", &state, &nobody, &self.context.paneteam, "dashboard", "-t", team]
-            .map(str::to_owned)
-            .into()
     }
 }

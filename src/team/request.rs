@@ -2,7 +2,7 @@
 
 use super::{Finding, Selector, Team};
 use crate::config::Source;
-use crate::model::{Layout, TeamName};
+use crate::model::{DisplayKind, Layout, TeamName};
 
 #[derive(Debug, Default)]
 pub struct Request {
@@ -11,6 +11,8 @@ pub struct Request {
     pub name: Option<TeamName>,
     pub goal: Option<String>,
     pub layout: Option<Layout>,
+    /// `Some(None)` asks for a choice by the surroundings. With `None`, a team stays where it was.
+    pub display: Option<Option<DisplayKind>>,
     pub fresh: bool,
     pub new_account: bool,
     /// A conversation of the person's own, a copy of which a new team's lead starts from.

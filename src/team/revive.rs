@@ -32,13 +32,15 @@ impl Reviver {
                 _ if trace.stop.is_some() => return team.retire(member),
                 State::Exited | State::Failed => (trace.state, trace.reason.unwrap_or_default()),
                 _ if !team.is_due_back(spec, &summary) => (State::Crashed, KILLED.to_owned()),
-                _ if !display.has_pane(member)? => (State::Exited, "its pane is closed".to_owned()),
+                _ if !display.has_place(member)? => {
+                    (State::Exited, "its pane is closed".to_owned())
+                }
                 _ if give_up => (State::Failed, "its runner keeps being killed".to_owned()),
                 _ => {
                     let before = team.store.last_status(member);
                     Worker::open(team.store.clone(), member)?.note_lost_runner()?;
-                    display
-                        .respawn(member, &team.runner_command(&self.context.paneteam, member)?)?;
+                    let (display, _) =
+                        team.open_panes(std::slice::from_ref(member), false, &self.context)?;
                     return team.await_runner(member, before, &display);
                 }
             };

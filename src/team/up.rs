@@ -7,7 +7,6 @@ use super::founding::{record, start};
 use super::resume::{Wish, resume};
 use super::target::Target;
 use super::{Request, Started, Team};
-use crate::display::Tmux;
 use crate::model::{MemberSpec, Outcome, TeamName, limits, refuse};
 use crate::os::Environment;
 use crate::store::{Registry, Summary};
@@ -17,6 +16,7 @@ pub fn up(request: &Request) -> Result<Started> {
     prepared(request, |registry, context| {
         let caller = Environment::current();
         let mut target = Target::find(request, registry, &caller)?;
+        target.follow_teammate_mode(&caller)?;
         let Some(store) = target.existing.take() else {
             return start(request, &target, None, registry, context);
         };
@@ -30,7 +30,7 @@ pub fn up(request: &Request) -> Result<Started> {
         }
         let target = target.keeping_adopted(team.record());
         let wish = Wish::File(Box::new(record(request, &target, context)?), &target.plan.tasks);
-        resume(team, wish, request, context)
+        team.on_display(request, context, |team| resume(team, wish, request, context))
     })
 }
 
@@ -45,7 +45,8 @@ pub fn up_all(request: &Request) -> Result<Vec<(TeamName, Result<Started>)>> {
             }
             let team = Team::enter(store, None, &Environment::current())?;
             team.require_person("up")?;
-            resume(team, Wish::AsItWas, request, context).map(Some)
+            team.on_display(request, context, |team| resume(team, Wish::AsItWas, request, context))
+                .map(Some)
         };
         let names = registry.names()?.into_iter();
         Ok(names.filter_map(|name| Some((name.clone(), recover(&name).transpose()?))).collect())
@@ -66,12 +67,8 @@ impl Team {
             let planned =
                 Target::of(team.store.clone(), None)?.keeping_adopted(team.record()).plan.spec;
             let spec = planned.find(&member).or(team.spec().find(&member)).cloned();
-            resume(
-                team,
-                spec.map_or(Wish::AsItWas, |spec| Wish::Restart(spec.into())),
-                request,
-                context,
-            )
+            let wish = spec.map_or(Wish::AsItWas, |spec| Wish::Restart(spec.into()));
+            team.on_display(request, context, |team| resume(team, wish, request, context))
         })
     }
 
@@ -88,13 +85,12 @@ impl Team {
     }
 }
 
-/// Runs `work` with tmux checked, and with no other start or stop under way.
+/// Runs `work` with no other start or stop under way.
 pub(super) fn prepared<T>(
     request: &Request,
     work: impl FnOnce(&Registry, &Context) -> Result<T>,
 ) -> Result<T> {
     let (registry, context) = (Registry::new(&Environment::current())?, Context::of_caller()?);
-    Tmux::new(context.env.clone(), "", None)?.check_version()?;
     if request.dry_run {
         return work(&registry, &context);
     }

@@ -6,10 +6,10 @@ mod cells;
 #[cfg(test)]
 mod tests;
 
-pub use cells::{Axis, Cell, Content, Size};
+pub use cells::{Axis, Cell, Content, SMALLEST, Size};
 
 use crate::model::{Area, Fill, Layout, MemberName, Refusal, refuse};
-use cells::{SMALLEST, Shape};
+use cells::Shape;
 
 /// Those who are to be placed.
 #[derive(Clone, Copy)]

@@ -1,22 +1,24 @@
 //! tmux as a [`Backend`]. What takes more than a command or two is in the files beside this one.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
-use tmux_interface::{CapturePane, RespawnPane};
+use tmux_interface::CapturePane;
 
 use super::Tmux;
 use super::canvas::Borders;
-use super::open::starting;
 use super::panes::show;
 use super::tiling::live_size;
 use crate::display::geometry::Size;
-use crate::display::{Arrangement, Attached, Backend, Canvas, Glance, Seating, Typed};
+use crate::display::scene::filled_lines;
+use crate::display::{Arrangement, Attached, Backend, Canvas, Glance, Seating, Typed, Visit};
 use crate::model::MemberName;
 
 impl Backend for Tmux {
-    fn open(&self, arrangement: &Arrangement<'_>) -> Result<(PathBuf, Option<String>)> {
-        self.clone().start(arrangement)
+    fn open(&mut self, arrangement: &Arrangement<'_>) -> Result<Option<String>> {
+        self.start(arrangement)
+    }
+
+    fn opens_in_view(&self) -> bool {
+        false
     }
 
     fn close(&self) -> Result<()> {
@@ -28,14 +30,7 @@ impl Backend for Tmux {
         Ok(live.filter_map(|pane| pane.member?.parse().ok()).collect())
     }
 
-    fn respawn(&self, member: &MemberName, command: &[String]) -> Result<()> {
-        let respawn = self
-            .pane_of(member)?
-            .map(|pane| starting(RespawnPane::new().kill().target_pane(pane.id).build(), command));
-        self.run(Vec::from_iter(respawn)).map(drop)
-    }
-
-    fn has_pane(&self, member: &MemberName) -> Result<bool> {
+    fn has_place(&self, member: &MemberName) -> Result<bool> {
         Ok(self.pane_of(member)?.is_some())
     }
 
@@ -59,8 +54,7 @@ impl Backend for Tmux {
             let capture = CapturePane::new().stdout().join().start_line("-50");
             capture.target_pane(pane.id).build()
         });
-        let screen = self.run(Vec::from_iter(capture))?;
-        Ok(Vec::from_iter(screen.lines().map(str::trim_end).filter(|it| !it.is_empty())).join("\n"))
+        Ok(filled_lines(&self.run(Vec::from_iter(capture))?))
     }
 
     fn glance(&self, member: &MemberName) -> Result<Option<Glance>> {
@@ -87,8 +81,8 @@ impl Backend for Tmux {
         Tmux::is_inside(self)
     }
 
-    fn attach(&self) -> Result<Option<Attached>> {
-        Tmux::attach(self)
+    fn attach(&self, visit: &Visit) -> Result<Option<Attached>> {
+        Tmux::attach(self, visit)
     }
 
     fn detach(&self) -> Result<usize> {

@@ -5,12 +5,15 @@ use std::collections::HashMap;
 use anyhow::Result;
 use tmux_interface::SetOption;
 
+use super::clients::list_clients;
 use super::controls::{NEEDY_OPTION, NEXT_OPTION, PREVIOUS_OPTION};
+use super::native::{self, TITLE_OPTION};
 use super::run::set;
 use super::survey::{Pane, list_panes};
 use super::tiling::{Site, live_size};
 use super::windows::list_hooks;
 use super::{LABEL_OPTION, Tmux, looks};
+use crate::display::scene::label;
 use crate::display::{Canvas, Controls, Scene, Seating, colour};
 use crate::model::{MemberName, TeamSpec};
 
@@ -27,11 +30,20 @@ pub struct Borders {
 
 impl Canvas for Borders {
     fn tile(&mut self, seating: &Seating<'_>) -> Result<()> {
-        let printed = self.tmux.ask(vec![list_panes(), list_hooks()])?;
+        let printed = self.tmux.ask(vec![list_panes(), list_hooks(), list_clients()])?;
         let mut panes = self.tmux.panes_in(&printed);
         if let Some(size) = live_size(&panes) {
             let site = Site { run: &self.tmux.run, panes: &panes, new: &[], size, hooks: &printed };
-            self.tmux.run(site.tile(seating))?;
+            let (mut commands, clients) = (site.tile(seating), self.tmux.clients_in(&printed));
+            if !clients.is_empty() {
+                let is_native = clients.iter().any(|client| client.is_native);
+                // A window that has just been made has borders.
+                let is_due =
+                    |pane: &&Pane| !commands.is_empty() || pane.window.has_borders == is_native;
+                let due: Vec<_> = panes.iter().filter(is_due).collect();
+                commands.extend(native::fit_borders(due, is_native));
+            }
+            self.tmux.run(commands)?;
         }
         panes.retain(|pane| pane.member.is_some());
         let is_there = |id: &String| panes.iter().any(|pane| pane.id == *id);
@@ -74,7 +86,11 @@ impl Borders {
         };
         for figure in &scene.figures {
             let Some(pane) = pane_of(&figure.name) else { continue };
-            want(Some(pane), [identity(team, &figure.name), looks::pane_options(figure)].concat());
+            let title = vec![(TITLE_OPTION, figure.title(team))];
+            want(
+                Some(pane),
+                [identity(team, &figure.name), looks::pane_options(figure), title].concat(),
+            );
         }
         let reachable = |name| pane_of(name).filter(|pane| pane.in_our_session);
         let ring: Vec<_> = team.members.iter().filter_map(|it| reachable(&it.name)).collect();
@@ -98,7 +114,9 @@ impl Borders {
             Some(pane) => set(SetOption::new().pane(), pane, name, value),
             None => set(SetOption::new(), &home.session, name, value),
         });
-        self.tmux.run(commands.collect())?;
+        let retitled = wanted.iter().filter(|((_, name), _)| *name == TITLE_OPTION);
+        let titles = retitled.filter_map(|((pane, _), _)| pane.as_deref().map(native::retitle));
+        self.tmux.run(commands.chain(titles).collect())?;
         self.values.extend(wanted);
         Ok(())
     }
@@ -108,7 +126,7 @@ impl Borders {
 pub fn identity(team: &TeamSpec, member: &MemberName) -> looks::Options {
     let position = team.members.iter().position(|it| it.name == *member).unwrap_or_default();
     vec![
-        (LABEL_OPTION, looks::label(member, member == team.lead())),
+        (LABEL_OPTION, label(team, member)),
         (looks::COLOUR_OPTION, format!("colour{}", colour(position))),
     ]
 }

@@ -1,11 +1,11 @@
 //! The formats of the borders and the status line, and the values that go into them. No I/O.
 //!
 //! The formats are fixed, and refer to options. tmux runs and expands nothing in an option's value;
-//! it only draws the styles in it, so all that text needs is [`literal`].
+//! it only draws the styles in it, so all that text needs is its `#` doubled.
 
 use super::LABEL_OPTION;
 use crate::display::{Figure, Scene};
-use crate::model::{Counts, MemberName, State, TeamName, text};
+use crate::model::{Counts, State, TeamName, text};
 
 pub const COLOUR_OPTION: &str = "@paneteam_colour";
 const MARK_OPTION: &str = "@paneteam_mark";
@@ -23,10 +23,6 @@ const ALARM: &str = "#[fg=colour16 bg=colour214 bold]";
 const PROGRESS_BAR: usize = 6;
 
 pub type Options = Vec<(&'static str, String)>;
-
-pub fn label(member: &MemberName, leads: bool) -> String {
-    if leads && !member.is("lead") { format!("{member} (lead)") } else { member.to_string() }
-}
 
 pub fn window_options() -> Options {
     // A dead pane has no runner to report on it, and may have been the last.
@@ -85,25 +81,21 @@ pub fn hint(key: &str, action: &str) -> String {
     format!(" #[bold]{key}#[default] #[fg=colour247]{action}#[default] ")
 }
 
-pub fn pane_options(Figure { state, reason, paused, task, .. }: &Figure) -> Options {
-    let (style, mark) = match state {
-        State::Waiting => (ALARM, "!"),
-        State::Crashed | State::Failed => (BAD, "✗"),
-        State::Exited | State::Stopped => (FAINT, "·"),
-        _ if *paused => ("#[fg=colour172]", "‖"),
-        State::Working => (BUSY, "●"),
-        State::Running => (GOOD, "▸"),
-        State::Idle => (GOOD, "○"),
-        State::Starting => (FAINT, "◌"),
+pub fn pane_options(figure: &Figure) -> Options {
+    let style = match figure.state {
+        State::Waiting => ALARM,
+        State::Crashed | State::Failed => BAD,
+        State::Exited | State::Stopped => FAINT,
+        _ if figure.paused => "#[fg=colour172]",
+        State::Working => BUSY,
+        State::Running | State::Idle => GOOD,
+        State::Starting => FAINT,
     };
-    let pause = if *paused { ", paused" } else { "" };
-    let mut border = format!("─{style} {mark} {}{pause} #[default]", state.name());
-    let reason = reason.as_ref().filter(|_| *state == State::Waiting || state.is_down());
-    let task = task.as_ref().map(|(id, subject)| format!("#{id} {}", text::line(subject, 200)));
-    for detail in reason.into_iter().chain(&task) {
-        border += &format!("─#[fg=terminal] {} #[default]", literal(detail));
+    let mut border = format!("─{style} {} #[default]", figure.condition());
+    for detail in figure.details() {
+        border += &format!("─#[fg=terminal] {} #[default]", detail.replace('#', "##"));
     }
-    vec![(MARK_OPTION, format!("{style}{mark}")), (STATE_OPTION, border)]
+    vec![(MARK_OPTION, format!("{style}{}", figure.mark())), (STATE_OPTION, border)]
 }
 
 /// Who is waiting, and how far the tasks are. `key` goes to the first who is.
@@ -129,9 +121,4 @@ pub fn news(scene: &Scene, key: Option<&str>) -> (&'static str, String) {
         news += &format!("{BAD}✗{failed}#[default] ");
     }
     (NEWS_OPTION, news)
-}
-
-/// One line that tmux draws as it is.
-fn literal(words: &str) -> String {
-    text::line(words, 200).replace('#', "##")
 }

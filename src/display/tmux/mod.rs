@@ -10,6 +10,7 @@ mod controls;
 mod greeting;
 mod looks;
 mod moves;
+mod native;
 mod open;
 mod panes;
 mod run;
@@ -27,23 +28,15 @@ use tmux_interface::KillPane;
 
 pub use open::new_size;
 
+use crate::display::Home;
 use crate::model::refuse;
 use crate::os::{self, Environment, files, process};
-
-/// Variables that describe the terminal that a program is in, so a member takes them from its pane.
-pub const PANE_VARIABLES: [&str; 7] =
-    ["TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "COLUMNS", "LINES"];
 
 const RUN_OPTION: &str = "@paneteam_run";
 const MEMBER_OPTION: &str = "@paneteam_member";
 const LABEL_OPTION: &str = "@paneteam_label";
 const WINDOW_OPTION: &str = "@paneteam_window";
 const SESSION_OPTION: &str = "@paneteam_session";
-
-/// The pane that this process is in.
-pub fn current_pane() -> Option<String> {
-    std::env::var("TMUX_PANE").ok()
-}
 
 /// A tmux server, as seen by one team.
 #[derive(Clone)]
@@ -52,21 +45,31 @@ pub struct Tmux {
     env: Environment,
     /// `None` for the server that the user's own `tmux` would reach.
     socket: Option<PathBuf>,
+    socket_file: PathBuf,
     run: String,
 }
 
 impl Tmux {
     /// `env` is what a server started from here inherits.
-    pub fn new(env: Environment, run: &str, socket: Option<PathBuf>) -> Result<Self> {
+    pub fn find(env: Environment) -> Result<Self> {
         let Some(program) = env.find("tmux", Path::new(".")) else {
             refuse!("tmux is not installed, or is not on PATH"; "{}", run::INSTALL);
         };
-        Ok(Self { program, env, socket, run: run.to_owned() })
+        Ok(Self { program, env, socket: None, socket_file: PathBuf::new(), run: String::new() })
+    }
+
+    /// The server that the team was last started on.
+    pub fn of_team(env: Environment, home: &Home<'_>) -> Result<Self> {
+        let (socket_file, run) = (home.dir.join("tmux-socket.json"), home.run.to_owned());
+        let tmux =
+            Self { socket: files::peek_json(&socket_file), socket_file, run, ..Self::find(env)? };
+        tmux.restore_socket(home.in_pane);
+        Ok(tmux)
     }
 
     /// Has the server make its socket anew if that was deleted, as cleaners of `/tmp` do.
     /// `in_pane` gives the first process of any of its panes.
-    pub fn restore_socket(&self, in_pane: impl FnOnce() -> Option<u32>) {
+    fn restore_socket(&self, in_pane: impl FnOnce() -> Option<u32>) {
         let Some(socket) = self.socket.as_ref().filter(|socket| !socket.exists()) else { return };
         let is_tmux = |pid: &u32| {
             process::arguments(*pid).first().is_some_and(|it| it.to_string_lossy().contains("tmux"))

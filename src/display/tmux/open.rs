@@ -2,8 +2,6 @@
 //!
 //! Each new pane starts in a window of its own, where there is always room, and is then tiled.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
 use tmux_interface::{NewSession, NewWindow, RespawnPane, SetOption, TmuxCommand};
 
@@ -17,6 +15,7 @@ use super::{MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, Tmux, looks};
 use crate::display::Arrangement;
 use crate::display::geometry::Size;
 use crate::model::{MemberName, TeamName};
+use crate::os::files;
 
 /// The size of a session that no terminal is waiting for.
 const UNSEEN_SIZE: (u16, u16) = (200, 50);
@@ -32,10 +31,7 @@ pub fn new_size() -> Size {
 }
 
 impl Tmux {
-    pub(super) fn start(
-        mut self,
-        arrangement: &Arrangement<'_>,
-    ) -> Result<(PathBuf, Option<String>)> {
+    pub(super) fn start(&mut self, arrangement: &Arrangement<'_>) -> Result<Option<String>> {
         let Arrangement { team, seating, is_first, starts } = arrangement;
         let found = if *is_first { Vec::new() } else { self.panes()? };
         let ours = found.iter().find(|pane| pane.member.is_some() || pane.in_our_session);
@@ -78,7 +74,10 @@ impl Tmux {
         let lead = panes.iter().find(|it| old_session.is_none() && it.is_of(seating.team.lead()));
         commands.extend(lead.into_iter().flat_map(|pane| show(&pane.id)));
         self.run(commands)?;
-        Ok((self.socket.context("tmux did not name its socket")?, note))
+        if files::peek_json(&self.socket_file) != self.socket {
+            files::write(&self.socket_file, &serde_json::to_vec(&self.socket)?)?;
+        }
+        Ok(note)
     }
 
     /// For the same call as makes the pane, since its runner may end at once. A killed runner leaves

@@ -11,7 +11,7 @@ use super::{MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, Tmux, WINDOW_OPTION};
 use crate::display::geometry::Size;
 use crate::model::MemberName;
 
-const FIELDS: [&str; 23] = [
+const FIELDS: [&str; 24] = [
     "pane_id",
     "window_id",
     "session_id",
@@ -27,6 +27,7 @@ const FIELDS: [&str; 23] = [
     "pane_tty",
     "window_active",
     "window_zoomed_flag",
+    "pane-border-status",
     "window_width",
     "window_height",
     PLAN_OPTION,
@@ -65,6 +66,7 @@ pub struct Window {
     pub is_ours: bool,
     pub is_current: bool,
     pub is_zoomed: bool,
+    pub has_borders: bool,
     pub size: Size,
     /// The layout that we last gave it.
     pub plan: String,
@@ -75,6 +77,11 @@ pub struct Window {
 }
 
 impl Pane {
+    /// The one pane of the team's that is no member's.
+    pub fn is_dashboard(&self) -> bool {
+        self.member.as_deref() == Some("")
+    }
+
     pub fn is_of(&self, member: &MemberName) -> bool {
         self.member.as_deref() == Some(member.as_str())
     }
@@ -103,6 +110,7 @@ impl Tmux {
                     is_ours: is_ours(WINDOW_OPTION),
                     is_current: flag("window_active"),
                     is_zoomed: flag("window_zoomed_flag"),
+                    has_borders: text("pane-border-status") != "off",
                     size: Size { width: number("window_width"), height: number("window_height") },
                     plan: text(PLAN_OPTION).into(),
                     is_shaken: text(FRAME_OPTION).is_empty(),

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
-use tmux_interface::{CapturePane, ListClients};
+use tmux_interface::CapturePane;
 
 use super::Tmux;
+use super::clients::Client;
 use super::run::{row, rows, shell_word, words};
 use crate::display::{Glance, Presence, Typed};
 use crate::model::MemberName;
@@ -17,17 +18,15 @@ const KEY_PAUSE: i64 = 3;
 impl Tmux {
     pub(super) fn glance(&self, member: &MemberName) -> Result<Option<Glance>> {
         let Some(pane) = self.pane_of(member)?.filter(|it| !it.is_dead) else { return Ok(None) };
-        let format = row(&["pane_id", "client_control_mode", "client_activity"]);
-        let clients = self.query(ListClients::new().format(format).build())?;
-        let is_typing = |[shown, is_control, last_key]: &[String; 3]| match &**is_control {
-            _ if *shown != pane.id => false,
+        let is_typing = |client: &Client| match client.is_native {
+            _ if client.pane != pane.id => false,
             // Its keys come as commands, which tmux does not count.
-            "1" => terminal::has_fresh_input(Path::new(&pane.tty)),
-            _ => jiff::Timestamp::now().as_second() - last_key.parse().unwrap_or(0) <= KEY_PAUSE,
+            true => terminal::has_fresh_input(Path::new(&pane.tty)),
+            false => jiff::Timestamp::now().as_second() - client.last_key <= KEY_PAUSE,
         };
         let person = match pane.is_in_mode {
             true => Some(Presence::Scrolling),
-            false => clients.iter().any(is_typing).then_some(Presence::Typing),
+            false => self.clients()?.iter().any(is_typing).then_some(Presence::Typing),
         };
         let screen = self.run(vec![CapturePane::new().stdout().target_pane(&pane.id).build()])?;
         Ok(Some(Glance { screen, person }))

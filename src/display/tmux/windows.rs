@@ -5,7 +5,7 @@ use std::path::Path;
 use tmux_interface::{SelectLayout, SetOption, TmuxCommand};
 
 use super::run::{set, shell_word, words};
-use super::{WINDOW_OPTION, looks};
+use super::{WINDOW_OPTION, looks, native};
 
 /// The layout that a window was given, as we wrote it and as tmux does.
 pub const PLAN_OPTION: &str = "@paneteam_plan";
@@ -42,7 +42,11 @@ pub fn dress<'a>(
     );
     // tmux does not draw a dead pane's border again, unless an option is set.
     let on_death = "set -w @paneteam_redraw 1";
-    for (hook, ours) in [("window-layout-changed", &*on_change), ("pane-died", on_death)] {
+    for (hook, ours) in [
+        ("window-layout-changed", &*on_change),
+        ("pane-died", on_death),
+        ("pane-title-changed", native::KEEP_TITLE),
+    ] {
         let theirs = global_hooks
             .lines()
             .filter_map(|line| line.strip_prefix(hook)?.strip_prefix('[')?.split_once("] "));

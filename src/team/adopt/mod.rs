@@ -16,6 +16,7 @@ use super::findings::describe_commands;
 use super::founding::{found, record};
 use super::target::Target;
 use super::up::prepared;
+use super::venue::choose_display;
 use super::{Finding, Request, Team};
 use crate::model::{MemberName, Task, TeamName, TeamSpec, text};
 use crate::os::files;
@@ -51,6 +52,7 @@ pub fn adopt(list: Option<&str>, name: Option<TeamName>) -> Result<(Team, Adopti
         context.check(&target.plan.spec.members)?;
 
         let mut record = record(&request, &target, context)?;
+        record.display = choose_display(&request, &target.folder, &context.env)?;
         record.origin = Some(Origin { list: dir, with_members: crew.is_some() });
         record.spec.goal.take_if(|_| crew.is_some());
         let mut notes = describe_commands(&record.spec.rules, &Default::default());

@@ -11,9 +11,10 @@ use serde::Serialize;
 
 use super::environment::Context;
 use super::target::Target;
+use super::venue::wanted_display;
 use super::{Request, Selector, Team};
 use crate::agent;
-use crate::display::Tmux;
+use crate::display;
 use crate::model::MemberSpec;
 use crate::os::{Environment, files, login, paths, process};
 use crate::store::{Registry, Watch};
@@ -69,16 +70,18 @@ impl Check {
 
 pub fn doctor(selector: &Selector) -> Result<Vec<Check>> {
     let (context, caller) = (Context::of_caller()?, Environment::current());
-    let tmux = Tmux::new(context.env.clone(), "", None).and_then(|tmux| tmux.check_version());
-    let mut checks = vec![Check::of("tmux", tmux)];
+    let mut checks = Vec::new();
     let team = selector
         .find()?
         .and_then(|team| team.inspect_err(|it| checks.push(Check::failed("store", it))).ok());
     let request = Request { selector: selector.clone(), ..Request::default() };
     let planned = Target::find(&request, &Registry::new(&caller)?, &caller).map(|it| it.plan.spec);
-    if let Some(error) = planned.as_ref().err().filter(|_| checks.len() == 1) {
+    if let Some(error) = planned.as_ref().err().filter(|_| checks.is_empty()) {
         checks.push(Check::failed("team file", error));
     }
+    let wanted = || wanted_display(&request, Path::new("."), &context.env).0;
+    let kind = team.as_ref().map_or_else(wanted, |team| team.record().display);
+    checks.insert(0, Check::of(kind.name(), display::examine(kind, &context.env)));
     let spec = team.as_ref().map(Team::spec).or(planned.as_ref().ok());
     checks.extend(agents(spec.map_or(&[], |spec| &spec.members), &context));
     match &team {

@@ -4,7 +4,9 @@
 //! In it run the real paneteam, the real tmux and the real Claude Code. Only the [`Model`] is a
 //! mock, and a test scripts it with a closure from [`Request`] to [`Reply`].
 
+mod agents;
 mod claude;
+mod iterm2;
 mod machine;
 mod mcp;
 mod model;
@@ -16,6 +18,7 @@ mod wait;
 mod world;
 
 pub use claude::{CLAUDE_VERSION, installed_tool};
+pub use iterm2::{Iterm2, Pane};
 pub use machine::Snapshot;
 pub use mcp::McpClient;
 pub use model::{Model, Reply, Request, ToolResult};

@@ -1,0 +1,138 @@
+//! The one place that runs `osascript`: always the same program, with a request as its argument.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::model::{Refusal, refuse, text};
+use crate::os::Environment;
+use crate::os::command::answer_within;
+use crate::os::files::At;
+
+const PROGRAM: &str = include_str!("program.js");
+
+const PATIENCE: Duration = Duration::from_secs(20);
+/// Long enough for iTerm2 to start, and for a person to give their consent.
+pub const LONG_PATIENCE: Duration = Duration::from_secs(150);
+
+const USE_TMUX: &str = "or use tmux, with `--display tmux`";
+
+#[derive(Clone)]
+pub struct Osascript {
+    program: PathBuf,
+    env: Environment,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    /// Apple's.
+    number: i32,
+    message: String,
+}
+
+impl Osascript {
+    pub fn find(env: Environment) -> Result<Self> {
+        let Some(program) = env.find("osascript", Path::new(".")) else {
+            refuse!("iTerm2 cannot be reached from here: there is no osascript on PATH"; "run it on the Mac that has iTerm2, {USE_TMUX}");
+        };
+        Ok(Self { program, env })
+    }
+
+    pub fn version(&self) -> Result<String> {
+        Ok(match self.ask_within::<Option<String>>(LONG_PATIENCE, "version", json!({}))? {
+            Some(version) => {
+                format!("iTerm2 {} lets paneteam control it", text::line(&version, 40))
+            }
+            None => "iTerm2 is installed, and is not running".to_owned(),
+        })
+    }
+
+    pub fn ask<T: DeserializeOwned>(&self, name: &str, request: Value) -> Result<T> {
+        self.ask_within(PATIENCE, name, request)
+    }
+
+    pub fn ask_within<T: DeserializeOwned>(
+        &self,
+        patience: Duration,
+        name: &str,
+        request: Value,
+    ) -> Result<T> {
+        let mut command = self.env.command(&self.program);
+        command.args(["-l", "JavaScript", "-e", PROGRAM, name, &request.to_string()]);
+        let Some(output) = answer_within(patience, &mut command).at("run", &self.program)? else {
+            return Err(silence().into());
+        };
+        if !output.status.success() {
+            bail!(
+                "osascript failed: {}",
+                text::line(&String::from_utf8_lossy(&output.stderr), 400)
+            );
+        }
+        let answer: Result<T, Failure> =
+            serde_json::from_slice(&output.stdout).context("cannot understand iTerm2's answer")?;
+        Ok(answer.map_err(Failure::explain)?)
+    }
+}
+
+impl Failure {
+    fn explain(self) -> Refusal {
+        match self.number {
+            -1743 | -1744 => Refusal::new(
+                "macOS does not let this terminal control iTerm2",
+                format!(
+                    "allow it in System Settings, under Privacy & Security and then Automation, {USE_TMUX}"
+                ),
+            ),
+            -1712 => silence(),
+            // The first is the number of every error of JavaScript's own.
+            -2700 | -10814 if self.message.contains("found") => {
+                Refusal::new("iTerm2 is not installed", format!("install it, {USE_TMUX}"))
+            }
+            number => Refusal::new(
+                format!("iTerm2 failed: {} ({number})", text::line(&self.message, 400)),
+                format!("try again, {USE_TMUX}"),
+            ),
+        }
+    }
+}
+
+fn silence() -> Refusal {
+    Refusal::new("iTerm2 does not answer", "close any dialog that it or macOS shows, and try again")
+}
+
+/// `words` as the one string that iTerm2 takes. It prompts for `$$NAME$$`, evaluates `\(...)`, and
+/// then splits almost as a shell does; backslashes are where it differs, so none is ever passed.
+pub fn command_line(words: &[String]) -> Result<String, Refusal> {
+    if let Some(word) = words.iter().find(|it| it.contains(|c: char| c == '\\' || c.is_control())) {
+        refuse!("iTerm2 cannot be given the path {}", text::printable(word); "rename it to have no backslash or control character, {USE_TMUX}");
+    }
+    let quote = |word: &String| format!("'{}'", word.replace('\'', r#"'"'"'"#).replace('$', "$''"));
+    Ok(Vec::from_iter(words.iter().map(quote)).join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_command_splits_into_its_words_and_has_nothing_to_expand(words in prop::collection::vec("[a'\"$ ~(é\\\\]{1,6}", 1..4)) {
+            match command_line(&words) {
+                Ok(line) => {
+                    prop_assert!(!line.contains("$$") && !line.contains('\\'));
+                    prop_assert_eq!(shlex::split(&line), Some(words));
+                }
+                Err(_) => prop_assert!(words.concat().contains('\\')),
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The other real agent CLIs in a world.
