@@ -93,3 +93,35 @@ fn offset(id: TaskId) -> u64 {
 fn tag(id: TaskId) -> u64 {
     id.0 / SLOTS % (1 << 32)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_shared_slot_never_gives_another_tasks_revision(
+            writes in prop::collection::vec((0..3u64, 0..3u64, prop_oneof![1..9u32, Just(REMOVED)]), 1..9),
+        ) {
+            let revisions = Revisions { file: tempfile::tempfile().unwrap(), path: PathBuf::new() };
+            let writes = writes.into_iter().map(|(lap, slot, it)| (TaskId(lap * SLOTS + slot), it));
+            revisions.set(writes.clone()).unwrap();
+            let holders = BTreeMap::from_iter(writes.clone().map(|(id, _)| (offset(id), id)));
+            for (id, last) in BTreeMap::from_iter(writes) {
+                let expected = match last {
+                    _ if holders[&offset(id)] != id => Known::Nothing,
+                    REMOVED => Known::Removed,
+                    revision => Known::Revision(revision.into()),
+                };
+                prop_assert_eq!(revisions.get(id), expected);
+            }
+        }
+    }
+}
