@@ -26,8 +26,9 @@ pub fn build(size: Size) -> World {
     await_members(&world, "running");
     let mut lead = world.mcp("m0");
     for first in (0..size.tasks).step_by(BATCH) {
-        let draft = |id: usize| {
-            let after = (0..random.usize(..3)).filter(|_| id > 0).map(|_| random.usize(1..=id));
+        let draft = |_| {
+            let after =
+                (0..random.usize(..3)).filter(|_| first > 0).map(|_| random.usize(1..=first));
             let after = Vec::from_iter(std::collections::BTreeSet::from_iter(after));
             json!({ "subject": prose(&mut random, 8), "description": prose(&mut random, 200), "after": after })
         };
