@@ -13,7 +13,9 @@ use super::venue::choose_display;
 use super::{Request, Started, Team, role_notes, seeds, work};
 use crate::agent;
 use crate::config::Source;
-use crate::model::{Event, GateKind, MemberName, MemberSpec, Rules, TeamName, TeamSpec, refuse};
+use crate::model::{
+    AgentKind, Event, GateKind, MemberName, MemberSpec, Rules, TeamName, TeamSpec, refuse,
+};
 use crate::os::{Environment, paths};
 use crate::store::{FORMAT, Record, Registry, Summary};
 
@@ -26,7 +28,7 @@ pub(super) fn start(
     context: &Context,
 ) -> Result<Started> {
     let specs = &target.plan.spec.members;
-    context.check(specs)?;
+    specs.iter().try_for_each(|it| agent::check_among(it, &context.for_member(it), specs))?;
     let (mut record, lead) = (record(request, target, context)?, &specs[0]);
     record.display = choose_display(request, &target.folder, &context.env)?;
     let leaving = last_run.as_ref().and_then(|team| team.record().repo.as_ref());
@@ -35,6 +37,9 @@ pub(super) fn start(
     let fork = match &request.from {
         Some(_) if !lead.agent.is_ai() => {
             refuse!("{} is no AI, and takes no conversation", lead.name; "leave out --from")
+        }
+        Some(_) if lead.agent != AgentKind::Claude => {
+            refuse!("only Claude Code can lead from a copy of a conversation"; "leave out --from")
         }
         Some(id) => {
             Some(agent::claude::find_conversation(id, &lead.folder, &context.for_member(lead))?)
@@ -146,7 +151,7 @@ pub(super) fn record(request: &Request, target: &Target, context: &Context) -> R
         file_layout: planned.layout.clone(),
         display: Default::default(),
         seeds: seeds::digest(&target.plan.tasks),
-        account: agent::account_variables(&context.env),
+        account: agent::accounts(&context.env, &planned.members),
         archived: false,
         origin: None,
         repo: None,

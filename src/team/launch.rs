@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::Team;
 use super::environment::Context;
+use crate::agent;
 use crate::display::{Arrangement, Display, Seating};
 use crate::model::{Event, MemberName, State, Status, refuse};
 use crate::os;
@@ -24,9 +25,14 @@ impl Team {
         let before: Vec<_> = members.iter().map(|member| self.store.last_status(member)).collect();
         members.iter().try_for_each(|member| self.hand_over_environment(member, &context.env))?;
         self.store.append(&Event::Up { members: members.to_vec() })?;
-        let (display, note) = self.open_panes(members, is_first, context)?;
+        let (display, mut note) = self.open_panes(members, is_first, context)?;
         for (member, before) in members.iter().zip(before) {
-            self.await_runner(member, before, &display)?;
+            let Err(error) = self.await_runner(member, before, &display) else { continue };
+            let team = self.spec();
+            if !agent::fails_alone(team.member(member.as_str())?, &team.members) {
+                return Err(error);
+            }
+            note = Some(note.map(|it| it + "; ").unwrap_or_default() + &error.to_string());
         }
         Ok(note)
     }
