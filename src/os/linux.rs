@@ -93,3 +93,23 @@ fn strings(pid: u32, file: &str) -> Vec<OsString> {
     let bytes = bytes.strip_suffix(&[0]).unwrap_or(&bytes);
     bytes.split(|&byte| byte == 0).map(|part| OsStr::from_bytes(part).to_owned()).collect()
 }
+
+#[cfg(test)]
+mod properties {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn no_name_hides_a_process_or_changes_its_parent(name in "[() Z1\né]{1,7}") {
+            // A thread has a `stat` of its own, and any name.
+            let look = || process(nix::unistd::gettid().as_raw() as u32).map(|it| it.parent);
+            let parent = std::thread::Builder::new().name(name).spawn(look).unwrap().join().unwrap();
+            prop_assert_eq!(parent, Some(std::os::unix::process::parent_id()));
+        }
+    }
+}

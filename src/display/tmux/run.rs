@@ -207,3 +207,29 @@ mod tests {
         assert!(batches[2].last().unwrap().ends_with("x\\;"));
     }
 }
+
+#[cfg(test)]
+mod properties {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn rows_are_found_among_whatever_a_users_hooks_print(
+            lines in prop::collection::vec((["[ -~é]{0,6}"; 3], "[ -~\t]{0,12}"), 0..5),
+        ) {
+            let printed = |(fields, noise): &([String; 3], String)| format!("{noise}\n{ROW_MARK}\t{}\n", fields.join("\t"));
+            let found = rows::<3>(&lines.iter().map(printed).collect::<String>());
+            prop_assert_eq!(found, Vec::from_iter(lines.into_iter().map(|(fields, _)| fields)));
+        }
+
+        #[test]
+        fn a_version_is_compared_by_its_numbers(start in "(next-)?", major in 0..12u32, minor in 0..12u32, end in "[a-c]?(-rc2)?") {
+            prop_assert_eq!(is_too_old(&format!("tmux {start}{major}.{minor}{end}")), (major, minor) < (3, 2));
+        }
+    }
+}
