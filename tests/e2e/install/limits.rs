@@ -162,6 +162,9 @@ fn the_65th_member_is_refused() {
     for command in ["join m65", "spawn m65 -- sleep 9999"] {
         assert_limit(&world, &format!("paneteam {command}"), "at most 64 members");
     }
+    for list in ["claude:4000000000", "claude:64,codex"] {
+        assert_limit(&world, &format!("paneteam up --with {list}"), "64");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod limits;
 mod manual;
 mod schema;
 mod shells;
+mod upgrade;
 mod variants;
 
 use std::path::{Path, PathBuf};
