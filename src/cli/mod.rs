@@ -89,7 +89,7 @@ enum Command {
     Adopt(adopt::Args),
     /// Show the team's panes in this terminal
     #[command(after_help = "Example:  paneteam attach -t shop")]
-    Attach,
+    Attach(attach::Args),
     /// Leave the team running, and return each terminal to where it came from
     #[command(after_help = "Example:  paneteam detach")]
     Detach,
@@ -216,7 +216,7 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
     match command {
         Command::Up(args) => return up::run(args, context),
         Command::Adopt(args) => adopt::run(args, context)?,
-        Command::Attach => attach::run(&context.team()?).map(drop)?,
+        Command::Attach(args) => attach::run_with(&context.team()?, &args).map(drop)?,
         Command::Detach => detach::run(context)?,
         Command::Down => down::run(context)?,
         Command::Spawn(args) => spawn::run(args, context)?,

@@ -66,6 +66,7 @@ impl Team {
             }
             let context = team.context_for(&spec)?;
             context.check([&spec])?;
+            agent::check_territories(&spec, &team.spec().members)?;
             let fork = request
                 .fork
                 .as_deref()
@@ -125,7 +126,7 @@ impl Team {
             refuse!("{} is not running", self.name(); "start it with `paneteam up`");
         };
         if spec.agent.is_ai() {
-            check_account(&self.record().account, &agent::account_variables(&env))?;
+            check_account(&self.record().account, &agent::accounts(&env, &self.spec().members))?;
         }
         Ok(Context { env, paneteam: paths::executable()? })
     }

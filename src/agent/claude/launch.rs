@@ -109,7 +109,7 @@ pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Resu
         command.args(value.as_ref().map(|value| format!("{flag}={value}")));
     }
     let had_prompt = member_dir.join("prompt.md").exists();
-    let prompt = role::prompt(spec);
+    let prompt = spec.instructions();
     if let Some(prompt) = &prompt {
         command.arg("--append-system-prompt-file").arg(file("prompt.md", prompt.clone())?);
     }

@@ -24,7 +24,7 @@ impl Worker {
             return Ok(());
         }
         let mut notes = Vec::new();
-        if agent::can_resume(self.trace().conversation.as_ref()) {
+        if agent::can_resume(self.trace().conversation.as_ref().filter(|it| it.agent == agent)) {
             notes.extend(unfinished.then(|| notices::CUT_OFF.to_owned()));
         } else {
             let unread = self.team.peek_mail(limits::TEXT)?;
