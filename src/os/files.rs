@@ -4,7 +4,7 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read};
-use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -64,7 +64,11 @@ pub fn create_dir(path: &Path) -> Result<()> {
 
 /// Fails if the folder exists.
 pub fn create_new_dir(path: &Path, mode: u32) -> io::Result<()> {
-    fault::step(true).and_then(|()| DirBuilder::new().mode(mode).create(path))
+    fault::step(true).and_then(|()| DirBuilder::new().mode(mode).create(path))?;
+    if mode & !super::system::MKDIR_BITS != 0 {
+        fs::set_permissions(path, PermissionsExt::from_mode(mode))?;
+    }
+    Ok(())
 }
 
 /// Creates a folder that is missing, and fails on one that cannot take a new file.

@@ -16,6 +16,9 @@ use crate::model::ProcessId;
 /// The settings that an administrator imposes on Claude Code.
 pub const CLAUDE_POLICY: &str = "/etc/claude-code/managed-settings.json";
 
+/// The bits of a mode that a new folder is made with.
+pub const MKDIR_BITS: u32 = 0o1777;
+
 /// Differs after each restart of the machine.
 pub fn boot_id() -> String {
     static ID: OnceLock<Vec<u8>> = OnceLock::new();
@@ -24,9 +27,9 @@ pub fn boot_id() -> String {
         .to_owned()
 }
 
-pub fn pids() -> Vec<u32> {
+pub fn processes() -> impl Iterator<Item = Process> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+    entries.filter_map(|entry| process(entry.file_name().to_str()?.parse().ok()?))
 }
 
 /// `None` for a process that is gone or a zombie.

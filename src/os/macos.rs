@@ -13,25 +13,26 @@ use crate::model::ProcessId;
 /// The settings that an administrator imposes on Claude Code.
 pub const CLAUDE_POLICY: &str = "/Library/Application Support/ClaudeCode/managed-settings.json";
 
+/// The bits of a mode that a new folder is made with. The sticky bit is dropped.
+pub const MKDIR_BITS: u32 = 0o777;
+
+const LAUNCHD: u32 = 1;
+
 /// Differs after each restart of the machine.
 pub fn boot_id() -> String {
     System::boot_time().to_string()
 }
 
-pub fn pids() -> Vec<u32> {
+/// In one look, since `sysinfo` lists every process whenever it is asked for any.
+pub fn processes() -> impl Iterator<Item = Process> {
     let mut system = System::new();
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing());
-    system.processes().keys().map(|pid| pid.as_u32()).collect()
+    Vec::from_iter(system.processes().values().filter_map(describe)).into_iter()
 }
 
 /// `None` for a process that is gone or a zombie.
 pub fn process(pid: u32) -> Option<Process> {
-    inspect(pid, ProcessRefreshKind::nothing(), |found| {
-        (found.status() != ProcessStatus::Zombie).then(|| Process {
-            id: ProcessId { pid, started: found.start_time() },
-            parent: found.parent().map_or(0, Pid::as_u32),
-        })
-    })
+    inspect(pid, ProcessRefreshKind::nothing(), describe)
 }
 
 pub fn arguments(pid: u32) -> Vec<OsString> {
@@ -45,7 +46,7 @@ pub fn variables(pid: u32) -> Vec<OsString> {
     inspect(pid, wanted, |found| found.environ().to_vec())
 }
 
-/// macOS gives every orphan to `launchd`. They are found by their environment instead.
+/// macOS gives every orphan to `launchd`. They are found by their session or their environment.
 pub fn adopt_orphans() -> nix::Result<()> {
     Ok(())
 }
@@ -74,6 +75,15 @@ pub fn is_shared_mount(path: &Path) -> bool {
 /// There is no login manager here that ends a login's processes.
 pub fn is_in_login_session(_pid: u32) -> bool {
     false
+}
+
+/// An orphan counts as the child of its session's leader, so that it stays in its runner's tree.
+fn describe(found: &sysinfo::Process) -> Option<Process> {
+    let (pid, parent) = (found.pid().as_u32(), found.parent().map_or(0, Pid::as_u32));
+    let leader = || found.session_id().map(Pid::as_u32).filter(|&leader| leader != pid);
+    let parent = if parent == LAUNCHD { leader().unwrap_or(parent) } else { parent };
+    let id = ProcessId { pid, started: found.start_time() };
+    (found.status() != ProcessStatus::Zombie).then_some(Process { id, parent })
 }
 
 fn inspect<T: Default>(

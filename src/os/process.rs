@@ -38,7 +38,7 @@ pub fn ancestral_leaders() -> impl Iterator<Item = u32> {
 /// Every process that `is_root` picks, with its descendants. This process is never among them.
 pub fn trees(is_root: impl Fn(&Process) -> bool) -> Vec<ProcessId> {
     let me = std::process::id();
-    let others = system::pids().into_iter().filter(|&pid| pid != me).filter_map(process);
+    let others = system::processes().filter(|found| found.id.pid != me);
     let (mut found, rest): (Vec<_>, Vec<_>) = others.partition(is_root);
     let mut children: HashMap<u32, Vec<Process>> = HashMap::new();
     for child in rest {

@@ -6,6 +6,9 @@ use testkit::{Run, until_true};
 
 use crate::support::*;
 
+/// The first line of a script. On macOS, only its environment tells whose a detached process is.
+pub const DISGUISE: &str = if cfg!(target_os = "linux") { "disguise='env -i'\n" } else { "\n" };
+
 #[test]
 fn a_missing_program_or_tmux_fails_with_nothing_made() {
     let world = world();
@@ -54,8 +57,8 @@ fn ten_ups_at_once_start_each_member_once() {
 #[test]
 fn down_ends_even_what_ignores_signals_or_has_left_the_tree() {
     let world = world();
-    world.script("stubborn", "trap '' TERM HUP INT\n\
-        (env -i perl -MPOSIX -e 'setsid; open F, \">detached\"; print F \"yes\\n\"; close F; sleep 9999' &)\n\
+    world.script("stubborn", DISGUISE.to_owned() + "trap '' TERM HUP INT\n\
+        ($disguise perl -MPOSIX -e 'setsid; open F, \">detached\"; print F \"yes\\n\"; close F; sleep 9999' &)\n\
         while :; do sleep 9999; done");
     world
         .up(&("[[member]]\nname = 'lead'\ncommand = ['stubborn']\n".to_owned()

@@ -10,7 +10,7 @@ fn a_program_that_dies_at_every_start_fails_and_gives_up_its_task() {
     let world = world();
     world.script(
         "flaky",
-        "[ -e broken ] || exec sleep 9999\ndate +%s%N >>starts; echo no database; exit 3",
+        "[ -e broken ] || exec sleep 9999\necho >>starts; echo no database; exit 3",
     );
     world.up(&(sleepers(&["lead"]) + "[[member]]\nname = 'api'\ncommand = ['flaky']\n"));
     world.shell("paneteam task add a && paneteam task claim 1 --as api && touch broken").ok();

@@ -3,13 +3,14 @@
 use nix::sys::signal::Signal;
 use testkit::until_true;
 
+use crate::lifecycle::DISGUISE;
 use crate::support::*;
 
 #[test]
 fn stop_ends_a_whole_stubborn_tree_and_no_other() {
     let world = world();
-    world.script("stubborn", "trap '' TERM HUP INT\n\
-        (env -i perl -MPOSIX -MIO::Socket::INET -e 'setsid; $s = IO::Socket::INET->new(Listen => 1, LocalAddr => q(127.0.0.1));\
+    world.script("stubborn", DISGUISE.to_owned() + "trap '' TERM HUP INT\n\
+        ($disguise perl -MPOSIX -MIO::Socket::INET -e 'setsid; $s = IO::Socket::INET->new(Listen => 1, LocalAddr => q(127.0.0.1));\
           open F, q(>port); print F $s->sockport, qq(\\n); close F; sleep 9999' &)\n\
         while :; do sleep 9998; done");
     world
