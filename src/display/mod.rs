@@ -5,6 +5,7 @@
 mod backend;
 mod geometry;
 mod iterm2;
+mod keyboard;
 mod scene;
 mod tmux;
 
@@ -75,7 +76,7 @@ pub fn ending(kind: DisplayKind) -> &'static str {
     }
 }
 
-/// What a member's program needs in its environment to leave its pane's title to us.
+/// The variable that keeps a program in this pane from setting a title, where we cannot put ours back.
 pub fn title_variable() -> Option<(&'static str, &'static str)> {
     iterm2::current_pane().map(|_| ("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", "1"))
 }

@@ -32,12 +32,6 @@ pub fn size() -> Option<(u16, u16)> {
     terminal_size::terminal_size().map(|(columns, rows)| (columns.0, rows.0))
 }
 
-/// Whether a program has just read from this terminal. Linux notes that only every eight seconds.
-pub fn has_fresh_input(terminal: &Path) -> bool {
-    let last = terminal.metadata().and_then(|found| found.accessed());
-    last.is_ok_and(|time| time.elapsed().unwrap_or_default() < Duration::from_secs(10))
-}
-
 /// The terminal on standard input, and the one child that may have it.
 pub struct Terminal {
     modes: Option<Termios>,

@@ -27,10 +27,11 @@ pub(super) fn start(
     registry: &Registry,
     context: &Context,
 ) -> Result<Started> {
-    let specs = &target.plan.spec.members;
+    let (specs, display) =
+        (&target.plan.spec.members, choose_display(request, &target.folder, &context.env)?);
     specs.iter().try_for_each(|it| agent::check_among(it, &context.for_member(it), specs))?;
     let (mut record, lead) = (record(request, target, context)?, &specs[0]);
-    record.display = choose_display(request, &target.folder, &context.env)?;
+    record.display = display;
     let leaving = last_run.as_ref().and_then(|team| team.record().repo.as_ref());
     record.repo = work::plan(&registry.dir(&target.name), &record, leaving, &context.env)?;
     check_layout(&record.spec, &Summary::default(), None)?;

@@ -13,7 +13,7 @@ use crate::display::{
     Arrangement, Attached, Backend, Canvas, Glance, Presence, Seating, Typed, Visit,
 };
 use crate::model::{MemberName, refuse};
-use crate::os::{files, terminal};
+use crate::os::files;
 
 #[derive(Deserialize)]
 struct Contents {
@@ -85,12 +85,13 @@ impl Backend for Iterm2 {
     /// Scripting cannot see that a pane is scrolled.
     fn glance(&self, member: &MemberName) -> Result<Option<Glance>> {
         Ok(self.read(member, 0)?.map(|(pane, contents)| {
-            let is_typing = contents.focused && terminal::has_fresh_input(&pane.tty);
+            let is_typing = contents.focused && self.keyboard.is_in_use(member, &pane.tty);
             Glance { screen: contents.screen(), person: is_typing.then_some(Presence::Typing) }
         }))
     }
 
     fn type_in(&self, member: &MemberName, typed: Typed) -> Result<bool> {
+        self.keyboard.note_ours(member)?;
         let text = match typed {
             Typed::Line(line) => line,
             Typed::Enter => "\r",

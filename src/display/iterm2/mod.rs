@@ -20,6 +20,7 @@ use serde_json::{Value, json};
 pub use osascript::Osascript;
 
 use super::Home;
+use super::keyboard::Keyboard;
 use crate::model::{Layout, MemberName};
 use crate::os::{Environment, files};
 
@@ -27,6 +28,7 @@ use crate::os::{Environment, files};
 pub struct Iterm2 {
     osascript: Osascript,
     file: PathBuf,
+    keyboard: Keyboard,
 }
 
 /// The panes that were opened for the team. A person may have closed any of them since.
@@ -68,7 +70,11 @@ impl Seats {
 
 impl Iterm2 {
     pub fn of_team(env: Environment, home: &Home<'_>) -> Result<Self> {
-        Ok(Self { osascript: Osascript::find(env)?, file: home.dir.join("iterm2-panes.json") })
+        Ok(Self {
+            osascript: Osascript::find(env)?,
+            file: home.dir.join("iterm2-panes.json"),
+            keyboard: Keyboard(home.dir.to_owned()),
+        })
     }
 
     fn seats(&self) -> Seats {

@@ -32,6 +32,8 @@ use crate::display::Home;
 use crate::model::refuse;
 use crate::os::{self, Environment, files, process};
 
+const SOCKET_FILE: &str = "tmux-socket.json";
+
 const RUN_OPTION: &str = "@paneteam_run";
 const MEMBER_OPTION: &str = "@paneteam_member";
 const LABEL_OPTION: &str = "@paneteam_label";
@@ -45,7 +47,8 @@ pub struct Tmux {
     env: Environment,
     /// `None` for the server that the user's own `tmux` would reach.
     socket: Option<PathBuf>,
-    socket_file: PathBuf,
+    /// For the files that are kept of the team.
+    dir: PathBuf,
     run: String,
 }
 
@@ -55,14 +58,14 @@ impl Tmux {
         let Some(program) = env.find("tmux", Path::new(".")) else {
             refuse!("tmux is not installed, or is not on PATH"; "{}", run::INSTALL);
         };
-        Ok(Self { program, env, socket: None, socket_file: PathBuf::new(), run: String::new() })
+        Ok(Self { program, env, socket: None, dir: PathBuf::new(), run: String::new() })
     }
 
     /// The server that the team was last started on.
     pub fn of_team(env: Environment, home: &Home<'_>) -> Result<Self> {
-        let (socket_file, run) = (home.dir.join("tmux-socket.json"), home.run.to_owned());
+        let (dir, run) = (home.dir.to_owned(), home.run.to_owned());
         let tmux =
-            Self { socket: files::peek_json(&socket_file), socket_file, run, ..Self::find(env)? };
+            Self { socket: files::peek_json(&dir.join(SOCKET_FILE)), dir, run, ..Self::find(env)? };
         tmux.restore_socket(home.in_pane);
         Ok(tmux)
     }

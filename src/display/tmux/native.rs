@@ -14,9 +14,8 @@ use crate::display::iterm2;
 use crate::model::refuse;
 
 pub const TITLE_OPTION: &str = "@paneteam_title";
-/// A hook that puts our title back when a program has set its own.
-pub const KEEP_TITLE: &str = "if -F '#{&&:#{@paneteam_title},#{!=:#{pane_title},#{@paneteam_title}}}' \
-     { select-pane -T '#{@paneteam_title}' }";
+/// A format, since tmux would expand the text itself. A dead pane has no runner to report on it.
+const TITLE: &str = "#{?pane_dead,#{@paneteam_label} ✗ crashed,#{@paneteam_title}}";
 
 impl Tmux {
     /// Whether a client started from here would be iTerm2's. Another tmux would stand between them.
@@ -70,7 +69,11 @@ pub fn fit_borders<'a>(
     ours.map(|pane| set(SetOption::new().window(), &pane.id, "pane-border-status", place)).collect()
 }
 
-/// By way of the option, since tmux would expand the text itself.
 pub fn retitle(pane: &str) -> TmuxCommand<'static> {
-    words(&["select-pane", "-t", pane, "-T", &format!("#{{{TITLE_OPTION}}}")])
+    words(&["select-pane", "-t", pane, "-T", TITLE])
+}
+
+/// For a hook: puts our title back, in a pane that has one.
+pub fn keep_title() -> String {
+    format!("if -F '#{{{TITLE_OPTION}}}' {{ select-pane -T '{TITLE}' }}")
 }

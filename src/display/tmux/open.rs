@@ -11,7 +11,7 @@ use super::run::{Failed, row, rows, set, words};
 use super::survey::list_panes;
 use super::tiling::{Site, live_size};
 use super::windows::list_hooks;
-use super::{MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, Tmux, looks};
+use super::{MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, SOCKET_FILE, Tmux, looks, native};
 use crate::display::Arrangement;
 use crate::display::geometry::Size;
 use crate::model::{MemberName, TeamName};
@@ -40,8 +40,10 @@ impl Tmux {
         let (mut commands, mut missing) = (Vec::new(), Vec::new());
         for (member, start) in starts {
             match found.iter().find(|pane| pane.is_of(member)) {
-                Some(pane) => commands
-                    .push(starting(RespawnPane::new().kill().target_pane(&pane.id).build(), start)),
+                Some(pane) => commands.extend([
+                    starting(RespawnPane::new().kill().target_pane(&pane.id).build(), start),
+                    native::retitle(&pane.id),
+                ]),
                 None => missing.push((*member, start)),
             }
         }
@@ -74,8 +76,9 @@ impl Tmux {
         let lead = panes.iter().find(|it| old_session.is_none() && it.is_of(seating.team.lead()));
         commands.extend(lead.into_iter().flat_map(|pane| show(&pane.id)));
         self.run(commands)?;
-        if files::peek_json(&self.socket_file) != self.socket {
-            files::write(&self.socket_file, &serde_json::to_vec(&self.socket)?)?;
+        let socket_file = self.dir.join(SOCKET_FILE);
+        if files::peek_json(&socket_file) != self.socket {
+            files::write(&socket_file, &serde_json::to_vec(&self.socket)?)?;
         }
         Ok(note)
     }

@@ -26,7 +26,9 @@ pub struct Site<'a> {
 
 /// The size of the team's windows. tmux resizes the others only once they are shown.
 pub fn live_size(panes: &[Pane]) -> Option<Size> {
-    panes.iter().find(|it| it.in_our_session && it.window.is_current).map(|it| it.window.size)
+    // In iTerm2 the dashboard's window has a size of its own.
+    let ours = panes.iter().filter(|it| it.in_our_session);
+    ours.min_by_key(|it| (it.is_dashboard(), !it.window.is_current)).map(|it| it.window.size)
 }
 
 impl<'a> Site<'a> {

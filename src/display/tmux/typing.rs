@@ -8,9 +8,9 @@ use tmux_interface::CapturePane;
 use super::Tmux;
 use super::clients::Client;
 use super::run::{row, rows, shell_word, words};
+use crate::display::keyboard::Keyboard;
 use crate::display::{Glance, Presence, Typed};
 use crate::model::MemberName;
-use crate::os::terminal;
 
 /// For how many seconds after a key a person is taken to be typing.
 const KEY_PAUSE: i64 = 3;
@@ -21,7 +21,7 @@ impl Tmux {
         let is_typing = |client: &Client| match client.is_native {
             _ if client.pane != pane.id => false,
             // Its keys come as commands, which tmux does not count.
-            true => terminal::has_fresh_input(Path::new(&pane.tty)),
+            true => Keyboard(self.dir.clone()).is_in_use(member, Path::new(&pane.tty)),
             false => jiff::Timestamp::now().as_second() - client.last_key <= KEY_PAUSE,
         };
         let person = match pane.is_in_mode {
@@ -34,6 +34,7 @@ impl Tmux {
 
     pub(super) fn type_in(&self, member: &MemberName, typed: Typed) -> Result<bool> {
         let Some(pane) = self.pane_of(member)? else { return Ok(false) };
+        Keyboard(self.dir.clone()).note_ours(member)?;
         let keys = match typed {
             Typed::Line(line) => format!("-l -- {}", shell_word(line)),
             Typed::Enter => "Enter".to_owned(),

@@ -41,11 +41,12 @@ pub fn dress<'a>(
          {{ set -w {FRAME_OPTION} '' ; run -b '#{{{RING_OPTION}}}' }}"
     );
     // tmux does not draw a dead pane's border again, unless an option is set.
-    let on_death = "set -w @paneteam_redraw 1";
+    let on_title = native::keep_title();
+    let on_death = format!("set -w @paneteam_redraw 1 ; {on_title}");
     for (hook, ours) in [
         ("window-layout-changed", &*on_change),
-        ("pane-died", on_death),
-        ("pane-title-changed", native::KEEP_TITLE),
+        ("pane-died", &on_death),
+        ("pane-title-changed", &on_title),
     ] {
         let theirs = global_hooks
             .lines()

@@ -95,7 +95,8 @@ fn up_spawn_stop_detach_and_attach() {
 
     world.run("down").ok();
     client.expect_exit();
-    until_true("the dashboard and tmux to end", || world.processes().is_empty());
+    until_true("the dashboard to end", || world.count("dashboard -t project") == 0);
+    assert_eq!(world.tmux(&["list-sessions"]).code, 1);
 }
 
 #[test]
@@ -131,6 +132,26 @@ fn the_flags_overrule_the_terminal_and_no_cc_lasts() {
         world.run("detach").ok();
         assert_eq!(until("the command to return", || client.terminal.exit_code()), 0);
     }
+}
+
+#[test]
+fn a_title_says_that_the_last_runner_was_killed() {
+    let desk = Desk::new("tmux");
+    desk.start(&sleepers(&["lead"]));
+    desk.await_title("lead", "lead ▸ running");
+    desk.kill_runner("lead");
+    until_true("the title to say so", || desk.panes()[0].1 == "lead ✗ crashed");
+    desk.run("up").ok();
+    desk.await_title("lead", "lead ▸ running");
+}
+
+#[test]
+fn mail_is_typed_into_the_pane_that_iterm2_shows() {
+    let world = running(LISTENER);
+    let client = Client::run(&world, "paneteam attach");
+    client.settle_in();
+    world.run("send lead a-letter").ok();
+    assert_has(&world.await_file("mail"), &["a-letter"]);
 }
 
 #[test]

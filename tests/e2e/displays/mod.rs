@@ -10,6 +10,14 @@ use testkit::{World, until, until_true};
 
 use crate::support::*;
 
+/// A lead that reads its mail when it is told to at its prompt.
+const LISTENER: &str = r#"
+[[member]]
+name = 'lead'
+command = ['sh', '-c', 'while printf "bot> " && read -r line; do case $line in "You have mail"*) paneteam inbox >>mail; esac; done']
+ready = '^bot> $'
+"#;
+
 /// A world, and the display that its team is on, as a person has it in front of them.
 struct Desk {
     world: World,

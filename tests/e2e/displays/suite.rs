@@ -28,6 +28,7 @@ on_each_display!(
     a_program_that_cannot_start_is_reported_with_its_output,
     stop_and_down_close_only_our_panes,
     a_member_is_known_by_its_pane,
+    mail_is_typed_only_at_an_empty_prompt,
     after_the_display_quits_claude_code_has_its_conversation_and_its_mail,
 );
 
@@ -118,6 +119,18 @@ fn a_member_is_known_by_its_pane(desk: &Desk) {
         sleepers(&["lead"])
     ));
     assert_eq!(until("the message", || desk.mail_to("lead").pop())["from"], "ann");
+}
+
+fn mail_is_typed_only_at_an_empty_prompt(desk: &Desk) {
+    desk.start(LISTENER);
+    desk.await_peek("lead", "bot>");
+    desk.type_in("lead", &["a-draft"]);
+    desk.await_peek("lead", "a-draft");
+    desk.run("send lead a-letter").ok();
+    until_true("the mail to be held", || desk.member("lead")["reason"].is_string());
+    assert_eq!(desk.run("peek lead").ok().trim_end(), "bot> a-draft");
+    desk.type_in("lead", &["Enter"]);
+    assert_has(&desk.await_file("mail"), &["a-letter"]);
 }
 
 fn after_the_display_quits_claude_code_has_its_conversation_and_its_mail(desk: &Desk) {
