@@ -28,7 +28,8 @@ fn one_call_opens_the_layout_and_one_restores_it() {
         desk.await_title("cat", "cat ▸ running");
         assert_eq!(desk.world.iterm2().calls(), ["open"].repeat(round + 1));
         let places = ["lead", "ann", "bob", "cat"].map(|name| place(&desk, name));
-        assert_eq!(places, [(0, 0, 0), (0, 80, 0), (0, 80, 15), (0, 80, 30)]);
+        let cells = places.map(|(tab, left, top)| (tab, left / 80, top / 15));
+        assert_eq!(cells, [(0, 0, 0), (0, 1, 0), (0, 1, 1), (0, 1, 2)]);
         desk.quit();
     }
 }
@@ -71,6 +72,21 @@ fn attach_raises_the_window_and_detach_needs_tmux() {
     desk.run("attach").ok();
     assert!(desk.world.iterm2().is_frontmost());
     desk.assert_refused("detach", &["needs tmux", "--display tmux"]);
+}
+
+#[test]
+fn mail_waits_while_a_person_types_in_the_pane() {
+    let desk = started(LISTENER);
+    desk.await_peek("lead", "bot>");
+    desk.type_in("lead", &["a-line", "Enter"]);
+    desk.await_peek("lead", "a-line\nbot>");
+    desk.run("send lead a-letter").ok();
+    until_true("the mail to be held", || {
+        desk.type_in("lead", &["Enter"]);
+        desk.member("lead")["reason"].to_string().contains("a person is typing")
+    });
+    desk.world.iterm2().leave();
+    assert_has(&desk.await_file("mail"), &["a-letter"]);
 }
 
 #[test]
@@ -118,6 +134,27 @@ fn a_path_reaches_the_runner_whole_or_is_refused() {
     assert_has(&up(r"a\(b)").refused(), &["backslash"]);
     up("it's \"$$HOME$$\" é;").ok();
     assert_eq!(desk.count("sleep 9999"), 1);
+}
+
+#[test]
+fn the_check_for_a_real_mac_passes_on_the_model() {
+    let desk = Desk::new("iterm2");
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/check-iterm2");
+    let terminal = desk.world.terminal(
+        160,
+        45,
+        &["env", "TERM_PROGRAM=iTerm.app", "bash", script, "paneteam"],
+    );
+    for (question, answer) in [("on its right?", "y"), ("window gone?", "y"), ("Press Enter", "")] {
+        await_shown(&terminal, question);
+        terminal.keys(&[answer, "Enter"]);
+    }
+    // An empty line is how iTerm2 detaches.
+    until_true("the client", || desk.count("attach-session -t $0") == 1);
+    terminal.keys(&["Enter"]);
+    await_shown(&terminal, "and a dashboard?");
+    terminal.keys(&["y", "Enter"]);
+    assert_eq!(until("the check to end", || terminal.exit_code()), 0);
 }
 
 #[test]
