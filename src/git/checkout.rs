@@ -38,6 +38,11 @@ impl Git {
         Ok(PathBuf::from(self.line(&["rev-parse", "--show-toplevel"])?).canonicalize()?)
     }
 
+    /// The folder that all the checkouts of this repository share.
+    pub fn common_dir(&self) -> Result<PathBuf> {
+        Ok(self.dir.join(self.line(&["rev-parse", "--git-common-dir"])?).canonicalize()?)
+    }
+
     pub fn head(&self) -> Result<String> {
         let cause = || format!("{} has no commit yet", self.dir.display());
         self.commit("HEAD")?.with_context(|| Refusal::new(cause(), "make a first commit"))

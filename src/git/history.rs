@@ -33,6 +33,12 @@ impl Git {
         Ok(pairs.map(|(name, commit)| (name.to_owned(), commit.to_owned())).collect())
     }
 
+    /// The checkout, the user's or a worktree, that is on the branch with this full name.
+    pub fn checkout_on(&self, branch: &str) -> Result<Option<PathBuf>> {
+        let path = self.line(&["for-each-ref", "--format=%(worktreepath)", branch])?;
+        Ok(Some(PathBuf::from(path)).filter(|path| path.exists()))
+    }
+
     pub fn contains(&self, commit: &str, ancestor: &str) -> Result<bool> {
         Ok(self.ask(&["merge-base", "--is-ancestor", ancestor, commit])?.is_some())
     }

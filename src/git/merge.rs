@@ -1,6 +1,6 @@
 //! Merging two commits, with no checkout and no ref touched.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -23,7 +23,7 @@ impl Git {
             Some(base) if base == ours => return Ok(Merge::Clean(theirs.to_owned())),
             _ => {}
         }
-        Ok(match self.merge_trees(ours, theirs)? {
+        Ok(match self.merge_trees(&[], ours, theirs)? {
             (tree, None) => Merge::Clean(self.commit_tree(&tree, &[ours, theirs], message)?),
             (tree, Some(files)) => Merge::Conflict { tree, files },
         })
@@ -32,8 +32,14 @@ impl Git {
     /// Whether `branch` has, or once had, every change of `commit`, as it does after a squash or
     /// a rebase.
     pub fn has_changes_of(&self, branch: &str, commit: &str) -> Result<bool> {
+        // A driver of the user's may settle a conflict by dropping one side.
+        let drivers =
+            self.ask(&["config", "--name-only", "--get-regexp", r"^merge\..*\.driver$"])?;
+        let disabled = drivers.iter().flat_map(|it| it.lines()).map(|key| format!("{key}=false"));
+        let disabled = Vec::from_iter(disabled);
+        let options = Vec::from_iter(disabled.iter().flat_map(|setting| ["-c", setting]));
         let adds_nothing = |to: &str| -> Result<Option<bool>> {
-            let (tree, conflicts) = self.merge_trees(to, commit)?;
+            let (tree, conflicts) = self.merge_trees(&options, to, commit)?;
             let own = self.line(&["rev-parse", &format!("{to}^{{tree}}")])?;
             Ok(conflicts.is_none().then_some(tree == own))
         };
@@ -56,17 +62,24 @@ impl Git {
         let marker = "-G^>{7} ([0-9a-f]{40,}|paneteam/.*)\r?$";
         let mut files =
             self.paths(&["diff-tree", "-r", "-z", "--name-only", marker, from, "HEAD"])?;
-        files.retain(|file| {
-            let text = std::fs::read(self.dir.join(file)).unwrap_or_default();
-            text.split(|&byte| byte == b'\n').any(|line| line.starts_with(b">>>>>>> "))
-        });
+        files.retain(|file| self.has_marker(file));
         Ok(files)
     }
 
+    pub fn has_marker(&self, file: &Path) -> bool {
+        let text = std::fs::read(self.dir.join(file)).unwrap_or_default();
+        text.split(|&byte| byte == b'\n').any(|line| line.starts_with(b">>>>>>> "))
+    }
+
     /// The merged tree, and the files that conflict if there is a conflict.
-    fn merge_trees(&self, ours: &str, theirs: &str) -> Result<(String, Option<Vec<PathBuf>>)> {
+    fn merge_trees(
+        &self,
+        options: &[&str],
+        ours: &str,
+        theirs: &str,
+    ) -> Result<(String, Option<Vec<PathBuf>>)> {
         let args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"];
-        let output = self.finish(self.command(&args).args([ours, theirs]), &[0, 1])?;
+        let output = self.finish(self.command(options).args(args).args([ours, theirs]), &[0, 1])?;
         let mut listed = super::paths(&output.stdout).into_iter();
         let tree = listed.next().unwrap_or_default().to_string_lossy().into_owned();
         Ok((tree, (!output.status.success()).then(|| listed.collect())))

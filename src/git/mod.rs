@@ -4,10 +4,13 @@ mod checkout;
 mod history;
 mod merge;
 mod moves;
+mod recovery;
 mod rescue;
+mod submodules;
 mod worktree;
 
 use std::ffi::OsStr;
+use std::io::Seek;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -18,10 +21,10 @@ pub use history::Commit;
 pub use merge::Merge;
 pub use moves::Obstacle;
 
-use crate::model::{refuse, text};
+use crate::model::{limits, refuse, text};
 use crate::os::Environment;
 use crate::os::command::file_with;
-use crate::os::files::At;
+use crate::os::files::{self, At};
 
 /// The first with `merge-tree --write-tree`, which merges without touching a checkout.
 const OLDEST: [u32; 2] = [2, 38];
@@ -31,12 +34,17 @@ const REDIRECTIONS: [&str; 5] =
 /// For a machine on which git does not know who the user is.
 const STAND_IN: [&str; 4] = ["-c", "user.name=paneteam", "-c", "user.email=paneteam@localhost"];
 
+/// With nobody there, a hook that asks or never ends would hold up the team.
+const UNATTENDED: [&str; 4] =
+    ["-c", "core.hooksPath=/dev/null", "-c", "merge.verifySignatures=false"];
+
 /// Git, in one folder.
 #[derive(Clone)]
 pub struct Git {
     program: PathBuf,
     env: Environment,
     dir: PathBuf,
+    is_unattended: bool,
 }
 
 impl Git {
@@ -48,7 +56,7 @@ impl Git {
         env.set("LC_ALL", "C");
         // Or a look at a checkout could make its member's own git fail.
         env.set("GIT_OPTIONAL_LOCKS", "0");
-        Ok(Self { program, env, dir: dir.to_owned() })
+        Ok(Self { program, env, dir: dir.to_owned(), is_unattended: false })
     }
 
     /// In the checkout whose top is `top`. If that is broken, git does not go on to one above it.
@@ -61,6 +69,11 @@ impl Git {
     /// In a folder of this checkout.
     pub fn within(&self, folder: &Path) -> Self {
         Self { dir: folder.to_owned(), ..self.clone() }
+    }
+
+    /// For a checkout of ours, in which the user's hooks do not run.
+    pub fn unattended(self) -> Self {
+        Self { is_unattended: true, ..self }
     }
 
     pub fn dir(&self) -> &Path {
@@ -79,8 +92,11 @@ impl Git {
 
     fn command(&self, args: &[&str]) -> Command {
         let mut command = self.env.command(&self.program);
-        command.arg("-C").arg(&self.dir).args(["-c", "maintenance.auto=false"]).args(args);
-        command.stdin(Stdio::null());
+        command.arg("-C").arg(&self.dir).args(["-c", "maintenance.auto=false"]);
+        command
+            .args(UNATTENDED.iter().filter(|_| self.is_unattended))
+            .args(args)
+            .stdin(Stdio::null());
         command
     }
 
@@ -103,18 +119,33 @@ impl Git {
     }
 
     /// Runs a command that reads `files` from its standard input.
-    fn run_on(&self, args: &[&str], files: &[PathBuf]) -> Result<()> {
+    fn run_on(&self, args: &[&str], files: &[PathBuf], expected: &[i32]) -> Result<()> {
         let names = files.iter().flat_map(|file| [file.as_os_str().as_bytes(), &[0]]);
         let mut command = self.command(args);
         command
             .env("GIT_LITERAL_PATHSPECS", "1")
             .stdin(file_with(&Vec::from_iter(names).concat())?);
-        self.finish(&mut command, &[0, 1]).map(drop)
+        self.finish(&mut command, expected).map(drop)
+    }
+
+    /// For a command that may run hooks. What they leave running would keep a pipe open.
+    fn with_hooks(&self, command: &mut Command) -> Result<Output> {
+        let mut said = tempfile::tempfile()?;
+        let status = command
+            .stdout(Stdio::null())
+            .stderr(said.try_clone()?)
+            .status()
+            .at("run", &self.program)?;
+        let stderr = said.rewind().and_then(|()| files::read_capped(said, limits::TEXT))?;
+        Ok(Output { status, stdout: Vec::new(), stderr })
+    }
+
+    fn finish(&self, command: &mut Command, expected: &[i32]) -> Result<Output> {
+        self.judge(command.output().at("run", &self.program)?, expected)
     }
 
     /// Any status but those `expected` is refused, in git's own words.
-    fn finish(&self, command: &mut Command, expected: &[i32]) -> Result<Output> {
-        let output = command.output().at("run", &self.program)?;
+    fn judge(&self, output: Output, expected: &[i32]) -> Result<Output> {
         if !output.status.code().is_some_and(|code| expected.contains(&code)) {
             let said = Some(line(&output.stderr)).filter(|said| !said.is_empty());
             let said = said.unwrap_or_else(|| output.status.to_string());

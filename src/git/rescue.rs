@@ -1,7 +1,6 @@
 //! Putting all that a checkout holds into one commit, with nothing in the checkout changed.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -37,25 +36,6 @@ impl Git {
         }
         let parents = [&head].into_iter().chain(&parents).map(String::as_str);
         self.commit_tree(&tree, &Vec::from_iter(parents), message)
-    }
-
-    /// The repositories inside this one that hold what no snapshot can: those that are not tracked,
-    /// and submodules with changes, or with commits that no remote has.
-    pub fn inner_repositories(&self) -> Result<Vec<PathBuf>> {
-        let changed = self.changes()?.all().into_iter();
-        let mut inner: Vec<_> =
-            changed.filter(|it| self.dir.join(it).join(".git").exists()).collect();
-        if self.own_dir()?.join("modules").exists() {
-            let unpushed = r#"test -z "$(git rev-list -1 HEAD --branches --not --remotes)" || printf '%s\0' "$displaypath""#;
-            inner.extend(self.paths(&[
-                "submodule",
-                "--quiet",
-                "foreach",
-                "--recursive",
-                unpushed,
-            ])?);
-        }
-        Ok(inner)
     }
 
     /// Runs `work` with an empty index in place of the checkout's own.

@@ -40,7 +40,9 @@ impl Git {
     /// Checks out the files of a worktree that has just been registered, and runs the user's hook.
     pub fn fill(&self) -> Result<()> {
         files::remove_file(&self.own_dir()?.join("index.lock"))?;
-        self.run(&["checkout", "--quiet", "--force", "--no-recurse-submodules"]).map(drop)
+        let mut checkout =
+            self.command(&["checkout", "--quiet", "--force", "--no-recurse-submodules"]);
+        self.judge(self.with_hooks(&mut checkout)?, &[0]).map(drop)
     }
 
     /// Removes a worktree with whatever it holds.

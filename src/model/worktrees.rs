@@ -21,6 +21,8 @@ pub struct Furnishing {
 pub struct Repo {
     /// The top of the user's checkout.
     pub top: PathBuf,
+    /// The repository itself, which outlives `top` if that is a worktree too.
+    pub common: PathBuf,
     /// The branch that the team started from.
     pub base: String,
     /// The folder with the worktrees.

@@ -115,6 +115,10 @@ pub fn open(path: &Path) -> Result<File> {
     private().read(true).truncate(false).open(path).at("open", path)
 }
 
+pub fn open_to_append(path: &Path) -> Result<File> {
+    private().append(true).open(path).at("open", path)
+}
+
 /// Writes a whole file in place.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<File> {
     let file = fault::step(true).and_then(|()| private().truncate(true).open(path));

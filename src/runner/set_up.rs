@@ -15,6 +15,8 @@ pub struct SetUpFirst {
     then: Box<dyn Driver>,
     phase: Phase,
     is_fresh: bool,
+    /// The worktree that the program was started in.
+    worktree: Option<u64>,
     keyboard: Stdin,
 }
 
@@ -29,7 +31,7 @@ enum Phase {
 
 impl SetUpFirst {
     pub fn new(then: Box<dyn Driver>) -> Self {
-        Self { then, phase: Phase::Passed, is_fresh: false, keyboard: stdin() }
+        Self { then, phase: Phase::Passed, is_fresh: false, worktree: None, keyboard: stdin() }
     }
 
     fn start(seat: &mut Seat) -> Result<Phase> {
@@ -56,7 +58,17 @@ impl Driver for SetUpFirst {
     fn step(&mut self, seat: &mut Seat) -> Result<Interest> {
         loop {
             self.phase = match &self.phase {
-                Phase::Passed if !self.then.is_between_programs() => return self.then.step(seat),
+                Phase::Passed if !self.then.is_between_programs() => {
+                    // A program whose folder has been deleted is of no use until it is started again.
+                    if self
+                        .worktree
+                        .take_if(|it| Some(*it) != seat.worker.worktree_identity())
+                        .is_some()
+                    {
+                        seat.worker.kill_processes();
+                    }
+                    return self.then.step(seat);
+                }
                 Phase::Passed => {
                     let is_due = seat.worker.settle_in(&mut seat.outfit)?;
                     if !std::mem::replace(&mut self.is_fresh, true) {
@@ -64,6 +76,7 @@ impl Driver for SetUpFirst {
                         let _only_a_head_start = seat.worker.freshen();
                     }
                     if !is_due {
+                        self.worktree = seat.worker.worktree_identity();
                         return self.then.step(seat);
                     }
                     Self::start(seat)?

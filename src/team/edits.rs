@@ -37,6 +37,7 @@ impl Team {
                 send {owner} the change that you need, or add a task for {owner}."
             )));
         }
+        self.note_edit(&path)?;
         if !self.spec().rules.holds {
             return Ok(None);
         }

@@ -20,7 +20,7 @@ impl Team {
     /// Claims the task `id`, or with `None` the next one that is ready for the caller.
     pub fn claim(&self, id: Option<TaskId>) -> Result<Assignment> {
         let claimed = self.win(id)?;
-        Ok(Assignment { note: self.ready_worktree()?, ..claimed })
+        Ok(Assignment { note: self.ready_worktree(claimed.task.id)?, ..claimed })
     }
 
     fn win(&self, id: Option<TaskId>) -> Result<Assignment> {

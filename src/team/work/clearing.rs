@@ -19,8 +19,8 @@ impl Team {
     /// With `force`, work that is nowhere else is saved first. Returns the refs that hold it.
     pub(in crate::team) fn clear_worktrees(&self, force: bool) -> Result<Vec<String>> {
         let Some(site) = self.site()? else { return Ok(Vec::new()) };
-        if !site.repo.top.join(".git").exists() {
-            let (top, home) = (site.repo.top.display(), site.repo.home.display());
+        if !site.repo.common.exists() {
+            let (top, home) = (site.repo.common.display(), site.repo.home.display());
             if site.repo.home.exists() {
                 refuse!("the repository in {top} is gone, so the worktrees in {home} may be all that is left of it"; "take what you need from there, and delete that folder");
             }
@@ -79,14 +79,13 @@ impl Site<'_> {
         if !lines.is_empty() && !force {
             refuse!(
                 "nothing was removed, since this work is nowhere else:{lines}";
-                "bring it in with `paneteam merge`, or pass --force to save it under a ref and remove the rest"
+                "commit and merge it (`paneteam merge` takes the team's branch), or pass --force to save it under a ref and remove the rest"
             );
         }
         let mut saved = Vec::new();
         for (place, mut risk) in risks {
             if risk.has_files {
-                let snapshot =
-                    self.checkout(place).snapshot(&format!("What {place}'s worktree held"))?;
+                let snapshot = self.snapshot(place)?;
                 risk.commits
                     .retain(|commit| !self.git.contains(&snapshot, commit).unwrap_or(false));
                 risk.commits.push(snapshot);
@@ -108,7 +107,7 @@ impl Site<'_> {
         let (worktree, mut risk) = (self.checkout(place), AtRisk::default());
         let mut tips = Vec::from_iter(self.git.commit(&full(&self.branch(place)))?);
         if worktree.is_filled() {
-            let inner = worktree.inner_repositories()?;
+            let inner = worktree.repositories_with_work()?;
             if !inner.is_empty() {
                 refuse!("nothing was removed, since {} holds repositories whose work no ref can save: {}", worktree.dir().display(), named(&inner); "push or move them first");
             }

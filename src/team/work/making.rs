@@ -81,7 +81,13 @@ fn discover(git: &Git, home: PathBuf) -> Result<Repo> {
     let Some(base) = git.branch()? else {
         refuse!("HEAD is detached in {}, so the work would have no branch to go back to", top.display(); "check out a branch, or make one with `git switch -c NAME`");
     };
-    Ok(Repo { top, base, home: files::resolve(&home), places: Default::default() })
+    Ok(Repo {
+        common: git.common_dir()?,
+        top,
+        base,
+        home: files::resolve(&home),
+        places: Default::default(),
+    })
 }
 
 impl Team {
@@ -93,7 +99,7 @@ impl Team {
         let mut places: Vec<_> = members.map(|member| member.name.clone()).collect();
         let refs = site.git.refs(&full(&format!("paneteam/{}", self.name())))?;
         if !refs.contains_key(&full(&site.team_branch())) {
-            site.git.set_ref(&full(&site.team_branch()), &site.tip_of(&site.repo.base)?, "")?;
+            site.found_branch()?;
             let unseen = site.git.changes()?.tracked;
             if !unseen.is_empty() {
                 say(format!(
@@ -122,12 +128,12 @@ impl Team {
         in_parallel(&due, fill).into_iter().collect()
     }
 
-    /// Puts back the caller's worktree if it has been deleted, and says whether it had to.
-    pub(in crate::team) fn mend_worktree(&self) -> Result<bool> {
+    /// Puts back the caller's worktree if it has been deleted.
+    pub(in crate::team) fn mend_worktree(&self) -> Result<()> {
         if self.own_worktree().is_none_or(|worktree| worktree.join(".git").exists()) {
-            return Ok(false);
+            return Ok(());
         }
-        self.site()?.map_or(Ok(false), |site| site.provide(&self.caller))
+        self.site()?.map_or(Ok(()), |site| site.provide(&self.caller))
     }
 
     /// Exists once the set-up command has succeeded in the worktree of `place`.
@@ -137,9 +143,8 @@ impl Team {
 }
 
 impl Site<'_> {
-    /// Returns whether the worktree had to be made or repaired.
-    pub(super) fn provide(&self, place: &MemberName) -> Result<bool> {
-        self.register(place)?.then(|| self.fill(place)).transpose().map(|it| it.is_some())
+    pub(super) fn provide(&self, place: &MemberName) -> Result<()> {
+        if self.register(place)? { self.fill(place) } else { Ok(()) }
     }
 
     /// Returns whether it is still to be filled.
@@ -147,7 +152,7 @@ impl Site<'_> {
         if self.checkout(place).is_filled() {
             return Ok(false);
         }
-        let (name, tip) = (self.branch(place), self.tip_of(&self.team_branch())?);
+        let (name, tip) = (self.branch(place), self.tip()?);
         if self.git.commit(&full(&name))?.is_none() {
             self.git.set_ref(&full(&name), &tip, "")?;
         }
@@ -157,7 +162,8 @@ impl Site<'_> {
     }
 
     fn fill(&self, place: &MemberName) -> Result<()> {
-        let (worktree, folder) = (self.checkout(place), &self.team.record().folder);
+        let (worktree, folder) =
+            (self.git.at(&self.repo.worktree(place)), &self.team.record().folder);
         // First, since only a checkout marks the worktree as made.
         let here = self.git.within(folder);
         for file in here.ignored(&self.team.spec().rules.worktrees.copy)? {

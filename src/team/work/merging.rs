@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Site, named};
 use crate::git::{Commit, Obstacle};
-use crate::model::{Refusal, Repo, Work, refuse};
+use crate::model::{Refusal, Repo, Work, refuse, text};
 use crate::team::Team;
 
 /// What a merge has done, or would do.
@@ -41,7 +41,7 @@ impl Team {
         };
         let (git, branch, into) = (&site.git, site.team_branch(), site.repo.base.clone());
         let repaired = !check && git.recover()?;
-        let (tip, base) = (site.tip_of(&branch)?, site.tip_of(&into)?);
+        let (tip, base) = (site.tip()?, site.tip_of(&into)?);
         let is_new = !git.contains(&base, &tip)? && !git.has_changes_of(&base, &tip)?;
         let mut left_behind = self.work();
         left_behind.retain(|it| it.changes > 0 || (it.unmerged > 0 && it.place != Repo::team()));
@@ -53,7 +53,9 @@ impl Team {
             },
             files: if is_new { git.changed_since_fork(&base, &tip)? } else { Vec::new() },
             saved: git.refs(&site.saved_refs())?.into_keys().collect(),
-            refusal: site.check_checkout()?,
+            refusal: site
+                .check_checkout()?
+                .map_or_else(|| site.check_history(&base, is_new), |it| Ok(Some(it)))?,
             merged: false,
             conflicts: Vec::new(),
             branch,
@@ -92,11 +94,31 @@ impl Site<'_> {
             ),
             None => {
                 outcome.merged = !only_looks;
-                return outcome.merged.then(|| self.follow_base()).transpose().map(drop);
+                return if only_looks { Ok(()) } else { self.follow_base() };
             }
         };
         outcome.refusal.get_or_insert(refusal);
         Ok(())
+    }
+
+    /// Refuses to bring back commits that the user has dropped since the team took them in.
+    fn check_history(&self, base: &str, is_new: bool) -> Result<Option<Refusal>> {
+        let taken =
+            self.last_taken().filter(|_| is_new).map_or(Ok(None), |it| self.git.commit(&it))?;
+        let Some(taken) = taken else { return Ok(None) };
+        if self.git.contains(base, &taken)? || self.git.has_changes_of(base, &taken)? {
+            return Ok(None);
+        }
+        let (branch, short) = (self.team_branch(), text::head(&taken, 8));
+        Ok(Some(Refusal::new(
+            format!(
+                "{} no longer has the commit {short}, which the merge would bring back",
+                self.repo.base
+            ),
+            format!(
+                "take only the team's commits with `git cherry-pick --no-merges {short}..{branch}`, or all with `git merge {branch}`"
+            ),
+        )))
     }
 
     /// Why the user's checkout can take no merge at all.

@@ -3,13 +3,16 @@
 //! The team's branch only moves forward, by one atomic update of its ref, and its checkout is a
 //! detached copy. Nothing is overwritten or removed before it is safe on a branch or under a ref.
 
+mod branch;
 mod clearing;
 mod landing;
 mod making;
 mod merging;
 mod places;
+mod sharing;
 mod starting;
 mod views;
+mod worktree;
 
 use std::path::PathBuf;
 
@@ -40,7 +43,8 @@ impl Team {
             Relation::Runner => self.handed_environment(&self.caller)?,
             _ => Environment::current(),
         };
-        Ok(Some(Site { team: self, repo, git: Git::new(env, &repo.top)?.at(&repo.top) }))
+        let place = if repo.top.exists() { &repo.top } else { &repo.common };
+        Ok(Some(Site { team: self, repo, git: Git::new(env, place)?.at(place) }))
     }
 }
 
@@ -54,14 +58,14 @@ impl Site<'_> {
     }
 
     fn checkout(&self, place: &MemberName) -> Git {
-        self.git.at(&self.repo.worktree(place))
+        self.git.at(&self.repo.worktree(place)).unattended()
     }
 
     fn tip_of(&self, branch: &str) -> Result<String> {
         match self.git.commit(&full(branch))? {
             Some(commit) => Ok(commit),
             None => {
-                refuse!("the branch {branch} is gone"; "put it back; `paneteam up` makes a team's own branches anew")
+                refuse!("the branch {branch} is gone"; "{}", if branch == self.repo.base { "put it back, or give it that name again" } else { "`paneteam up` makes it anew" })
             }
         }
     }
@@ -71,6 +75,11 @@ impl Site<'_> {
         let name = format!("{}/{place}-{}", self.saved_refs(), text::head(commit, 8));
         let old = self.git.commit(&name)?.unwrap_or_default();
         self.git.set_ref(&name, commit, &old).map(|()| name)
+    }
+
+    /// A commit of all that the worktree of `place` holds.
+    fn snapshot(&self, place: &MemberName) -> Result<String> {
+        self.checkout(place).snapshot(&format!("What {place}'s worktree held"))
     }
 
     fn saved_refs(&self) -> String {

@@ -3,58 +3,35 @@
 use anyhow::Result;
 
 use super::Site;
-use crate::model::{AgentKind, MemberSpec};
+use super::worktree::Trouble;
+use crate::model::{AgentKind, MemberSpec, TaskId};
 use crate::team::Team;
 
 impl Team {
-    /// Returns what the caller has to know before it starts on a task.
-    pub(in crate::team) fn ready_worktree(&self) -> Result<Option<String>> {
+    /// Returns what the caller has to know before it starts on the task.
+    pub(in crate::team) fn ready_worktree(&self, task: TaskId) -> Result<Option<String>> {
         let Some((site, member)) = self.own_site()? else {
             return Ok(self.pointer_for(&self.caller));
         };
-        let (worktree, tip) = (site.checkout(&member.name), site.tip_of(&site.team_branch())?);
-        site.provide(&member.name)?;
-        worktree.recover()?;
-        let is_on_track = worktree.under_way()?.is_none()
-            && worktree.branch()? == Some(site.branch(&member.name));
-        if member.agent == AgentKind::Exec {
-            // A command cannot be told to tidy up, and must not run on the leavings of its last task.
-            let is_ready = is_on_track
-                && site.uncommitted(member)?.is_empty()
-                && site.bring_in(member, &tip)?.is_none();
-            let saved = (!is_ready).then(|| site.start_over(&member.name, &tip)).transpose()?;
-            return Ok(
-                saved.map(|saved| format!("What was left in the worktree is saved as {saved}"))
-            );
-        }
-        let trouble = match is_on_track {
-            true => site.bring_in(member, &tip)?,
-            false => Some((
-                "it is on another branch, or in the middle of a merge or a rebase".to_owned(),
-                format!(
-                    "finish that, and run `git merge {}` on your own branch",
-                    site.team_branch()
-                ),
-            )),
+        site.enter(&member.name)?;
+        site.follow_base()?;
+        let note = match member.agent {
+            AgentKind::Exec => site.ready_for_command(member)?,
+            _ => site.ready_for_agent(member)?,
         };
-        Ok(trouble.map(|(why, remedy)| {
-            format!("Your worktree lacks the team's latest work, since {why}. Before you start: {remedy}.")
-        }))
+        let waited_for = self.task(task).map(|found| found.waited_for).unwrap_or_default();
+        Ok(note
+            .into_iter()
+            .chain(site.caveat(&waited_for)?)
+            .reduce(|first, next| first + " " + &next))
     }
 
     /// Gives the caller's worktree what has landed, if that takes no merge and is in nobody's way.
     pub(in crate::team) fn freshen_worktree(&self) -> Result<()> {
         let Some((site, member)) = self.own_site()? else { return Ok(()) };
-        let (worktree, tip) = (site.checkout(&member.name), site.tip_of(&site.team_branch())?);
-        worktree.recover()?;
-        let (head, is_its_own) =
-            (worktree.head()?, worktree.branch()? == Some(site.branch(&member.name)));
-        if head != tip
-            && is_its_own
-            && worktree.under_way()?.is_none()
-            && site.git.contains(&tip, &head)?
-        {
-            worktree.absorb(&tip, "")?;
+        let (head, tip) = (site.enter(&member.name)?.head()?, site.tip()?);
+        if head != tip && site.detour(&member.name)?.is_none() && site.git.contains(&tip, &head)? {
+            site.bring_in(member, &tip)?;
         }
         Ok(())
     }
@@ -62,5 +39,34 @@ impl Team {
     fn own_site(&self) -> Result<Option<(Site<'_>, &MemberSpec)>> {
         let member = self.spec().find(&self.caller).filter(|member| self.has_worktree(member));
         member.map_or(Ok(None), |member| Ok(self.site()?.zip(Some(member))))
+    }
+}
+
+impl Site<'_> {
+    /// A command cannot be told to tidy up, and must not run on the leavings of its last task.
+    fn ready_for_command(&self, member: &MemberSpec) -> Result<Option<String>> {
+        let tip = self.tip()?;
+        if self.untidiness(member)?.is_none()
+            && self.git.contains(&tip, &self.checkout(&member.name).head()?)?
+            && self.bring_in(member, &tip)?.is_none()
+        {
+            return Ok(None);
+        }
+        Ok(Some(format!(
+            "What was left in the worktree is saved as {}.",
+            self.start_over(&member.name, &tip)?
+        )))
+    }
+
+    fn ready_for_agent(&self, member: &MemberSpec) -> Result<Option<String>> {
+        let trouble = match self.detour(&member.name)? {
+            None => self.bring_in(member, &self.tip()?)?,
+            Some(Trouble { why, remedy }) => {
+                Some(Trouble::new(why, format!("{remedy}, run `git merge {}`", self.team_branch())))
+            }
+        };
+        Ok(trouble.map(|Trouble { why, remedy }| {
+            format!("Your worktree lacks the team's latest work, since {why}. Before you start: {remedy}.")
+        }))
     }
 }

@@ -30,7 +30,7 @@ impl Worker {
             if is_busy {
                 break;
             }
-            let note = self.team.ready_worktree()?;
+            let note = self.team.ready_worktree(foreseen)?;
             let claimed = self.change(|team, summary, _, change| {
                 let has_mail = agent.is_ai() && team.store.unread_count(summary, &team.caller)? > 0;
                 let is_free = !has_mail && !summary.member(&team.caller).is_held_back();

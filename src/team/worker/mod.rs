@@ -10,6 +10,7 @@ mod turns;
 mod worktree;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 
@@ -107,9 +108,18 @@ impl Worker {
 
     /// Ends all that the member's programs have left running, under this runner or an earlier one.
     pub fn end_processes(&self) {
+        self.end_within(process::GRACE);
+    }
+
+    /// Likewise, but at once, so that the program counts as crashed.
+    pub fn kill_processes(&self) {
+        self.end_within(Duration::ZERO);
+    }
+
+    fn end_within(&self, grace: Duration) {
         let (me, is_members) =
             (std::process::id(), self.team.owns(std::slice::from_ref(&self.spec.name)));
-        process::end_trees(process::GRACE, |found| found.parent == me || is_members(found));
+        process::end_trees(grace, |found| found.parent == me || is_members(found));
     }
 
     /// The member that starts first in this one's folder, so that a person is asked about the folder

@@ -1,5 +1,6 @@
 //! Keeping the member's worktree fit to run in.
 
+use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
 use anyhow::Result;
@@ -26,7 +27,12 @@ impl Worker {
 
     /// A member that was cut off in its work finds its files as it left them.
     pub fn freshen(&self) -> Result<()> {
-        (!self.published.unfinished).then(|| self.team.freshen_worktree()).transpose().map(drop)
+        if self.published.unfinished { Ok(()) } else { self.team.freshen_worktree() }
+    }
+
+    /// Tells the member's worktree from one that is made in its place. `Some(0)` if it is gone.
+    pub fn worktree_identity(&self) -> Option<u64> {
+        Some(self.team.own_worktree()?.metadata().map_or(0, |found| found.ino()))
     }
 
     /// The set-up command as it was written, and ready to run in the team's folder of the worktree.

@@ -167,3 +167,25 @@ fn what_is_spawned_from_a_worktree_never_works_in_the_users_checkout() {
         |request: &Request| request.results.iter().any(|it| it.text.contains("checked out in"));
     assert_eq!(who(&model.wait_for("the spawn's result", told)), "lead");
 }
+
+#[test]
+fn an_edit_in_the_users_checkout_has_to_be_committed_for_the_tasks_that_wait_for_it() {
+    let world = repository();
+    world.claude(obedient);
+    let tests = exec("tests", "cat new.txt") + "worktree = true\n";
+    world.up(&("[[member]]\nname = 'lead'\npermission_mode = 'acceptEdits'\n".to_owned() + &tests));
+    call(
+        &world,
+        "lead",
+        "Write",
+        json!({ "file_path": world.project().join("new.txt"), "content": "new" }),
+    );
+    world.shell("paneteam pause lead; paneteam task add Write; paneteam task add Test --after 1 --owner tests; touch users-own.txt").ok();
+    assert_has(
+        &world.run("task done 1 --as lead").refused(),
+        &["would lack the changes to new.txt\n"],
+    );
+    world.shell("git add new.txt; git commit -qm New; paneteam task done 1 --as lead; paneteam resume lead").ok();
+    world.finish();
+    assert_eq!(world.task(2)["metadata"]["paneteam"]["result"], "new");
+}

@@ -39,6 +39,7 @@ fn a_merge_that_cannot_be_whole_changes_nothing() {
         ("echo draft >a.txt; git config merge.autoStash true", "uncommitted work in a.txt"),
         ("echo staged >a.txt; git add a.txt", "uncommitted work in a.txt"),
         ("echo ignored >new.log", "uncommitted work in new.log"),
+        ("mkdir new.log; echo ignored >new.log/x", "uncommitted work in new.log"),
         ("git bisect start", "a bisect is unfinished"),
     ] {
         let world = with_landed_work();
@@ -111,4 +112,33 @@ fn a_crash_in_the_middle_of_a_landing_leaves_the_task_to_be_completed_again() {
     world.run("task done 2 --as ui").ok();
     assert_eq!([world.landed("ui.txt"), world.landed("b.txt")], ["ui", "team"]);
     assert_eq!(world.shell_of("ui", "git status --short"), "");
+}
+
+#[test]
+fn a_merge_that_git_refuses_leaves_the_users_lock_and_files() {
+    for (script, check) in [
+        ("touch .git/index.lock", "test -e .git/index.lock"),
+        (
+            "git update-index --skip-worktree a.txt; : >a.txt; touch -t 202001010000 a.txt",
+            "test -e a.txt && test ! -s a.txt",
+        ),
+    ] {
+        let world = with_landed_work();
+        world.shell(script).ok();
+        assert_has(&world.run("merge").refused(), &["git failed"]);
+        world.shell(check).ok();
+    }
+}
+
+#[test]
+fn a_commit_that_the_user_has_dropped_is_not_brought_back() {
+    let world = repository();
+    world.shell("echo secret >key; git add key; git commit -qm Key").ok();
+    world.up(&team(&["api"]));
+    world.deliver("api", "a.txt", "two").ok();
+    world.shell("git reset -q --hard HEAD~").ok();
+    let refusal = world.run("merge").refused();
+    assert_has(&refusal, &["main no longer has the commit"]);
+    world.shell(refusal.split('`').nth(1).unwrap()).ok();
+    assert_eq!(world.shell("cat a.txt; ls").ok(), "two\na.txt\nb.txt\npaneteam.toml");
 }

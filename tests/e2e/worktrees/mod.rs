@@ -1,6 +1,7 @@
 //! Worktrees, the team's branch and `merge`, with real git. The tests play the members by hand.
 
 mod clearing;
+mod habits;
 mod landing;
 mod making;
 mod merging;

@@ -1,0 +1,55 @@
+//! Repositories inside a checkout. Git neither moves them with it nor saves what they hold.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Git;
+
+impl Git {
+    pub fn is_repository(&self, path: &Path) -> bool {
+        self.dir.join(path).join(".git").exists()
+    }
+
+    /// Moves the submodules that are checked out, and whose commit has changed since `from`.
+    pub fn update_submodules(&self, from: &str) -> Result<()> {
+        if !self.dir.join(".gitmodules").exists() {
+            return Ok(());
+        }
+        let mut moved = self.paths(&[
+            "diff-index",
+            "--cached",
+            "-z",
+            "--name-only",
+            "--diff-filter=M",
+            "--ignore-submodules=none",
+            from,
+        ])?;
+        moved.retain(|path| self.is_repository(path));
+        if !moved.is_empty() {
+            let mut update = self.command(&["submodule", "--quiet", "update", "--recursive", "--"]);
+            self.finish(update.args(moved).env("GIT_TERMINAL_PROMPT", "0"), &[0])?;
+        }
+        Ok(())
+    }
+
+    /// Those at any depth, ignored or not, that have changes, or commits that no remote has.
+    pub fn repositories_with_work(&self) -> Result<Vec<PathBuf>> {
+        let listed = self.paths(&["ls-files", "-z", "--cached", "--others"])?;
+        let mut found = Vec::new();
+        for path in listed.into_iter().filter(|path| self.is_repository(path)) {
+            let inner = self.at(&self.dir.join(&path));
+            let unpushed =
+                || inner.log(&["-1", "HEAD", "--branches", "--not", "--remotes", "--tags", "--"]);
+            if inner.own_dir().is_err() {
+                continue;
+            } else if !inner.changes()?.all().is_empty() || !unpushed()?.is_empty() {
+                found.push(path);
+            } else {
+                found
+                    .extend(inner.repositories_with_work()?.iter().map(|deeper| path.join(deeper)));
+            }
+        }
+        Ok(found)
+    }
+}
