@@ -3,7 +3,7 @@
 //!
 //! A release build is static and at a fixed address, if the C compiler has the libraries for that.
 //! This is done here and not by a compiler flag, which `cargo install --git` would not pick up.
-//! Any other build at least does without `libgcc_s`.
+//! Any other build, and any with `RUSTFLAGS`, at least does without `libgcc_s`.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -28,6 +28,8 @@ jobs:
     timeout-minutes: 45
     env:
       TARGET: ${{ matrix.target }}
+      # A published program must not hold a copy of glibc, whose licence is another. See build.rs.
+      RUSTFLAGS: -C target-feature=-crt-static
     steps:
       - uses: actions/checkout@v4
         with:

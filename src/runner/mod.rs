@@ -99,7 +99,7 @@ impl Seat {
     /// What a member that is between turns wakes for: a change of the tasks, or the end of a hold.
     fn task_interest(&self) -> Interest {
         Interest {
-            paths: vec![self.worker.store().tasks_dir().to_owned()],
+            paths: vec![self.worker.store().tasks_bell()],
             deadline: self.worker.board().next_offer(Timestamp::now()).and_then(instant),
         }
     }

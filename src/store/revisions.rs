@@ -36,7 +36,7 @@ pub(super) struct Revisions {
 
 impl Revisions {
     pub fn open(store: &Store) -> Result<Self> {
-        let path = store.state_dir.join("revisions");
+        let path = store.tasks_bell();
         Ok(Self { file: files::open(&path)?, path })
     }
 
@@ -83,6 +83,13 @@ impl Revisions {
 
     pub fn sync(&self) -> Result<()> {
         files::sync(&self.file).at("write", &self.path)
+    }
+}
+
+impl Store {
+    /// A file that is written once in each change of a task. The task directory raises many events.
+    pub fn tasks_bell(&self) -> PathBuf {
+        self.state_dir.join("revisions")
     }
 }
 
