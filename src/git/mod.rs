@@ -163,3 +163,23 @@ fn paths(listing: &[u8]) -> Vec<PathBuf> {
     let names = listing.split(|&byte| byte == 0).filter(|path| !path.is_empty());
     names.map(|path| OsStr::from_bytes(path).into()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_name_survives_a_listing(names in vec(vec(1..=255u8, 1..6), 0..5)) {
+            let listing = Vec::from_iter(names.iter().flat_map(|name| name.iter().copied().chain([0])));
+            let read = paths(&listing).into_iter().map(|path| path.as_os_str().as_bytes().to_vec());
+            prop_assert_eq!(Vec::from_iter(read), names);
+        }
+    }
+}

@@ -33,11 +33,8 @@ fn serve(store: &Store, me: &MemberName, reviver: &Reviver, roll: &mut RollCall)
     let _held = lock.write()?;
     let painter = Painter::new(store, me, reviver)?;
     let (bell, easel) = (painter.bell(), Easel::new(painter));
-    let (steward, also) = (roll.alarm.clone(), easel.clone());
-    let mut watch = Watch::new(store, move || {
-        also.nudge();
-        steward.ring();
-    });
+    let also = easel.clone();
+    let mut watch = Watch::ringing(store, roll.alarm.clone(), move || also.nudge());
     let mut herald = Herald::new(store, reviver)?;
     let mut witness = Witness::new(store, reviver)?;
     let mut seen: Option<SystemTime> = None;
@@ -82,6 +79,6 @@ fn serve(store: &Store, me: &MemberName, reviver: &Reviver, roll: &mut RollCall)
             store.take_in(changed.paths)?;
         }
         witness.look(&store)?;
-        roll.alarm.wait(waits.into_iter().fold(watch.patience(), Duration::min));
+        watch.sleep(waits.into_iter().fold(Duration::MAX, Duration::min));
     }
 }

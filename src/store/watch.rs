@@ -102,8 +102,17 @@ impl Watch {
 
     /// A watch for a thread that waits with [`Self::sleep`].
     pub fn for_this_thread(store: &Store) -> Self {
-        let alarm = Alarm::default();
-        Self { alarm: alarm.clone(), ..Self::new(store, move || alarm.ring()) }
+        Self::ringing(store, Alarm::default(), || {})
+    }
+
+    /// Likewise, with an alarm that others may ring too. `also` is called for each event.
+    pub fn ringing(store: &Store, alarm: Alarm, also: impl Fn() + Send + 'static) -> Self {
+        let bell = alarm.clone();
+        let wake = move || {
+            bell.ring();
+            also();
+        };
+        Self { alarm, ..Self::new(store, wake) }
     }
 
     pub fn sleep(&self, at_most: Duration) {

@@ -115,7 +115,7 @@ fn starts_anew(request: &Request, target: &Target, team: &Team) -> Result<bool> 
         && team.outcome(&team.summary_for(request)?)? != Some(Outcome::Completed)
     {
         refuse!(
-            "{} has not finished its last goal", team.name();
+            "{} {}", team.name(), if team.spec().goal.is_some() { "has not finished its last goal" } else { "is still starting, or has work left" };
             "pass --fresh to archive it and start on the new goal, or keep the old goal to carry on"
         );
     }

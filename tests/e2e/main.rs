@@ -28,6 +28,7 @@ mod recovery;
 mod repairs;
 mod report;
 mod restarts;
+mod rooms;
 mod roster;
 mod spawn;
 mod stop;
