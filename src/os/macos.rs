@@ -1,10 +1,12 @@
-//! What macOS says about processes, through `sysinfo`.
+//! What macOS says about processes, through `sysinfo` and `sysctl`.
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use nix::sys::statfs::statfs;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use sysctl::{Ctl, Sysctl};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::process::Process;
@@ -18,9 +20,12 @@ pub const MKDIR_BITS: u32 = 0o777;
 
 const LAUNCHD: u32 = 1;
 
-/// Differs after each restart of the machine.
+/// Differs after each restart of the machine. The time of the boot would not do: it moves whenever
+/// the clock is corrected.
 pub fn boot_id() -> String {
-    System::boot_time().to_string()
+    static ID: OnceLock<String> = OnceLock::new();
+    let read = || Ctl::new("kern.bootsessionuuid")?.value_string();
+    ID.get_or_init(|| read().unwrap_or_default()).clone()
 }
 
 /// In one look, since `sysinfo` lists every process whenever it is asked for any.
