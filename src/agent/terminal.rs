@@ -35,7 +35,7 @@ impl Adapter for Program {
                 self.announced = newest.unwrap_or(self.announced);
             }
             activity.route = Some("typing");
-            activity.reason = typist.obstacle.map(|obstacle| format!("mail waits: {obstacle}"));
+            activity.reason = typist.reason();
         }
         (activity, Vec::new())
     }

@@ -118,6 +118,10 @@ impl Turns {
         }
     }
 
+    pub fn conversation(&self) -> Option<&Conversation> {
+        self.conversation.as_ref()
+    }
+
     pub fn is_busy(&self) -> bool {
         self.turn.is_some()
     }

@@ -25,7 +25,7 @@ pub struct Typist {
     /// When the line was typed, and the prompt as it was before.
     typed: Option<(Instant, String)>,
     /// Why the line could not be entered at the last look.
-    pub obstacle: Option<&'static str>,
+    obstacle: Option<&'static str>,
     pub due: Option<Instant>,
     pause: Duration,
 }
@@ -55,6 +55,12 @@ impl Typist {
             }
         }
         false
+    }
+
+    /// Why mail waits, once that is more than a screen being redrawn.
+    pub fn reason(&self) -> Option<String> {
+        let obstacle = self.obstacle.filter(|_| self.pause > 8 * FIRST_PAUSE)?;
+        Some(format!("mail waits: {obstacle}"))
     }
 
     /// Whether the line is in the pane and not yet entered.

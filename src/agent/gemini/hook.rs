@@ -23,6 +23,8 @@ pub enum Input {
         transcript_path: PathBuf,
     },
     BeforeAgent {
+        session_id: String,
+        transcript_path: PathBuf,
         prompt: String,
     },
     BeforeTool {

@@ -1,6 +1,7 @@
 //! What Gemini CLI's screen says, since no hook tells of most dialogs, nor that one has closed.
 //!
-//! The screen is looked at only during a start or a turn, so an idle member costs nothing.
+//! The screen is looked at only during a start, a turn or a dialog, and once after each. So an idle
+//! member costs nothing.
 
 use std::time::{Duration, Instant};
 
@@ -24,7 +25,7 @@ const LATER: Duration = Duration::from_secs(2);
 const LONGEST_LOADING: Duration = Duration::from_secs(20);
 
 pub struct Lookout {
-    pub has_session: bool,
+    has_session: bool,
     pub has_tools: bool,
     pub due: Option<Instant>,
     launched: Instant,
@@ -44,6 +45,13 @@ impl Lookout {
         self.has_session && self.has_tools && self.prompted.is_some()
     }
 
+    /// The prompt that it showed before this takes no keys while a conversation is resumed.
+    pub fn note_session(&mut self) {
+        if !std::mem::replace(&mut self.has_session, true) {
+            (self.prompted, self.due) = (None, Some(Instant::now() + 2 * SOON));
+        }
+    }
+
     /// A hook has told of a permission prompt, which is about to be drawn.
     pub fn note_prompt(&mut self, message: &str, details: &Value) {
         let call = ["command", "filePath"].iter().find_map(|key| details[key].as_str());
@@ -55,9 +63,12 @@ impl Lookout {
     /// What keeps it from its work, if anything does.
     pub fn look(&mut self, host: &dyn Host, typist: &Typist, is_busy: bool) -> Option<Activity> {
         let now = Instant::now();
-        if self.is_up() && !is_busy {
-            (self.dialog, self.due) = (None, None);
-        } else if *self.due.get_or_insert(now + LATER) <= now {
+        self.dialog.take_if(|(need, _)| *need == Need::Permission && !is_busy);
+        let is_active = is_busy || typist.reason().is_some();
+        if is_active {
+            self.due.get_or_insert(now + LATER);
+        }
+        if self.due.is_some_and(|due| due <= now) {
             let screen = host.glance().map(|view| view.screen).unwrap_or_default();
             let is_ready = typist.prompt(&screen).is_some();
             // A dialog takes the place of the input and the footer.
@@ -71,7 +82,8 @@ impl Lookout {
                 self.prompted = is_ready.then(|| self.prompted.unwrap_or(now));
             }
             let is_starting = !self.is_up() && self.launched.elapsed() < LONGEST_LOADING;
-            self.due = Some(now + if is_starting { SOON } else { LATER });
+            let goes_on = is_active || has_dialog || !self.is_up();
+            self.due = goes_on.then(|| now + if is_starting { SOON } else { LATER });
         }
         match (self.dialog.clone(), self.prompted) {
             (Some((need, reason)), _) => Some(Activity::waiting(need, reason)),

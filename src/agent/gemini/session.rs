@@ -82,14 +82,17 @@ impl Session {
     fn answer(&mut self, input: Input, host: &dyn Host) -> Option<Value> {
         match input {
             Input::Listed { .. } => self.lookout.has_tools = true,
-            Input::SessionStart { session_id: id, transcript_path: path } => {
-                let (transcript, saved) = Transcript::open(path.clone());
-                (self.transcript, self.needs_briefing, self.lookout.has_session) =
-                    (transcript, true, true);
-                self.turns.hear(News::Entered { id, transcript: path });
-                saved.into_iter().for_each(|news| self.turns.hear(news));
+            Input::SessionStart { session_id, transcript_path } => {
+                // After a resume it names a file that it will not use.
+                let resumed = self.turns.conversation().filter(|it| it.id == session_id);
+                let path = resumed.map_or(transcript_path, |it| it.transcript.clone());
+                self.enter(session_id, path);
+                self.lookout.note_session();
             }
-            Input::BeforeAgent { prompt } => {
+            Input::BeforeAgent { session_id, transcript_path, prompt } => {
+                if transcript_path != self.transcript.path {
+                    self.enter(session_id, transcript_path);
+                }
                 self.ends_at.take().inspect(|_| self.turns.hear(News::Ended));
                 self.typist.rest();
                 let is_ours = prompt.trim_end().ends_with(LINE);
@@ -127,6 +130,13 @@ impl Session {
             }
         }
         None
+    }
+
+    fn enter(&mut self, id: String, path: PathBuf) {
+        let (transcript, saved) = Transcript::open(path.clone());
+        (self.transcript, self.needs_briefing) = (transcript, true);
+        self.turns.hear(News::Entered { id, transcript: path });
+        saved.into_iter().for_each(|news| self.turns.hear(news));
     }
 
     /// The answer that shows the model what is held, after a briefing if it needs one.
@@ -186,8 +196,7 @@ impl Adapter for Session {
         }
         let (mut activity, reports) = self.turns.report("typing", hindrance);
         if activity.state == State::Idle {
-            activity.reason =
-                self.typist.obstacle.map(|obstacle| format!("mail waits: {obstacle}"));
+            activity.reason = self.typist.reason();
         }
         (activity, reports)
     }

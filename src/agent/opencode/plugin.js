@@ -9,8 +9,8 @@ import { createInterface } from "node:readline";
  * @typedef {Record<string, Action | Record<string, Action>>} Rules
  * @typedef {{ paneteam: string, title: string, session?: string, model?: string,
  *   permissions: Record<string, Action>, limitsTools: boolean }} Settings
- * @typedef {{ settings?: Settings, open?: true, mail?: string, dialog?: string, allow?: boolean,
- *   ask?: number, answer?: string }} Order
+ * @typedef {{ settings?: Settings, open?: true, show?: true, mail?: string, dialog?: string,
+ *   allow?: boolean, ask?: number, answer?: string }} Order
  * @typedef {Record<string, any>} Data What OpenCode's API gives and takes.
  * @typedef {(request: { url: string, body?: Data }) => Promise<{ data?: any, error?: Data }>} Call
  */
@@ -65,7 +65,6 @@ export async function paneteam({ client: { _client: api } }, { socket }) {
   async function open({ session: id, title }) {
     const known = id ? (await api.get({ url: `/session/${id}` })).data : undefined;
     const info = known ?? (await api.post({ url: "/session", body: { title } })).data;
-    await api.post({ url: "/tui/select-session", body: { sessionID: info.id } });
     choice.agent = info.agent;
     /** @type {Data[]} A crash may have come between a message and its receipt. */
     const last = (await api.get({ url: `/session/${info.id}/message?limit=50` })).data ?? [];
@@ -78,6 +77,7 @@ export async function paneteam({ client: { _client: api } }, { socket }) {
   /** @type {(order: Order) => Promise<void>} */
   const obey = async (order) => {
     if (order.open) await open(settings);
+    if (order.show) await api.post({ url: "/tui/select-session", body: { sessionID: session } });
     if (order.mail) {
       const body = { ...choice, parts: [{ type: "text", text: order.mail }] };
       await api.post({ url: `/session/${session}/prompt_async`, body });
@@ -213,24 +213,39 @@ function editedBy(tool, args) {
 function withMode(own, mode, isBase) {
   /** @type {Rules} */
   const rules = isBase ? { ...mode } : {};
+  // That is OpenCode's own default, and as a rule it would let its Plan agent edit too.
+  if (rules.edit === "allow") delete rules.edit;
   /** @type {(name: string, rule: Rules[string]) => void} */
   const append = (name, rule) => {
     delete rules[name];
     rules[name] = rule;
   };
   for (const [name, rule] of Object.entries(typeof own === "string" ? { "*": own } : (own ?? {}))) {
-    const patterns = typeof rule === "string" ? { "*": rule } : rule;
     const covers = new RegExp(`^${name.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`);
+    const covered = Object.keys(mode).filter((tool) => covers.test(tool));
+    const merged = covered.map((tool) => merge(rules[tool], rule, mode[tool]));
     append(name, rule);
-    for (const [tool, action] of Object.entries(mode).filter(([tool]) => covers.test(tool))) {
-      const { "*": blanket, ...narrow } = patterns;
-      const denies = Object.entries(narrow).filter(([, action]) => action === "deny");
-      const isLast = Object.keys(patterns).at(-1) === "*";
-      const earlier = typeof rules[tool] === "object" && !blanket ? rules[tool] : {};
-      const kept = isLast ? Object.fromEntries(denies) : narrow;
-      append(tool, { "*": blanket === "deny" ? blanket : action, ...earlier, ...kept });
-    }
+    covered.forEach((tool, at) => append(tool, merged[at]));
   }
+  // No rule for certain paths lets a plan be carried out.
+  if (mode.edit === "deny") append("edit", "deny");
   append("paneteam_*", "allow");
   return rules;
+}
+
+/**
+ * One tool's rule after the user's `later` one, in a mode that has `action` for that tool.
+ * @type {(earlier: Rules[string] | undefined, later: Rules[string], action: Action) => Rules[string]}
+ */
+function merge(earlier, later, action) {
+  /** @type {(rule: Rules[string] | undefined) => Record<string, Action>} */
+  const patterns = (rule) => (typeof rule === "string" ? { "*": rule } : (rule ?? {}));
+  let merged = { ...patterns(earlier) };
+  for (const [pattern, own] of Object.entries(patterns(later))) {
+    delete merged[pattern];
+    if (pattern === "*") merged = { "*": own === "deny" ? own : action };
+    else merged[pattern] = own;
+  }
+  // Some tools take no patterns.
+  return Object.keys(merged).join() === "*" ? merged["*"] : merged;
 }

@@ -17,7 +17,7 @@ use crate::agent::feed::{Feed, Post, line_writer};
 use crate::agent::framing::frame;
 use crate::agent::guard::Guard;
 use crate::agent::turns::{News, Turns};
-use crate::agent::{Activity, Adapter, Host, Report, Setup};
+use crate::agent::{Activity, Adapter, Host, LONGEST_START, Report, Setup};
 use crate::model::{Message, MessageId};
 use crate::os::{files, paths};
 
@@ -51,13 +51,16 @@ pub struct Session {
     instructions: Option<String>,
     stage: Stage,
     launched: Instant,
+    /// When to look at the screen, until it is ready.
+    next_look: Instant,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Stage {
-    /// Its prompt is to be looked for at this time.
-    Loading(Instant),
+    Loading,
     Opening,
+    /// The session is open, and is not yet in the pane.
+    Showing,
     Ready,
 }
 
@@ -87,19 +90,51 @@ impl Session {
             "limitsTools": guard.limits_tools(),
         });
         let (turns, instructions) = (Turns::new(&PROFILE, setup), spec.instructions());
-        let stage = Stage::Loading(launched);
-        Ok(Self { feed, plugin: None, settings, turns, guard, instructions, stage, launched })
+        let (stage, next_look) = (Stage::Loading, launched);
+        Ok(Self {
+            feed,
+            plugin: None,
+            settings,
+            turns,
+            guard,
+            instructions,
+            stage,
+            launched,
+            next_look,
+        })
     }
 
     fn tell(&self, order: Value) {
         let _ended = self.plugin.as_ref().map(|plugin| plugin.send(order));
     }
 
+    fn look(&mut self, host: &dyn Host) {
+        let view = self.plugin.as_ref().and_then(|_| host.glance());
+        match (self.stage, view.map(|view| view.screen).filter(|screen| screen.contains(PROMPT))) {
+            (Stage::Loading, Some(_)) => {
+                self.tell(json!({ "open": true }));
+                self.stage = Stage::Opening;
+            }
+            (Stage::Showing, Some(screen)) if is_home(&screen) => {
+                self.tell(json!({ "show": true }))
+            }
+            (Stage::Showing, Some(_)) => self.stage = Stage::Ready,
+            _ => {}
+        }
+        let pause =
+            if self.launched.elapsed() < LONGEST_START { LOOK_AGAIN } else { 10 * LOOK_AGAIN };
+        self.next_look = Instant::now() + pause;
+    }
+
     fn hear(&mut self, line: Line, host: &dyn Host) {
         match line {
             Line::News(news) => {
                 if let News::Entered { id, .. } = &news {
-                    (self.settings["session"], self.stage) = (id.as_str().into(), Stage::Ready);
+                    self.settings["session"] = id.as_str().into();
+                    if self.stage == Stage::Opening {
+                        self.stage = Stage::Showing;
+                        self.tell(json!({ "show": true }));
+                    }
                 }
                 self.turns.hear(news);
             }
@@ -120,6 +155,12 @@ impl Session {
     }
 }
 
+/// Whether its prompt has the hint that it shows outside a session. A conversation may quote that too.
+fn is_home(screen: &str) -> bool {
+    let below = screen.split_once("┃  Ask anything").map(|(_, below)| below);
+    below.is_some_and(|below| below.matches(PROMPT).count() <= 4)
+}
+
 /// The first line is the plugin's pid. An OpenCode that the member starts loads it too, and is sent away.
 fn follow(stream: &UnixStream, owner: &OnceLock<String>, post: &Post<Heard>) -> Option<()> {
     let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
@@ -137,20 +178,14 @@ impl Adapter for Session {
             match heard {
                 Heard::Plugin(plugin) => {
                     self.turns.hear(News::Interrupted);
-                    (self.plugin, self.stage) = (Some(plugin), Stage::Loading(Instant::now()));
+                    (self.plugin, self.stage) = (Some(plugin), Stage::Loading);
                     self.tell(json!({ "settings": self.settings }));
                 }
                 Heard::Line(line) => self.hear(line, host),
             }
         }
-        if matches!(self.stage, Stage::Loading(time) if time <= Instant::now()) {
-            self.stage = Stage::Loading(Instant::now() + LOOK_AGAIN);
-            if self.plugin.is_some()
-                && host.glance().is_some_and(|view| view.screen.contains(PROMPT))
-            {
-                self.tell(json!({ "open": true }));
-                self.stage = Stage::Opening;
-            }
+        if self.stage != Stage::Ready && self.next_look <= Instant::now() {
+            self.look(host);
         }
         let hindrance =
             (self.stage != Stage::Ready).then(|| Activity::starting(PROFILE.title, self.launched));
@@ -185,10 +220,6 @@ impl Adapter for Session {
     }
 
     fn deadline(&self) -> Option<Instant> {
-        match self.stage {
-            Stage::Loading(time) => Some(time),
-            Stage::Opening => Some(Instant::now() + LOOK_AGAIN),
-            Stage::Ready => None,
-        }
+        (self.stage != Stage::Ready).then_some(self.next_look)
     }
 }

@@ -1,6 +1,6 @@
 //! What every agent does as a member, whichever way its adapter gets there.
 
-use testkit::{Latch, until, until_true};
+use testkit::{Latch, until_true};
 
 use super::*;
 
@@ -135,11 +135,16 @@ fn it_resumes_its_own_conversation_after_a_kill(agent: &str) {
     kill_process(&before["pid"]);
 
     assert_has(&heard(&model, "started again").all_text(), &["Remember the walrus", "You are bob"]);
-    let after = until("bob to be back", || {
-        Some(world.member("bob")).filter(|it| it["pid"] != before["pid"] && it["state"] == "idle")
-    });
+    let after = await_rest(&world);
     assert!(before["conversation"].is_string() && after["conversation"] == before["conversation"]);
     assert_eq!(world.mail_to("bob").len(), 3);
+
+    world.end_processes();
+    world.run("up -d").ok();
+    tell(&world, "Once more");
+    assert_has(&heard(&model, "Once more").all_text(), &["Remember the walrus", "started again"]);
+    assert_eq!(await_rest(&world)["conversation"], before["conversation"]);
+    assert_eq!(times_heard(&model, "Once more"), 1);
 }
 
 fn an_api_error_is_reported_and_the_mail_is_not_lost(agent: &str) {

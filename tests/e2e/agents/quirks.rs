@@ -38,8 +38,9 @@ fn after_escape_it_is_idle_and_mail_wakes_it(agent: &str) {
 }
 
 fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(agent: &str) {
-    let (world, model) =
-        bob(agent, "prompt = 'Mind the gap.'", |_| Reply::text("FILLER ".repeat(3000)));
+    let (world, model) = bob(agent, "prompt = 'Mind the gap.'", |_| {
+        Reply::text(String::from_iter((0..2000).map(|n| format!("FILLER{n} "))))
+    });
     for _ in 0..3 {
         tell(&world, "Fill up");
         await_rest(&world);
@@ -54,10 +55,9 @@ fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(agent: &str)
     submit(&world, || world.screen(world.pane("bob")).contains(done));
     await_rest(&world);
     tell(&world, "After the compaction");
-    assert_has(
-        &heard(&model, "After the compaction").all_text(),
-        &["You are bob", "Mind the gap."],
-    );
+    let seen = heard(&model, "After the compaction").all_text();
+    assert!(seen.matches("FILLER0 ").count() < 3, "nothing was compacted");
+    assert_has(&seen, &["You are bob", "Mind the gap."]);
     await_rest(&world);
 
     draft(&world, new);
@@ -140,6 +140,17 @@ fn opencodes_mode_stands_in_for_a_blanket_allow_and_keeps_the_users_narrow_rules
     assert_eq!(
         ["allowed", "denied", "asked"].map(|it| world.project().join(it).exists()),
         [true, false, true]
+    );
+}
+
+#[test]
+fn gemini_waits_at_a_dialog_that_follows_a_turn() {
+    let (world, _model) = bob("gemini", "", |_| Reply::text("Round and round. ".repeat(2000)));
+    tell(&world, "Go");
+    world.await_screen("bob", "loop was detected");
+    assert_has(
+        world.await_state("bob", "waiting")["reason"].as_str().unwrap(),
+        &["shows a dialog"],
     );
 }
 

@@ -125,7 +125,8 @@ impl Dialect {
                 let parts = Value::from_iter(
                     text.map(|text| json!({ "text": text })).into_iter().chain(calls),
                 );
-                let usage = json!({ "promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110 });
+                // Gemini CLI compresses a conversation only if that makes it smaller than the prompt.
+                let usage = json!({ "promptTokenCount": 30_000, "candidatesTokenCount": 10, "totalTokenCount": 110 });
                 let candidate = json!({ "content": { "role": "model", "parts": parts }, "finishReason": "STOP" });
                 vec![json!({ "candidates": [candidate], "usageMetadata": usage })]
             }
