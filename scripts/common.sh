@@ -142,15 +142,6 @@ need_test_kit() {
   need_package opencode opencode-ai "$(<"$kit/opencode-version")" postinstall.mjs
 }
 
-# Checks the types in the plugin that paneteam gives OpenCode.
-check_plugin() {
-  need_package typescript typescript 5.9.3
-  need_package node-types @types/node 20.19.0
-  "$tools/typescript-5.9.3/node_modules/.bin/tsc" --noEmit --allowJs --checkJs --strict --skipLibCheck \
-    --target es2023 --module nodenext --types node --typeRoots "$tools/node-types-20.19.0/node_modules/@types" \
-    "$repository/src/agent/opencode/plugin.js"
-}
-
 # build_paneteam PROFILE: builds it and prints its path, which depends on the person's cargo settings.
 build_paneteam() {
   cargo build --manifest-path "$repository/Cargo.toml" --profile "$1" --locked --bin paneteam \

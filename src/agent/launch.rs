@@ -110,11 +110,6 @@ pub fn remove_markers(env: &mut Environment) {
     env.remove_if(|name| PROFILES.iter().any(|profile| profile.markers.contains(&name)));
 }
 
-/// The names of the variables in `env` that choose whose account an agent uses.
-pub fn account_variables(env: &Environment) -> Vec<String> {
-    accounts(env, &[])
-}
-
 /// The names of the variables in `env` that choose whose account the agents of `team` use. Spawned
 /// members do not count, or a spawn would look like a change of account.
 pub fn accounts(env: &Environment, team: &[MemberSpec]) -> Vec<String> {

@@ -25,8 +25,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 pub use self::launch::{
-    account_variables, accounts, can_resume, check, check_among, check_territories, fails_alone,
-    opening_question, remove_markers, start, version,
+    accounts, can_resume, check, check_among, check_territories, fails_alone, opening_question,
+    remove_markers, start, version,
 };
 use crate::model::{
     Conversation, Ending, MemberSpec, Message, MessageId, Need, Prompt, State, TeamName,

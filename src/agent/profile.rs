@@ -6,11 +6,12 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
+use serde_json::Value;
 
 use super::{Adapter, Setup};
 use crate::model::{AgentKind, Conversation, MemberSpec, Role, refuse};
-use crate::os::Environment;
 use crate::os::command::output_within;
+use crate::os::{Environment, files};
 
 /// What a role's `model` may be that only Claude Code knows.
 const CLAUDE_MODELS: [&str; 4] = ["sonnet", "opus", "haiku", "opusplan"];
@@ -99,8 +100,11 @@ impl Profile {
     /// Its name and version, unless it is too old.
     pub fn version(&self, mut command: Command) -> Result<String> {
         let Self { title, package, oldest: [major, minor], .. } = self;
+        let asked = |command: &mut Command| {
+            output_within(Duration::from_secs(25), command.arg("--version"))
+        };
         let printed =
-            output_within(Duration::from_secs(25), command.arg("--version")).unwrap_or_default();
+            self.installed_version(&command).or_else(|| asked(&mut command)).unwrap_or_default();
         let Some((version, numbers)) =
             printed.split_whitespace().find_map(|word| Some((word, numbers(word)?)))
         else {
@@ -110,6 +114,13 @@ impl Profile {
             refuse!("{title} {version} is older than {major}.{minor}"; "upgrade it with `npm install -g {package}@latest`");
         }
         Ok(format!("{title} {version}"))
+    }
+
+    /// What npm has on record for the program, since asking it takes up to seconds.
+    fn installed_version(&self, command: &Command) -> Option<String> {
+        let program = std::fs::canonicalize(command.get_program()).ok()?;
+        let manifest: Value = files::peek_json(&program.parent()?.with_file_name("package.json"))?;
+        manifest["version"].as_str().filter(|_| manifest["name"] == self.package).map(str::to_owned)
     }
 }
 

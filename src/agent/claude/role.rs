@@ -23,11 +23,6 @@ pub fn sets(spec: &MemberSpec, flag: &str) -> bool {
     })
 }
 
-/// What is added to the system prompt.
-pub fn prompt(spec: &MemberSpec) -> Option<String> {
-    spec.instructions()
-}
-
 /// Adds the member's further servers, and all that its role sets. `command` must end with
 /// `--mcp-config` and its first file.
 pub fn configure(command: &mut Command, settings: &mut Value, setup: &Setup<'_>) -> Result<()> {

@@ -192,3 +192,39 @@ impl Transcript {
 pub fn has_prompt(transcript: &Path) -> bool {
     lines::<Line>(transcript, 0).any(|(_, line)| line.is_prompt())
 }
+
+#[cfg(test)]
+mod properties {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn in_whatever_pieces_it_is_written_each_receipt_and_response_counts_once(
+            turns in prop::collection::vec((0..1000u64, "[{}\"aé]{0,4}"), 1..5),
+            piece in 20..300usize,
+        ) {
+            let mut text = String::new();
+            for (id, (tokens, junk)) in (1..).zip(&turns) {
+                let label = format!("[paneteam m{id} from bob]");
+                text += &format!("{}\n{junk}\n", serde_json::json!({ "type": "user", "message": { "content": label } }));
+                for so_far in [tokens / 2, *tokens] {
+                    let message = serde_json::json!({ "id": label, "usage": { "output_tokens": so_far } });
+                    text += &format!("{}\n", serde_json::json!({ "type": "assistant", "message": message }));
+                }
+            }
+            let mut file = tempfile::NamedTempFile::new().unwrap();
+            let (mut transcript, mut received) = (Transcript::new(file.path().into(), None), Vec::new());
+            for piece in text.as_bytes().chunks(piece) {
+                std::io::Write::write_all(&mut file, piece).unwrap();
+                received.extend(transcript.read_on());
+            }
+            prop_assert_eq!(received, Vec::from_iter((1..=turns.len() as u64).map(MessageId)));
+            prop_assert_eq!(transcript.tokens(), turns.iter().map(|turn| turn.0).sum::<u64>());
+        }
+    }
+}

@@ -18,6 +18,7 @@ use crate::os::files::{self, At};
 use crate::os::{Environment, paths};
 
 const HOME: &str = "GEMINI_CLI_HOME";
+const SETTINGS: &str = ".gemini/settings.json";
 const TRUST: &str = "GEMINI_CLI_TRUSTED_FOLDERS_PATH";
 /// Milliseconds. A tool call lasts as long as the gates that it runs.
 const TOOL_TIMEOUT: u32 = 86_400_000;
@@ -25,11 +26,42 @@ const POLICY: &str =
     "[[rule]]\nmcpName = \"paneteam\"\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999\n";
 
 pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
-    let off = settings(spec, env)?.find(|(_, it)| it["hooksConfig"]["enabled"].is_boolean());
-    if let Some((file, _)) = off.filter(|(_, it)| it["hooksConfig"]["enabled"] == false) {
-        refuse!("hooksConfig.enabled in {} turns off the hooks that {} needs", file.display(), spec.name; "remove it, or set it to true");
+    let (name, users) = (&spec.name, users_home(env)?);
+    let both = [&spec.folder, &users].map(|dir| dir.join(SETTINGS));
+    let hooks = both
+        .iter()
+        .find_map(|file| Some((file, settings(file)["hooksConfig"]["enabled"].as_bool()?)));
+    if let Some((file, false)) = hooks {
+        refuse!("hooksConfig.enabled in {} turns off the hooks that {name} needs", file.display(); "remove it, or set it to true");
+    }
+    let is_lost = |file: &&PathBuf| {
+        let is_passed_on = **file == both[1] && settings(file).is_object();
+        !is_passed_on && fs::read_to_string(file).is_ok_and(|text| text.contains("\"policyPaths\""))
+    };
+    if let Some(file) = both.iter().find(is_lost) {
+        refuse!("the policyPaths in {} would not hold for {name}", file.display(); "list them in {}, with no comments in that file", both[1].display());
     }
     Ok(())
+}
+
+/// Gemini CLI replaces a link by a file when it saves, as it does a refreshed token. When this is
+/// dropped the links are made again, so that no such copy stays with the team.
+pub struct Home {
+    theirs: PathBuf,
+    ours: PathBuf,
+}
+
+impl Home {
+    fn link(&self) -> Result<()> {
+        mirror(&self.theirs, &self.ours, |name| name != "extensions")
+    }
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        // The team may have been removed.
+        let _made_at_the_next_start = self.ours.exists().then(|| self.link());
+    }
 }
 
 /// `socket` is the runner's. With `guards_all`, a hook sees every tool call and not only edits.
@@ -38,13 +70,14 @@ pub fn configure(
     setup: &Setup<'_>,
     socket: &str,
     guards_all: bool,
-) -> Result<()> {
+) -> Result<Home> {
     let (users, home) = (users_home(setup.env)?, setup.member_dir.join("gemini"));
     let (theirs, ours) = (users.join(".gemini"), home.join(".gemini"));
     // Conversations go where they always do, even on a first run.
     files::create_dir(&theirs.join("tmp"))?;
     mirror(&users, &home, |name| [".agents", ".env"].contains(&name))?;
-    mirror(&theirs, &ours, |name| name != "extensions")?;
+    let links = Home { theirs: theirs.clone(), ours: ours.clone() };
+    links.link()?;
     mirror(&theirs.join("extensions"), &ours.join("extensions"), |name| name != "paneteam")?;
     extension(&ours.join("extensions/paneteam"), setup.paneteam, socket, guards_all)?;
     command.env(HOME, &home);
@@ -52,9 +85,7 @@ pub fn configure(
     command.env(TRUST, setup.env.path(TRUST).unwrap_or(theirs.join("trustedFolders.json")));
 
     // An extension may allow nothing, and the flag stands in for the user's own policies.
-    let listed = settings(setup.spec, setup.env)?
-        .last()
-        .and_then(|(_, it)| it["policyPaths"].as_array().cloned());
+    let listed = settings(&users.join(SETTINGS))["policyPaths"].as_array().cloned();
     let mut policies: Vec<_> =
         listed.iter().flatten().filter_map(Value::as_str).map(PathBuf::from).collect();
     if policies.is_empty() {
@@ -72,7 +103,7 @@ pub fn configure(
     });
     command.args(mode.map(|mode| format!("--approval-mode={mode}")));
     command.args(setup.spec.model.as_ref().map(|model| format!("--model={model}")));
-    Ok(())
+    Ok(links)
 }
 
 fn extension(dir: &Path, paneteam: &str, socket: &str, guards_all: bool) -> Result<()> {
@@ -92,8 +123,7 @@ fn extension(dir: &Path, paneteam: &str, socket: &str, guards_all: bool) -> Resu
     files::write(&dir.join("hooks/hooks.json"), hooks.to_string().as_bytes()).map(drop)
 }
 
-/// Links each of `from`'s entries that is `wanted`. Gemini CLI replaces some links by files when it
-/// saves, and the user's own then counts again.
+/// Links each of `from`'s entries that is `wanted`, in place of whatever has that name.
 fn mirror(from: &Path, to: &Path, wanted: impl Fn(&str) -> bool) -> Result<()> {
     files::create_dir(to)?;
     let names = fs::read_dir(from).into_iter().flatten().flatten().map(|entry| entry.file_name());
@@ -112,12 +142,7 @@ fn users_home(env: &Environment) -> Result<PathBuf> {
     Ok(std::path::absolute(env.path(HOME).map_or_else(|| paths::home(env), Ok)?)?)
 }
 
-/// The project's settings, and then the user's.
-fn settings(
-    spec: &MemberSpec,
-    env: &Environment,
-) -> Result<impl Iterator<Item = (PathBuf, Value)>> {
-    let files =
-        [spec.folder.clone(), users_home(env)?].map(|dir| dir.join(".gemini/settings.json"));
-    Ok(files.into_iter().map(|file| (file.clone(), files::peek_json(&file).unwrap_or_default())))
+/// Null if the file is missing, or is not plain JSON.
+fn settings(file: &Path) -> Value {
+    files::peek_json(file).unwrap_or_default()
 }

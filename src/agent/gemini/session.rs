@@ -47,6 +47,7 @@ pub struct Session {
     /// Whether to start a turn for what is held. Not twice, and not straight after an error.
     should_knock: bool,
     ends_at: Option<Instant>,
+    _home: home::Home,
 }
 
 impl Session {
@@ -54,7 +55,7 @@ impl Session {
         let (feed, guard) =
             (Feed::new(setup.runtime_dir, SOCKET_KIND)?, Guard::new(&PROFILE, setup.spec));
         feed.listen(|stream, post| hook::receive(stream, post))?;
-        home::configure(
+        let _home = home::configure(
             command,
             setup,
             &paths::text(feed.socket().to_owned())?,
@@ -76,6 +77,7 @@ impl Session {
             carried,
             should_knock,
             ends_at,
+            _home,
         })
     }
 

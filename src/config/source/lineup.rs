@@ -16,14 +16,15 @@ pub fn lineup(list: &str) -> Result<Vec<(AgentKind, usize)>, Refusal> {
         let agent = AgentKind::parse(name.trim()).ok().filter(|agent| agent.is_ai());
         let agent = agent.ok_or_else(|| Refusal::unknown("agent", name, &known))?;
         match count.trim().parse() {
-            Ok(count @ 1..=limits::MEMBERS) => Ok((agent, count)),
+            Ok(count @ 1..) => Ok((agent, count)),
             _ => {
                 refuse!("`{}` is not a number of members", text::line(count, 40); "give 1 to {}, as in claude:2,codex", limits::MEMBERS)
             }
         }
     };
     let entries: Vec<_> = list.split(',').map(entry).collect::<Result<_, _>>()?;
-    if entries.iter().map(|(_, count)| count).sum::<usize>() > limits::MEMBERS {
+    if entries.iter().fold(0, |sum: usize, (_, count)| sum.saturating_add(*count)) > limits::MEMBERS
+    {
         refuse!("a team has at most {} members", limits::MEMBERS; "split it into two teams");
     }
     Ok(entries)

@@ -20,6 +20,15 @@ fn one_that_is_missing_or_too_old_fails_alone(agent: &str) {
     world.await_state("lead", "running");
 }
 
+#[test]
+fn the_version_of_an_npm_package_is_read_without_running_it() {
+    let world = world();
+    world.write("lib/package.json", r#"{"name": "@openai/codex", "version": "9.9.9"}"#);
+    world.shell("mkdir lib/bin && cp /usr/bin/false lib/bin/codex && ln -s \"$PWD/lib/bin/codex\" ../bin").ok();
+    world.write("paneteam.toml", with_bob("codex", ""));
+    assert_has(&world.run("doctor").stdout, &["Codex 9.9.9"]);
+}
+
 fn one_that_is_logged_out_says_how_to_log_in(agent: &str) {
     let world = world();
     world.agents(|_| Reply::error(401, "no such key"));
@@ -81,6 +90,14 @@ fn a_setting_with_no_match_is_refused_by_name() {
         world.write("paneteam.toml", with_bob(agent, keys));
         world.assert_refused("up -d", &[cause]);
     }
+    world.write("paneteam.toml", with_bob("gemini", ""));
+    for (settings, cause) in [
+        (r#"{"hooksConfig": {"enabled": false}}"#, "turns off the hooks"),
+        (r#"{"policyPaths": ["rules"]}"#, "would not hold for bob"),
+    ] {
+        world.write(".gemini/settings.json", settings);
+        world.assert_refused("up -d", &[cause]);
+    }
 }
 
 #[test]
@@ -91,6 +108,7 @@ fn a_bad_list_of_agents_is_refused() {
         ("exec", "unknown agent"),
         ("claude,", "unknown agent"),
         ("codex:0", "not a number of members"),
+        ("claude:4000000000", "at most 64"),
         ("codex:40,gemini:40", "at most 64"),
     ] {
         world.assert_refused(&format!("up -d --with {list}"), &[cause]);

@@ -179,5 +179,7 @@ fn gemini_waits_at_its_trust_dialog_and_keeps_the_users_policies_and_login() {
     assert!(world.project().join("ran").exists());
     assert_has(&fs::read_to_string(own.join("trustedFolders.json")).unwrap(), &["project"]);
     let link = world.state_dir().join("members/bob/gemini/.gemini/oauth_creds.json");
+    world.shell(&format!("rm {0} && echo refreshed >{0}", link.display())).ok();
+    world.run("down").ok();
     assert_eq!(fs::read_link(link).unwrap(), own.join("oauth_creds.json"));
 }
