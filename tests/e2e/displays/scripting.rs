@@ -47,6 +47,23 @@ fn mail_to_claude_code_takes_no_call() {
 }
 
 #[test]
+fn claude_code_leaves_the_title_to_us() {
+    let desk = Desk::new("iterm2");
+    desk.world.claude(|_| Reply::text(""));
+    desk.start("[[member]]\nname = 'lead'\n");
+    desk.await_state("lead", "idle");
+    let record = desk.world.root().join("record");
+    desk.world.iterm2().record(&desk.pane("lead"), &record);
+    desk.type_in("lead", &["/rename other", "Enter"]);
+    desk.await_peek("lead", "renamed");
+    desk.type_in("lead", &["Ω"]);
+    let sent = until("all to be recorded", || {
+        std::fs::read_to_string(&record).ok().filter(|sent| sent.contains('Ω'))
+    });
+    assert!(sent.split("\x1b]0;").skip(1).all(|title| title.starts_with("lead ")), "{sent:?}");
+}
+
+#[test]
 fn spawns_stack_beside_the_lead_and_focus_gives_each_member_a_tab() {
     let desk = started(&sleepers(&["lead"]));
     for name in ["ann", "bob"] {

@@ -24,6 +24,7 @@ on_each_display!(
     a_pane_is_titled_read_and_focused,
     a_task_passes_between_panes_and_its_text_stays_text,
     closing_any_pane_breaks_neither_spawn_nor_up,
+    ten_spawns_at_once_are_ten_panes,
     a_crashed_program_and_a_killed_runner_come_back,
     a_program_that_cannot_start_is_reported_with_its_output,
     stop_and_down_close_only_our_panes,
@@ -76,6 +77,14 @@ fn closing_any_pane_breaks_neither_spawn_nor_up(desk: &Desk) {
     assert_has(&desk.run("up").ok(), &["started lead, bob, dan"]);
     assert_eq!((desk.ids().len(), desk.count("sleep 9999")), (6, 6));
     assert_eq!(desk.member("ann")["pid"], untouched["pid"]);
+}
+
+fn ten_spawns_at_once_are_ten_panes(desk: &Desk) {
+    desk.start(&sleepers(&["lead"]));
+    desk.shell("for n in 0 1 2 3 4 5 6 7 8 9; do paneteam spawn m$n -- sleep 9999 & done; wait")
+        .ok();
+    assert_eq!((desk.ids().len(), desk.count("sleep 9999")), (11, 11));
+    (0..10).for_each(|n| desk.await_title(&format!("m{n}"), &format!("m{n} ▸ running")));
 }
 
 fn a_crashed_program_and_a_killed_runner_come_back(desk: &Desk) {

@@ -104,6 +104,13 @@ impl Iterm2<'_> {
         Run::of(self.tmux().args(["kill-pane", "-t", &self.pane(id).handle])).ok();
     }
 
+    /// Copies all that the pane is sent from now on to a file.
+    #[track_caller]
+    pub fn record(&self, id: &str, file: &Path) {
+        let copy = format!("exec cat >'{}'", file.display());
+        Run::of(self.tmux().args(["pipe-pane", "-t", &self.pane(id).handle, &copy])).ok();
+    }
+
     /// Splits a pane, for a program of the person's own. Returns the new pane's id.
     #[track_caller]
     pub fn split(&self, id: &str) -> String {
