@@ -1,4 +1,4 @@
-//! paneteam runs a team of coding agents side by side in tmux panes.
+//! paneteam runs a team of coding agents side by side in tmux or iTerm2 panes.
 //!
 //! Each module uses only those on the lines below its own:
 //!

@@ -55,7 +55,7 @@ use crate::os::files;
 use crate::team::{Selector, Team};
 use output::Output;
 
-/// Runs a team of coding agents side by side in tmux panes, with shared tasks and instant mail
+/// Runs a team of coding agents side by side in tmux or iTerm2 panes, with shared tasks and instant mail
 #[derive(Parser)]
 #[command(
     name = "paneteam",
@@ -115,7 +115,7 @@ enum Command {
     /// List all teams
     #[command(after_help = "Example:  paneteam ls --json")]
     Ls,
-    /// Check tmux, the agents and the team, and name the fix for each finding
+    /// Check the display, the agents and the team, and name the fix for each finding
     #[command(after_help = "Example:  paneteam doctor")]
     Doctor,
     /// Write a commented paneteam.toml in this folder

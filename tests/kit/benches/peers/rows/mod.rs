@@ -7,6 +7,7 @@ mod history;
 mod hooks;
 mod idle;
 mod mcp;
+mod osascript;
 mod recover;
 mod scale;
 mod send;
@@ -29,6 +30,7 @@ pub const ALL: &[Row] = &[
     ("senders", senders::measure),
     ("wake", wake::measure),
     ("start", start::measure),
+    ("osascript", osascript::measure),
     ("spawn", spawn::measure),
     ("handover", handover::measure),
     ("border", border::measure),
