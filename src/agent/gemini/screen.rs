@@ -12,12 +12,18 @@ use crate::agent::typist::Typist;
 use crate::agent::{Activity, Host};
 use crate::model::{Need, text};
 
-/// The empty input box, which shows a hint, and the footer below it. It has `*` in yolo mode, and the
-/// second hint is that of vim's insert mode.
-pub const READY: &str = r"^[│ ] ?[>*]   (Type your|Press 'Esc').*(\n.*){0,7}";
+/// The empty input box, which shows a hint, and the footer below it. It has `*` in yolo mode, and
+/// another hint in vim's insert mode. In a small pane, only the end of the hint is on the screen.
+pub const READY: &str =
+    r"^[│ ] ?([>*]   (Type your|Press 'Esc')|  (message )?(or )?@path/to/file).*(\n.*){0,7}";
 
 /// A login that is in order shows this too, for a moment.
 const LOGGING_IN: &str = "Waiting for auth";
+
+/// In a lower pane, its footer pushes the input off the screen.
+const FEWEST_ROWS: usize = 5;
+const TOO_LOW: &str =
+    "its pane is too low to show Gemini CLI's input; enlarge it, or run `paneteam layout focus`";
 
 const SOON: Duration = Duration::from_millis(250);
 const LATER: Duration = Duration::from_secs(2);
@@ -78,11 +84,15 @@ impl Lookout {
             self.dialog = has_dialog.then(|| {
                 self.dialog.take().filter(|_| is_busy).unwrap_or_else(|| explain(&screen))
             });
+            let is_needed = typist.reason().is_some() || (self.has_session && !self.is_up());
+            if is_needed && !is_ready && (1..FEWEST_ROWS).contains(&screen.lines().count()) {
+                self.dialog.get_or_insert((Need::Dialog, TOO_LOW.into()));
+            }
             if !self.is_up() {
                 self.prompted = is_ready.then(|| self.prompted.unwrap_or(now));
             }
             let is_starting = !self.is_up() && self.launched.elapsed() < LONGEST_LOADING;
-            let goes_on = is_active || has_dialog || !self.is_up();
+            let goes_on = is_active || self.dialog.is_some() || !self.is_up();
             self.due = goes_on.then(|| now + if is_starting { SOON } else { LATER });
         }
         match (self.dialog.clone(), self.prompted) {

@@ -23,8 +23,12 @@ use crate::os::{files, paths};
 
 /// Bytes in a batch.
 const ROOM: usize = 100_000;
-/// The edge of its prompt. Until that is drawn, it would miss the order to show a session.
-const PROMPT: char = '┃';
+/// Its prompt and its logo. Until one is drawn, it would miss the order to show a session.
+const DRAWN: [char; 2] = ['┃', '▀'];
+/// What it shows outside a session, in a large pane and in a small one.
+const HOME: [&str; 2] = ["Ask anything", "▀▀▀▀ ▀▀▀▀"];
+/// A conversation may quote those too.
+const MOST_SHOWS: u32 = 25;
 const LOOK_AGAIN: Duration = Duration::from_millis(200);
 
 enum Heard {
@@ -59,8 +63,8 @@ pub struct Session {
 enum Stage {
     Loading,
     Opening,
-    /// The session is open, and is not yet in the pane.
-    Showing,
+    /// The session is open, and is not in the pane after this many orders to show it.
+    Showing(u32),
     Ready,
 }
 
@@ -110,15 +114,18 @@ impl Session {
 
     fn look(&mut self, host: &dyn Host) {
         let view = self.plugin.as_ref().and_then(|_| host.glance());
-        match (self.stage, view.map(|view| view.screen).filter(|screen| screen.contains(PROMPT))) {
+        match (self.stage, view.map(|view| view.screen).filter(|screen| screen.contains(DRAWN))) {
             (Stage::Loading, Some(_)) => {
                 self.tell(json!({ "open": true }));
                 self.stage = Stage::Opening;
             }
-            (Stage::Showing, Some(screen)) if is_home(&screen) => {
-                self.tell(json!({ "show": true }))
+            (Stage::Showing(times @ ..MOST_SHOWS), Some(screen))
+                if HOME.iter().any(|it| screen.contains(it)) =>
+            {
+                self.tell(json!({ "show": true }));
+                self.stage = Stage::Showing(times + 1);
             }
-            (Stage::Showing, Some(_)) => self.stage = Stage::Ready,
+            (Stage::Showing(_), _) => self.stage = Stage::Ready,
             _ => {}
         }
         let pause =
@@ -132,7 +139,7 @@ impl Session {
                 if let News::Entered { id, .. } = &news {
                     self.settings["session"] = id.as_str().into();
                     if self.stage == Stage::Opening {
-                        self.stage = Stage::Showing;
+                        self.stage = Stage::Showing(1);
                         self.tell(json!({ "show": true }));
                     }
                 }
@@ -153,12 +160,6 @@ impl Session {
             }
         }
     }
-}
-
-/// Whether its prompt has the hint that it shows outside a session. A conversation may quote that too.
-fn is_home(screen: &str) -> bool {
-    let below = screen.split_once("┃  Ask anything").map(|(_, below)| below);
-    below.is_some_and(|below| below.matches(PROMPT).count() <= 4)
 }
 
 /// The first line is the plugin's pid. An OpenCode that the member starts loads it too, and is sent away.

@@ -9,10 +9,38 @@ use super::*;
 for_agents! {
     [codex, gemini, opencode]:
     after_escape_it_is_idle_and_mail_wakes_it,
+    it_works_in_a_pane_of_five_rows,
     it_is_briefed_again_after_a_compaction_and_in_a_new_conversation,
 }
 for_agents!([codex, opencode]: a_denied_call_does_not_run_and_the_turn_goes_on);
 for_agents!([gemini, opencode]: one_that_it_starts_in_its_shell_is_not_taken_for_it);
+
+fn it_works_in_a_pane_of_five_rows(agent: &str) {
+    let world = world();
+    let model = world.agents(ok);
+    world.write("paneteam.toml", with_bob(agent, &sleepers(&["a", "b", "c"])));
+    let _terminal = world.terminal(80, 24, &["paneteam", "up"]);
+    until_true("the team to be up", || world.run("status").stdout.contains("idle"));
+    let size =
+        world.tmux(&["display", "-p", "-t", &world.pane("bob"), "#{pane_width}x#{pane_height}"]);
+    assert_eq!(size.ok().trim(), "39x5");
+    for text in ["first", "second"] {
+        tell(&world, text);
+        await_rest(&world);
+    }
+    assert_eq!(model.requests().len(), 2);
+
+    world.tmux(&["resize-pane", "-t", &world.pane("bob"), "-y", "4"]).ok();
+    if agent == "gemini" {
+        until_true("its input to be gone", || !world.screen(world.pane("bob")).contains("@path"));
+        tell(&world, "third");
+        assert_has(world.await_state("bob", "waiting")["reason"].as_str().unwrap(), &["too low"]);
+        world.run("layout focus").ok();
+    } else {
+        tell(&world, "third");
+    }
+    heard(&model, "third");
+}
 
 fn after_escape_it_is_idle_and_mail_wakes_it(agent: &str) {
     let never = Latch::new();
