@@ -2,7 +2,7 @@
 //!
 //! With a `ready` pattern it is told to, once for whatever has come since it was last told.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -11,6 +11,7 @@ use super::{Activity, Adapter, Host, Report};
 use crate::model::{MemberSpec, MessageId, State};
 
 const LINE: &str = "You have mail. Read it with: paneteam inbox";
+const BEFORE_ENTER: Duration = Duration::from_millis(150);
 
 pub struct Program {
     typist: Option<Typist>,
@@ -20,7 +21,10 @@ pub struct Program {
 impl Program {
     pub fn new(spec: &MemberSpec) -> Result<Self> {
         let ready = spec.ready.as_deref().map(MemberSpec::ready_pattern).transpose()?;
-        Ok(Self { typist: ready.map(|it| Typist::new(it, LINE)), announced: MessageId::default() })
+        Ok(Self {
+            typist: ready.map(|it| Typist::new(it, LINE, BEFORE_ENTER)),
+            announced: MessageId::default(),
+        })
     }
 }
 

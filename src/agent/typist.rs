@@ -9,12 +9,10 @@ use regex_lite::Regex;
 
 use super::{Host, View};
 
-/// A program may take an Enter that comes sooner for part of a paste.
-const BEFORE_ENTER: Duration = Duration::from_millis(150);
-/// About as long as a look at the pane takes, so that the look does not put Enter off.
-const LOOK: Duration = Duration::from_millis(15);
+/// About as long as a look at the pane takes.
+const LOOK: Duration = Duration::from_millis(20);
 /// Nothing tells when a pane is ready, so it is looked at again, less and less often.
-const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const FIRST_PAUSE: Duration = Duration::from_millis(15);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
 const NOT_READY: &str = "its screen does not end with an empty prompt";
@@ -22,17 +20,33 @@ const NOT_READY: &str = "its screen does not end with an empty prompt";
 pub struct Typist {
     ready: Regex,
     line: &'static str,
-    /// When the line was typed, and the prompt as it was before.
-    typed: Option<(Instant, String)>,
+    /// From the line's being shown until Enter, which a program would take sooner for a paste's.
+    before_enter: Duration,
+    typed: Option<Typed>,
     /// Why the line could not be entered at the last look.
     obstacle: Option<&'static str>,
     pub due: Option<Instant>,
     pause: Duration,
 }
 
+struct Typed {
+    at: Instant,
+    /// The prompt as it was before.
+    prompt: String,
+    shown: Option<Instant>,
+}
+
 impl Typist {
-    pub fn new(ready: Regex, line: &'static str) -> Self {
-        Self { ready, line, typed: None, obstacle: None, due: None, pause: FIRST_PAUSE }
+    pub fn new(ready: Regex, line: &'static str, before_enter: Duration) -> Self {
+        Self {
+            ready,
+            line,
+            before_enter,
+            typed: None,
+            obstacle: None,
+            due: None,
+            pause: FIRST_PAUSE,
+        }
     }
 
     /// Takes the next step, if one is due. Returns whether the line has now been entered.
@@ -42,12 +56,13 @@ impl Typist {
         }
         match host.glance().ok_or("its pane cannot be read").and_then(|view| self.step(&view, host))
         {
-            Ok(true) => {
+            Ok(None) => {
                 self.rest();
                 return true;
             }
-            Ok(false) => {
-                (self.obstacle, self.due) = (None, Some(Instant::now() + BEFORE_ENTER - LOOK))
+            Ok(Some(wait)) => {
+                (self.obstacle, self.due, self.pause) =
+                    (None, Some(Instant::now() + wait), FIRST_PAUSE)
             }
             Err(obstacle) => {
                 (self.obstacle, self.due) = (Some(obstacle), Some(Instant::now() + self.pause));
@@ -59,7 +74,7 @@ impl Typist {
 
     /// Why mail waits, once that is more than a screen being redrawn.
     pub fn reason(&self) -> Option<String> {
-        let obstacle = self.obstacle.filter(|_| self.pause > 8 * FIRST_PAUSE)?;
+        let obstacle = self.obstacle.filter(|_| self.pause > LONGEST_PAUSE / 4)?;
         Some(format!("mail waits: {obstacle}"))
     }
 
@@ -82,7 +97,8 @@ impl Typist {
             .find_map(|it| Some(self.ready.find(it)?.as_str().to_owned()))
     }
 
-    fn step(&mut self, view: &View, host: &dyn Host) -> Result<bool, &'static str> {
+    /// How long until the next step, if there is one.
+    fn step(&mut self, view: &View, host: &dyn Host) -> Result<Option<Duration>, &'static str> {
         if view.is_typed_in {
             // Whatever is on the line is theirs from now on.
             self.typed = None;
@@ -91,18 +107,27 @@ impl Typist {
         if view.is_scrolled {
             return Err("a person has scrolled back there");
         }
-        match &self.typed {
-            Some((at, prompt)) if ends_with_line(&view.screen, self.line, prompt) => {
-                std::thread::sleep(BEFORE_ENTER.saturating_sub(at.elapsed()));
-                host.press_enter().then_some(true).ok_or(NOT_READY)
+        match &mut self.typed {
+            Some(typed) if ends_with_line(&view.screen, self.line, &typed.prompt) => {
+                let Some(shown) = typed.shown else {
+                    typed.shown = Some(Instant::now());
+                    // The last look takes up the rest of the wait.
+                    return Ok(Some(self.before_enter.saturating_sub(LOOK)));
+                };
+                std::thread::sleep(self.before_enter.saturating_sub(shown.elapsed()));
+                host.press_enter().then_some(None).ok_or(NOT_READY)
             }
             // A slow program has yet to show it, and must not get it twice.
-            Some((at, _)) if at.elapsed() < 5 * LONGEST_PAUSE => Err(NOT_READY),
+            Some(typed) if typed.at.elapsed() < 5 * LONGEST_PAUSE => Err(NOT_READY),
             _ => {
                 self.typed = None;
                 let prompt = self.prompt(&view.screen).ok_or(NOT_READY)?;
-                self.typed = host.type_line(self.line).then(|| (Instant::now(), prompt));
-                self.typed.as_ref().map(|_| false).ok_or(NOT_READY)
+                self.typed = host.type_line(self.line).then(|| Typed {
+                    at: Instant::now(),
+                    prompt,
+                    shown: None,
+                });
+                self.typed.as_ref().map(|_| Some(FIRST_PAUSE)).ok_or(NOT_READY)
             }
         }
     }
@@ -139,7 +164,7 @@ mod tests {
 
         #[test]
         fn only_a_prompt_that_is_empty_and_last_is_ready(history in "([a-z> ]{0,9}\n){0,4}", more in "\n?[a-z?]{1,9}") {
-            let typist = Typist::new(crate::model::MemberSpec::ready_pattern("^> $").unwrap(), LINE);
+            let typist = Typist::new(crate::model::MemberSpec::ready_pattern("^> $").unwrap(), LINE, Duration::ZERO);
             let is_ready = |end: &str| typist.prompt(&format!("{history}> {end}\n\n")).is_some();
             prop_assert!(is_ready("") && !is_ready(&more));
         }

@@ -27,6 +27,8 @@ use crate::os::paths;
 /// Bytes in a batch.
 const ROOM: usize = 30_000;
 const LINE: &str = "New team mail.";
+/// For 40 ms after fast input, it takes Enter for a new line.
+const BEFORE_ENTER: Duration = Duration::from_millis(60);
 /// The answer of a turn that has none, as after an error.
 const NO_ANSWER: &str = "[no response text]";
 /// The file tells of an error within this time of the hook.
@@ -69,7 +71,7 @@ impl Session {
             turns: Turns::new(&PROFILE, setup),
             transcript,
             lookout: Lookout::new(),
-            typist: Typist::new(MemberSpec::ready_pattern(screen::READY)?, LINE),
+            typist: Typist::new(MemberSpec::ready_pattern(screen::READY)?, LINE, BEFORE_ENTER),
             guard,
             instructions: setup.spec.instructions(),
             needs_briefing: true,

@@ -2,6 +2,7 @@
 //!
 //! Each is set against its own bare route, with no paneteam: one frame to Codex's app server, one
 //! request to OpenCode's server, and for Gemini CLI a typed line whose hook prints a file.
+//! There too it has the team's tools, which it describes anew in each request.
 
 use std::io::{self, Write};
 use std::net::TcpStream;
@@ -33,8 +34,12 @@ pub fn measure() -> Vec<Line> {
         ("Gemini CLI", "gemini", gemini),
     ];
     let line = |(title, agent, route): (&str, &str, Route)| {
-        let [[ours], [bare]] =
-            medians(ROUNDS, [&|| side(|world, _| ours(world, agent)), &|| side(route)]);
+        let [[ours], [bare]] = medians(
+            ROUNDS,
+            [&|| side(|world, _| ours(world, agent)), &|| {
+                side(|world, model| bare(world, model, route))
+            }],
+        );
         let line = Line::new(format!("`send`, until an idle {title} asks its model"), "ms");
         line.ours(ours).peer("its bare route", bare).target(Target::AbovePeer(10.0))
     };
@@ -63,6 +68,13 @@ fn ours(world: &World, agent: &str) -> Sender {
     })
 }
 
+fn bare(world: &World, model: &Model, route: Route) -> Sender {
+    world.write("paneteam.toml", "[[member]]\nname = 'lead'\ncommand = ['cat']");
+    world.paneteam(&["up", "-d"]).ok();
+    world.paneteam(&["down"]).ok();
+    route(world, model)
+}
+
 fn in_tmux(world: &World, command: &[&str]) {
     world.tmux(&[&["new-session", "-d", "-x", "200", "-y", "50"], command].concat()).ok();
 }
@@ -74,8 +86,9 @@ fn conversation(model: &Model) -> String {
 
 fn codex(world: &World, model: &Model) -> Sender {
     let path = world.root().join("run/codex.sock");
+    let tools = "mcp_servers.paneteam={command='paneteam',args=['mcp'],required=true}";
     let address = format!("unix://{}", path.display());
-    in_tmux(world, &["codex", "app-server", "--listen", &address]);
+    in_tmux(world, &["codex", "app-server", "--listen", &address, "-c", tools]);
     let mut socket = until("the app server", || UnixStream::connect(&path).ok());
     let upgrade = "GET / HTTP/1.1\r\nHost: codex\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\
         Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n";
@@ -104,6 +117,9 @@ fn codex(world: &World, model: &Model) -> Sender {
 }
 
 fn opencode(world: &World, model: &Model) -> Sender {
+    let tools =
+        json!({ "mcp": { "paneteam": { "type": "local", "command": ["paneteam", "mcp"] } } });
+    world.write("opencode.json", tools.to_string());
     in_tmux(world, &["opencode", "--port", PORT, "--prompt", "hello"]);
     let session = conversation(model);
     Box::new(move |_, text| {
@@ -121,8 +137,12 @@ fn opencode(world: &World, model: &Model) -> Sender {
 
 fn gemini(world: &World, model: &Model) -> Sender {
     let hook = json!([{ "hooks": [{ "type": "command", "command": "cat mail.json" }] }]);
+    let tools = json!({ "paneteam": { "command": "paneteam", "args": ["mcp"] } });
     let extension = world.home().join(".gemini/extensions/mail");
-    world.write(extension.join("gemini-extension.json"), r#"{"name": "mail", "version": "1"}"#);
+    world.write(
+        extension.join("gemini-extension.json"),
+        json!({ "name": "mail", "version": "1", "mcpServers": tools }).to_string(),
+    );
     world.write(
         extension.join("hooks/hooks.json"),
         json!({ "hooks": { "BeforeAgent": hook } }).to_string(),
