@@ -3,7 +3,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use super::Context;
+use super::{Context, output};
 use crate::config;
 
 #[derive(clap::Args)]
@@ -16,7 +16,9 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context) -> Result<()> {
     let team = context.team()?;
     let asked = args.layout.as_ref().map(|it| config::layout(it, Path::new(""))).transpose()?;
-    asked.iter().try_for_each(|layout| team.set_layout(layout))?;
+    if let Some(layout) = &asked {
+        team.set_layout(layout)?.into_iter().for_each(output::note);
+    }
     let name = asked.as_ref().unwrap_or(&team.spec().layout).name();
     context
         .out

@@ -45,8 +45,8 @@ pub trait Backend: Send {
     /// The size of the team's windows, if it has any.
     fn size(&self) -> Result<Option<Size>>;
 
-    /// Lays out whichever windows need it.
-    fn tile(&self, seating: &Seating<'_>) -> Result<()>;
+    /// Lays out whichever windows need it. Returns anything that the user should know.
+    fn tile(&self, seating: &Seating<'_>) -> Result<Option<&'static str>>;
 
     fn canvas(&self) -> Box<dyn Canvas>;
 

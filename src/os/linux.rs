@@ -19,6 +19,15 @@ pub const CLAUDE_POLICY: &str = "/etc/claude-code/managed-settings.json";
 /// The bits of a mode that a new folder is made with.
 pub const MKDIR_BITS: u32 = 0o1777;
 
+/// What has run out when no watcher can be made, and when it can take no more paths.
+pub const WATCH_LIMITS: [&str; 2] = ["no inotify instance is left", "no inotify watch is left"];
+
+/// Whether a write raises an event while the writer still has the file open.
+pub const HEARS_OPEN_FILES: bool = true;
+
+/// inotify's limits are not a process's to raise.
+pub fn make_room_for_watches() {}
+
 /// Differs after each restart of the machine.
 pub fn boot_id() -> String {
     static ID: OnceLock<Vec<u8>> = OnceLock::new();

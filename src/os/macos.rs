@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::statfs::statfs;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use sysctl::{Ctl, Sysctl};
@@ -17,6 +18,21 @@ pub const CLAUDE_POLICY: &str = "/Library/Application Support/ClaudeCode/managed
 
 /// The bits of a mode that a new folder is made with. The sticky bit is dropped.
 pub const MKDIR_BITS: u32 = 0o777;
+
+/// What has run out when no watcher can be made, and when it can take no more paths.
+pub const WATCH_LIMITS: [&str; 2] =
+    ["FSEvents cannot be reached", "the limit on open files allows no more watches"];
+
+/// Whether a write raises an event while the writer still has the file open.
+pub const HEARS_OPEN_FILES: bool = false;
+
+/// `notify` watches one path for every 12 open files that are allowed, and the usual limit is 256.
+pub fn make_room_for_watches() {
+    const ENOUGH: u64 = 4096;
+    if let Ok((soft @ ..ENOUGH, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        let _polls_instead = setrlimit(Resource::RLIMIT_NOFILE, ENOUGH.min(hard).max(soft), hard);
+    }
+}
 
 const LAUNCHD: u32 = 1;
 

@@ -17,7 +17,10 @@ use std::time::{Duration, Instant};
 
 pub use alarm::Alarm;
 pub use environment::Environment;
-pub use system::{CLAUDE_POLICY, boot_id, is_shared_mount, notification};
+pub use system::{
+    CLAUDE_POLICY, HEARS_OPEN_FILES, WATCH_LIMITS, boot_id, is_shared_mount, make_room_for_watches,
+    notification,
+};
 
 /// Asks `ready` again and again until it has an answer or `patience` is used up. For short waits
 /// on what raises no event, such as the end of another process's child.

@@ -9,10 +9,12 @@ use anyhow::Result;
 
 use crate::agent::Adapter;
 use crate::model::{MessageId, text};
+use crate::os;
 use crate::team::Worker;
 
 /// How long an idle agent has to show what it was sent.
 const PATIENCE: Duration = Duration::from_secs(10);
+const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// Each try may cost a model turn.
 const MOST_TRIES: u32 = 3;
 /// How many batches may wait in a busy agent's own queue, which is lost if it crashes.
@@ -78,6 +80,11 @@ impl Courier {
         (!ids.is_empty() && self.in_flight.is_empty()).then(|| {
             format!("it does not take {ids}; `paneteam inbox --as {name}` shows and clears that")
         })
+    }
+
+    /// When to look for a receipt, where an agent's open transcript raises no event.
+    pub fn next_look(&self) -> Option<Instant> {
+        (!os::HEARS_OPEN_FILES && !self.in_flight.is_empty()).then(|| Instant::now() + LOOK_EVERY)
     }
 
     pub fn deadline(&self) -> Option<Instant> {

@@ -125,6 +125,14 @@ impl Store {
         self.tray(reader, Tray::New)
     }
 
+    /// What to watch for `reader`'s mail. Its draft is written before the sync, so a reader that
+    /// wakes for that is already at the lock when the message is there.
+    pub fn mail_bells(&self, reader: &MemberName) -> Vec<PathBuf> {
+        // The user's drafts are where each watch tests itself.
+        let trays = [Some(Tray::New), Some(Tray::Tmp).filter(|_| !reader.is_user())];
+        trays.into_iter().flatten().map(|tray| self.tray(reader, tray)).collect()
+    }
+
     /// A quick look that takes no lock. True when in doubt.
     pub fn may_have_mail(&self, reader: &MemberName) -> bool {
         !fs::read_dir(self.inbox_dir(reader)).is_ok_and(|mut entries| entries.next().is_none())

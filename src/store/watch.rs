@@ -72,6 +72,7 @@ impl Watch {
 
     /// `probe` is a folder of ours in which nothing else of interest happens.
     fn probing(probe: PathBuf, wake: impl Fn() + Send + 'static) -> Self {
+        os::make_room_for_watches();
         let heard = Arc::<Mutex<Heard>>::default();
         let (shared, echo) = (Arc::clone(&heard), probe.clone());
         let on_event = move |event: notify::Result<notify::Event>| {
@@ -83,7 +84,7 @@ impl Watch {
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         let mut watcher = RecommendedWatcher::new(on_event, config).ok();
         let obstacle = match &mut watcher {
-            None => Some("no inotify instance is left"),
+            None => Some(os::WATCH_LIMITS[0]),
             Some(_) if os::is_shared_mount(&probe) => {
                 Some("the mount is shared with other machines")
             }
@@ -143,9 +144,7 @@ impl Watch {
                 Ok(()) => new.extend(
                     self.watched.insert(path.clone(), inode).is_none().then(|| path.clone()),
                 ),
-                Err(notify::ErrorKind::MaxFilesWatch) => {
-                    self.obstacle = Some("no inotify watch is left")
-                }
+                Err(notify::ErrorKind::MaxFilesWatch) => self.obstacle = Some(os::WATCH_LIMITS[1]),
                 Err(_) => {}
             }
         }

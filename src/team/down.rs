@@ -43,8 +43,8 @@ impl Team {
         let recorded = if should_run { self.store.append(&Event::Down) } else { Ok(()) };
         let members: Vec<_> = self.names().cloned().collect();
         // Closing a pane tells its runner to end its member's processes. That goes on even if this
-        // process is one of them. Without tmux, signals do the same.
-        let _no_server = self.display().and_then(|tmux| tmux.close());
+        // process is one of them. Without a display, signals do the same.
+        let _may_be_gone = self.display().and_then(|display| display.close());
         let had_strays = self.end(&members)?;
         for member in self.names().filter(|member| self.store.last_runner(member).is_some()) {
             let _unrecorded = self.lay_to_rest(member, State::Exited, "the team is down");

@@ -36,10 +36,11 @@ impl Team {
     /// Blocks until `look` says that it is done, calling it whenever the caller may have new mail.
     pub fn watch_mail(&self, mut look: impl FnMut() -> Result<bool>) -> Result<()> {
         let mut watch = Watch::for_this_thread(&self.store);
+        let mut paths = self.store.mail_bells(&self.caller);
+        // The mailbox raises no event when the whole task directory is moved away.
+        paths.push(self.store.lists_dir());
         loop {
-            // The mailbox raises no event when the whole task directory is moved away.
-            let lists = self.store.lists_dir();
-            watch.set(&[self.store.inbox_dir(&self.caller), lists]);
+            watch.set(&paths);
             if look().or_else(|error| self.store.reopen().and(Err(error)))? {
                 return Ok(());
             }

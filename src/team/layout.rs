@@ -13,7 +13,8 @@ use crate::store::{Lock, Summary};
 
 impl Team {
     /// Stores the layout, and gives it to the panes that there are. Nothing is restarted.
-    pub fn set_layout(&self, layout: &Layout) -> Result<()> {
+    /// Returns anything that the user should know.
+    pub fn set_layout(&self, layout: &Layout) -> Result<Option<&'static str>> {
         self.exclusively(|team| {
             if !team.directs() {
                 refuse!("{} cannot change the layout", team.caller; "ask the lead or the user");
@@ -27,7 +28,7 @@ impl Team {
     }
 
     /// Tiles every window, also those that the person has arranged.
-    pub(super) fn impose_layout(&self, display: &Display) -> Result<()> {
+    pub(super) fn impose_layout(&self, display: &Display) -> Result<Option<&'static str>> {
         let seating = Seating { team: self.spec(), bell: &self.panes_bell(), overrules: true };
         self.with_panes(|| display.tile(&seating))
     }

@@ -60,7 +60,7 @@ pub fn resume(
     if !request.dry_run {
         notes.extend(team.carry_out(&plan, request, context, &summary)?);
         if has_new_layout {
-            team.impose_layout(&team.display()?)?;
+            notes.extend(team.impose_layout(&team.display()?)?.map(str::to_owned));
         }
     }
     let (name, failures) =

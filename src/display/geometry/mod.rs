@@ -36,6 +36,12 @@ pub fn windows(tree: &Area, roster: Roster<'_>, size: Size) -> Vec<Cell> {
     windows
 }
 
+/// One of the windows after the first, for a size of its own. `None` if its members do not fit.
+pub fn refit(window: &Cell, tree: &Area, size: Size) -> Option<Cell> {
+    let (members, fill, whole) = (window.members(), overflow(tree), Cell::whole(size));
+    (members.len() <= whole.capacity(fill)).then(|| whole.filled(fill, &members))
+}
+
 /// How the windows after the first are filled.
 pub fn overflow(tree: &Area) -> Fill {
     tree.rest.unwrap_or(Fill::Grid)

@@ -49,12 +49,12 @@ impl Backend for Iterm2 {
     }
 
     fn close(&self) -> Result<()> {
-        self.close_all(&self.seats().ids())?;
+        self.close_all(&self.seats().unwrap_or_default().ids())?;
         files::remove_file(&self.file)
     }
 
     fn seated(&self) -> Result<Vec<MemberName>> {
-        Ok(self.survey(&self.seats())?.into_iter().map(|(member, _)| member).collect())
+        Ok(self.survey(&self.seats()?)?.into_iter().map(|(member, _)| member).collect())
     }
 
     /// A pane closes with its runner, so its member comes back beside any other.
@@ -63,7 +63,7 @@ impl Backend for Iterm2 {
     }
 
     fn close_pane(&self, member: &MemberName) -> Result<()> {
-        let mut seats = self.seats();
+        let mut seats = self.seats()?;
         let Some(pane) = seats.panes.remove(member) else { return Ok(()) };
         // First, since this process may be in it.
         let _found_closed_later = self.save(&seats);
@@ -104,11 +104,11 @@ impl Backend for Iterm2 {
         Ok(Some(window_size()))
     }
 
-    fn tile(&self, seating: &Seating<'_>) -> Result<()> {
-        if self.seats().layout != seating.team.layout && !self.seated()?.is_empty() {
-            refuse!("iTerm2 lets no script move a pane, so the layout holds from the next start"; "run `paneteam down` and `paneteam up`, or drag the panes");
-        }
-        Ok(())
+    fn tile(&self, seating: &Seating<'_>) -> Result<Option<&'static str>> {
+        let is_due = self.seats()?.layout != seating.team.layout && !self.seated()?.is_empty();
+        Ok(is_due.then_some(
+            "iTerm2 lets no script move a pane, so the layout holds from the next start",
+        ))
     }
 
     fn canvas(&self) -> Box<dyn Canvas> {
@@ -119,8 +119,11 @@ impl Backend for Iterm2 {
         true
     }
 
-    fn attach(&self, _: &Visit) -> Result<Option<Attached>> {
-        let is_there: bool = self.osascript.ask("raise", json!({ "ids": self.seats().ids() }))?;
+    fn attach(&self, visit: &Visit) -> Result<Option<Attached>> {
+        if visit.native == Some(true) {
+            refuse!("--cc is for tmux, and this team has iTerm2's own panes"; "leave it out, or run `paneteam down` and then `paneteam up --display tmux`");
+        }
+        let is_there: bool = self.osascript.ask("raise", json!({ "ids": self.seats()?.ids() }))?;
         Ok(is_there.then_some(Attached::Switched))
     }
 
@@ -133,7 +136,8 @@ impl Backend for Iterm2 {
 
     fn is_watched(&self) -> Result<bool> {
         let focused: Option<String> = self.osascript.ask("focused", json!({}))?;
-        Ok(focused.is_some_and(|id| self.seats().ids().contains(&id.as_str())))
+        let seats = self.seats()?;
+        Ok(focused.is_some_and(|id| seats.ids().contains(&id.as_str())))
     }
 
     /// There is no status line, and the person's own terminal has been told.

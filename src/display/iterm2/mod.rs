@@ -17,11 +17,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use open::window_size;
 pub use osascript::Osascript;
 
 use super::Home;
 use super::keyboard::Keyboard;
-use crate::model::{Layout, MemberName};
+use crate::model::{Layout, MemberName, refuse};
 use crate::os::{Environment, files};
 
 #[derive(Clone)]
@@ -77,8 +78,14 @@ impl Iterm2 {
         })
     }
 
-    fn seats(&self) -> Seats {
-        files::peek_json(&self.file).unwrap_or_default()
+    /// Without the file, a running team would seem to have no panes, and be started again.
+    fn seats(&self) -> Result<Seats> {
+        match files::peek_json(&self.file) {
+            None if self.file.exists() => {
+                refuse!("{} is damaged", self.file.display(); "run `paneteam down`, and then `paneteam up`")
+            }
+            seats => Ok(seats.unwrap_or_default()),
+        }
     }
 
     fn save(&self, seats: &Seats) -> Result<()> {
@@ -103,7 +110,7 @@ impl Iterm2 {
         name: &str,
         mut request: Value,
     ) -> Result<Option<(Pane, T)>> {
-        let Some(pane) = self.seats().panes.remove(member) else { return Ok(None) };
+        let Some(pane) = self.seats()?.panes.remove(member) else { return Ok(None) };
         request["ids"] = json!([pane.id]);
         let mut answers: HashMap<String, T> = self.osascript.ask(name, request)?;
         Ok(answers.remove(&pane.id).map(|answer| (pane, answer)))

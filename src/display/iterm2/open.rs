@@ -22,7 +22,8 @@ pub fn window_size() -> Size {
 impl Iterm2 {
     pub(super) fn start(&self, arrangement: &Arrangement<'_>) -> Result<Option<String>> {
         let (team, starts) = (arrangement.seating.team, &arrangement.starts);
-        let (mut seats, size, tree) = (self.seats(), window_size(), team.layout.tree());
+        let (mut seats, size, tree) =
+            (self.seats().unwrap_or_default(), window_size(), team.layout.tree());
         let members: Vec<_> = starts.iter().map(|(member, _)| *member).collect();
         let roster = Roster { members: &members, lead: team.lead() };
         let rooms = self.rooms(&seats, roster)?;

@@ -27,7 +27,7 @@ impl Titles {
 
 impl Canvas for Titles {
     fn tile(&mut self, _: &Seating<'_>) -> Result<()> {
-        self.seats = self.iterm2.seats();
+        self.seats = self.iterm2.seats()?;
         self.shown.retain(|pane, _| self.seats.ids().contains(&pane.as_str()));
         Ok(())
     }

@@ -69,8 +69,8 @@ impl Backend for Tmux {
         Ok(live_size(&self.panes()?))
     }
 
-    fn tile(&self, seating: &Seating<'_>) -> Result<()> {
-        self.canvas().tile(seating)
+    fn tile(&self, seating: &Seating<'_>) -> Result<Option<&'static str>> {
+        self.canvas().tile(seating).map(|()| None)
     }
 
     fn canvas(&self) -> Box<dyn Canvas> {

@@ -2,6 +2,7 @@
 
 use tmux_interface::{BreakPane, JoinPane, SelectLayout, SwapPane, TmuxCommand};
 
+use super::run::breath;
 use crate::display::geometry::{Axis, Cell, Content};
 
 /// `now` and `wanted` hold the same panes, window by window. The first `kept` windows of `now` are
@@ -14,7 +15,7 @@ pub fn moves<'a>(
 ) -> Vec<TmuxCommand<'a>> {
     let kept = kept.min(wanted.len());
     now.splice(kept..kept, vec![Vec::new(); wanted.len() - kept]);
-    let mut commands = Vec::new();
+    let (mut commands, mut has_lost) = (Vec::new(), vec![false; now.len()]);
     // First each window gets its number of panes, so that none that is needed is ever empty.
     for (window, members) in wanted.iter().enumerate() {
         while now[window].len() < members.len() {
@@ -27,6 +28,11 @@ pub fn moves<'a>(
             };
             let Some((from, at)) = spare.min_by_key(fitness) else { break };
             let pane = now[from].remove(at);
+            // With any control client attached, tmux crashes if one call changes a window's active
+            // pane and then empties that window.
+            if std::mem::replace(&mut has_lost[from], true) && now[from].is_empty() {
+                commands.push(breath());
+            }
             match now[window].last() {
                 None => {
                     let apart = BreakPane::new().detached().window_name("team").src_pane(pane);

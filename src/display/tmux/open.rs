@@ -12,8 +12,8 @@ use super::survey::list_panes;
 use super::tiling::{Site, live_size};
 use super::windows::list_hooks;
 use super::{MEMBER_OPTION, RUN_OPTION, SESSION_OPTION, SOCKET_FILE, Tmux, looks, native};
-use crate::display::Arrangement;
 use crate::display::geometry::Size;
+use crate::display::{Arrangement, iterm2};
 use crate::model::{MemberName, TeamName};
 use crate::os::files;
 
@@ -70,7 +70,7 @@ impl Tmux {
             commands.extend(options.map(|(name, it)| set(SetOption::new().pane(), pane, name, it)));
         }
         // tmux 3.2 ignores the size of a new session, and takes it from the layout.
-        let size = old_session.and(live_size(&panes)).unwrap_or_else(new_size);
+        let size = old_session.and(live_size(&panes)).unwrap_or_else(|| self.first_size());
         let site = Site { run: &self.run, panes: &panes, new: &new, size, hooks: &printed };
         commands.extend(site.tile(seating));
         let lead = panes.iter().find(|it| old_session.is_none() && it.is_of(seating.team.lead()));
@@ -81,6 +81,11 @@ impl Tmux {
             files::write(&socket_file, &serde_json::to_vec(&self.socket)?)?;
         }
         Ok(note)
+    }
+
+    /// iTerm2 opens a window of its own for the team, so the terminal's size is no limit there.
+    fn first_size(&self) -> Size {
+        if self.can_be_native() { iterm2::window_size() } else { new_size() }
     }
 
     /// For the same call as makes the pane, since its runner may end at once. A killed runner leaves
@@ -102,7 +107,7 @@ impl Tmux {
         new: &mut Vec<String>,
         note: &mut Option<String>,
     ) -> Result<String> {
-        let Size { width, height } = new_size();
+        let Size { width, height } = self.first_size();
         let mut name = team.clone();
         for attempt in 2.. {
             let target = format!("={name}:");

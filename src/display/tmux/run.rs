@@ -84,6 +84,11 @@ pub fn words(words: &[&str]) -> TmuxCommand<'static> {
     command
 }
 
+/// Ends a call of tmux, so that it sends its notifications before the commands that follow.
+pub fn breath() -> TmuxCommand<'static> {
+    TmuxCommand::new()
+}
+
 pub fn shell_word(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
@@ -149,6 +154,10 @@ impl Tmux {
 fn batches(commands: &[TmuxCommand<'_>]) -> Vec<Vec<String>> {
     let (mut batches, mut room) = (Vec::<Vec<String>>::new(), 0);
     for command in commands {
+        if command.name.is_none() {
+            room = 0;
+            continue;
+        }
         // A `;` at the end of an argument would end the command.
         let escape = |word: &Cow<'_, str>| {
             word.strip_suffix(';').map_or(word.to_string(), |rest| format!("{rest}\\;"))

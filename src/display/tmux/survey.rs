@@ -76,6 +76,13 @@ pub struct Window {
     pub is_by_hand: bool,
 }
 
+impl Window {
+    /// Whether it has been made fit for iTerm2 to draw.
+    pub fn is_native(&self) -> bool {
+        self.is_ours && !self.has_borders
+    }
+}
+
 impl Pane {
     /// The one pane of the team's that is no member's.
     pub fn is_dashboard(&self) -> bool {

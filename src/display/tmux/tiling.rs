@@ -26,9 +26,12 @@ pub struct Site<'a> {
 
 /// The size of the team's windows. tmux resizes the others only once they are shown.
 pub fn live_size(panes: &[Pane]) -> Option<Size> {
-    // In iTerm2 the dashboard's window has a size of its own.
+    // In iTerm2, which has no borders, each window has a size of its own, and the first one counts.
     let ours = panes.iter().filter(|it| it.in_our_session);
-    ours.min_by_key(|it| (it.is_dashboard(), !it.window.is_current)).map(|it| it.window.size)
+    ours.min_by_key(|it| {
+        (it.is_dashboard(), !it.window.is_native(), !it.window.is_native() && !it.window.is_current)
+    })
+    .map(|it| it.window.size)
 }
 
 impl<'a> Site<'a> {
@@ -85,10 +88,13 @@ impl<'a> Site<'a> {
         let has_moved = !commands.is_empty();
         for (index, (cell, members)) in cells.iter().zip(&wanted).enumerate() {
             let window = free[..kept].get(index).map(|panes| &panes[0].window);
-            let plan = notation(cell, &panes);
+            let size = window.filter(|it| it.is_native()).map_or(self.size, |it| it.size);
+            let own = (size != self.size).then(|| geometry::refit(cell, &tree, size)).flatten();
+            let plan = notation(own.as_ref().unwrap_or(cell), &panes);
             // One that will not keep the size of the others would be tiled on and on.
             let is_done = window.is_some_and(|it| {
-                let is_intact = !it.is_by_hand && (!it.is_shaken || it.size != self.size);
+                let is_intact =
+                    !it.is_by_hand && (!it.is_shaken || (it.size != self.size && own.is_none()));
                 it.plan == plan && is_intact && now[index] == *members && !has_moved
             });
             if !window.is_some_and(|it| it.is_ours) {

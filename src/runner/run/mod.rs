@@ -96,11 +96,12 @@ impl Run {
         let mut interest = if status.mid_turn { Interest::default() } else { seat.task_interest() };
         interest.paths.extend(self.agent.watched());
         if seat.worker.spec().agent.is_ai() || seat.worker.spec().ready.is_some() {
-            interest.paths.push(seat.worker.store().inbox_dir(&seat.worker.spec().name));
+            interest.paths.extend(seat.worker.store().mail_bells(&seat.worker.spec().name));
         }
         for time in [
             self.agent.deadline(),
             self.courier.deadline(),
+            self.courier.next_look(),
             self.nudges.due,
             attended,
             self.counting_until,

@@ -163,5 +163,57 @@ fn aggressive_resize_is_named_with_its_fix() {
     assert_eq!(until("attach to return", || client.terminal.exit_code()), 1);
     assert_has(&client.terminal.screen(), &["tmux set -gw aggressive-resize off", "--no-cc"]);
     world.shell("tmux set -gw aggressive-resize off").ok();
-    Client::run(&world, "paneteam attach").settle_in();
+    let client = Client::run(&world, "paneteam attach");
+    client.settle_in();
+}
+
+/// The size of each of the team's windows, with its number of panes.
+fn frames(world: &World) -> String {
+    let format = "#{?#{==:#W,team},#{window_width}x#{window_height}/#{window_panes},}";
+    Vec::from_iter(world.tmux(&["list-windows", "-a", "-F", format]).ok().split_whitespace())
+        .join(" ")
+}
+
+#[test]
+fn a_team_that_overflows_comes_together_again_without_harm_to_the_server() {
+    let world = running(&sleepers(&["a", "b", "c", "d", "e", "f", "g", "h"]));
+    let client = Client::run(&world, "paneteam attach");
+    client.settle_in();
+    for _ in 0..2 {
+        client.terminal.keys(&["refresh-client -C 80,24", "Enter"]);
+        until_true("a second window", || frames(&world).matches("80x24/").count() > 1);
+        client.terminal.keys(&["refresh-client -C 200,50", "Enter"]);
+        until_true("one window", || frames(&world) == "200x50/8");
+    }
+}
+
+#[test]
+fn a_window_of_iterm2s_is_roomy_from_the_start_and_keeps_a_size_of_its_own() {
+    let world = world();
+    world.write("paneteam.toml", format!("layout = 'focus'\n{}", sleepers(&["lead", "ann"])));
+    let terminal =
+        world.terminal(80, 25, &["env", "TERM_PROGRAM=iTerm.app", "paneteam", "up", "-d"]);
+    assert_eq!(until("`up`", || terminal.exit_code()), 0);
+    assert_eq!(frames(&world), "160x45/1 160x45/1");
+    let client = Client::run(&world, "paneteam attach");
+    client.settle_in();
+    let ann = world.pane("ann");
+    world
+        .tmux(&[
+            "resize-window",
+            "-t",
+            &ann,
+            "-x",
+            "100",
+            "-y",
+            "30",
+            ";",
+            "select-window",
+            "-t",
+            &ann,
+        ])
+        .ok();
+    let plan = || world.tmux(&["show", "-wv", "-t", &ann, "@paneteam_plan"]).ok();
+    until_true("its own layout", || plan().contains("100x30"));
+    assert_eq!(frames(&world), "160x45/1 100x30/1");
 }

@@ -72,7 +72,7 @@ fn spawns_stack_beside_the_lead_and_focus_gives_each_member_a_tab() {
     let places = || ["lead", "ann", "bob"].map(|name| place(&desk, name));
     assert!(matches!(places(), [(0, 0, 0), (0, 80.., 0), (0, 80.., 20..)]), "{:?}", places());
 
-    assert_has(&desk.run("layout focus").refused(), &["holds from the next start"]);
+    assert_has(&desk.shell("paneteam layout focus 2>&1").ok(), &["holds from the next start"]);
     desk.run("down").ok();
     desk.run("up").ok();
     desk.run("spawn cat -- sleep 9999").ok();
@@ -190,4 +190,16 @@ fn the_model_refuses_what_the_dictionary_lacks() {
             Run::of(desk.world.command("osascript").args(["-l", "JavaScript", "-e", &program]));
         assert_has(&ran.refused(), &["The dictionary has no"]);
     }
+}
+
+#[test]
+fn a_damaged_file_of_panes_is_named_and_restarts_nobody() {
+    let desk = started(&sleepers(&["lead"]));
+    let before = desk.await_state("lead", "running");
+    assert_has(&desk.run("attach --cc").refused(), &["--cc is for tmux"]);
+    desk.world.write(desk.state_dir().join("iterm2-panes.json"), "garbage");
+    assert_has(&desk.run("up -d").refused(), &["iterm2-panes.json is damaged"]);
+    assert_eq!(desk.member("lead")["pid"], before["pid"]);
+    desk.shell("paneteam down && paneteam up -d").ok();
+    desk.await_comeback(&before);
 }
