@@ -35,3 +35,19 @@ pub fn poll<T>(patience: Duration, mut ready: impl FnMut() -> Option<T>) -> Opti
         std::thread::sleep(pause.clamp(Duration::from_micros(500), Duration::from_millis(50)));
     }
 }
+
+/// Does `work` for each item, on up to `threads` threads, of which this is one. The order is kept.
+pub fn in_threads<T: Sync, U: Send>(
+    threads: usize,
+    items: &[T],
+    work: impl Fn(&T) -> U + Sync,
+) -> Vec<U> {
+    let do_all = |some: &[T]| Vec::from_iter(some.iter().map(&work));
+    let mut shares = items.chunks(items.len().div_ceil(threads.max(1)).max(1));
+    let own = shares.next().unwrap_or_default();
+    std::thread::scope(|scope| {
+        let others = Vec::from_iter(shares.map(|some| scope.spawn(move || do_all(some))));
+        let rest = others.into_iter().flat_map(|it| it.join().expect("a panic ends the process"));
+        do_all(own).into_iter().chain(rest).collect()
+    })
+}

@@ -12,9 +12,14 @@ use super::revisions::{Known, Revisions};
 use super::task_file::{Found, is_foreign};
 use super::{Store, dirlock};
 use crate::model::{MessageId, Task, TaskId};
+use crate::os;
 
 /// How many completed tasks [`Store::audit`] checks. Older ones are checked when they are read.
 const AUDITED_HISTORY: usize = 1000;
+
+/// Reading many small files is bound by the kernel, which can serve several threads.
+const READERS: usize = 4;
+const FILES_A_READER: usize = 256;
 
 impl Store {
     /// Checks every task and passes it to `each`, with no lock held meanwhile.
@@ -72,15 +77,18 @@ impl Store {
         mut each: impl FnMut(Task),
     ) -> Result<()> {
         let (revisions, mut suspects) = (Revisions::open(self)?, Vec::new());
-        for id in ids {
-            let known = revisions.get(id);
-            match self.read_task(id)? {
-                Found::Task(task)
-                    if known == Known::Revision(task.marks().rev) && !is_foreign(&task) =>
-                {
-                    each(*task)
+        let sound = |&id: &TaskId| -> Result<_> {
+            let Found::Task(task) = self.read_task(id)? else { return Ok(None) };
+            let is_latest = revisions.get(id) == Known::Revision(task.marks().rev);
+            Ok((is_latest && !is_foreign(&task)).then_some(task))
+        };
+        for ids in Vec::from_iter(ids).chunks(READERS * FILES_A_READER) {
+            let tasks = os::in_threads(ids.len().div_ceil(FILES_A_READER), ids, sound);
+            for (&id, task) in ids.iter().zip(tasks) {
+                match task? {
+                    Some(task) => each(*task),
+                    None => suspects.push(id),
                 }
-                _ => suspects.push(id),
             }
         }
         if suspects.is_empty() && !locks.iter().any(|lock| lock.exists()) {

@@ -102,13 +102,7 @@ fn named(files: &[PathBuf]) -> String {
     text::list(names.chain(more.map(|more| format!("and {more} more"))))
 }
 
-/// Does `work` for each item, several at a time, since git waits on the disk as much as it computes.
+/// Several at a time, since git waits on the disk as much as it computes.
 fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    let share = items.len().div_ceil(8).max(1);
-    let do_all = |some: &[T]| Vec::from_iter(some.iter().map(&work));
-    std::thread::scope(|scope| {
-        let start = |some| scope.spawn(move || do_all(some));
-        let threads: Vec<_> = items.chunks(share).map(start).collect();
-        threads.into_iter().flat_map(|it| it.join().expect("a panic ends the process")).collect()
-    })
+    crate::os::in_threads(8, items, work)
 }

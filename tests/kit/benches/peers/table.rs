@@ -8,6 +8,10 @@ pub enum Target {
     TimesPeer(f64),
     /// Ours is at most this much above the peer's, in the line's unit.
     AbovePeer(f64),
+    /// Ours is at most this many times the floor.
+    TimesFloor(f64),
+    /// Ours is at most this much above the floor, in the line's unit.
+    AboveFloor(f64),
     /// Ours is at most this much, in the line's unit.
     AtMost(f64),
 }
@@ -51,6 +55,10 @@ impl Line {
         Some(self.ours?? / self.peer?.1?).filter(|ratio| ratio.is_finite())
     }
 
+    fn and_floor(&self) -> Option<(f64, f64)> {
+        self.ours?.zip(self.floor?)
+    }
+
     fn excess(&self) -> Option<f64> {
         Some(self.ours?? - self.peer?.1?)
     }
@@ -68,6 +76,14 @@ impl Line {
             Target::AbovePeer(limit) => {
                 (self.show(Some(limit)) + " more", self.excess().map(|ours| ours <= limit))
             }
+            Target::TimesFloor(limit) => (
+                format!("{limit}x the floor"),
+                self.and_floor().map(|(ours, floor)| ours <= floor * limit),
+            ),
+            Target::AboveFloor(limit) => (
+                self.show(Some(limit)) + " over the floor",
+                self.and_floor().map(|(ours, floor)| ours <= floor + limit),
+            ),
             Target::AtMost(limit) => {
                 (self.show(Some(limit)), self.ours.flatten().map(|ours| ours <= limit))
             }

@@ -28,13 +28,16 @@ fn lines(count: usize) -> [Line; 2] {
     let side =
         |start: fn(usize) -> [Duration; 1]| move || -> Side<1> { Box::new(move |_| start(count)) };
     let [[ours], [hcom], [tmuxp], [floor]] =
-        medians(9, [&side(ours), &side(hcom), &side(tmuxp), &side(floor)]);
+        medians(15, [&side(ours), &side(hcom), &side(tmuxp), &side(floor)]);
     let line = || {
         Line::new(format!("Cold `up -d`, until {count} stand-ins run"), "ms")
             .ours(ours)
             .floor(floor)
     };
-    [line().peer("hcom", hcom).target(Target::TimesPeer(0.4)), line().peer("tmuxp", tmuxp)]
+    [
+        line().peer("hcom", hcom).target(Target::TimesPeer(0.4)),
+        line().peer("tmuxp", tmuxp).target(Target::TimesFloor(2.5)),
+    ]
 }
 
 fn ours(count: usize) -> [Duration; 1] {

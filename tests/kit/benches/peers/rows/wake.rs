@@ -38,7 +38,8 @@ pub fn measure() -> Vec<Line> {
     };
     vec![
         line().peer("native teammate", native).target(Target::TimesPeer(0.1)),
-        line().peer("hcom", hcom),
+        line().peer("hcom", hcom).target(Target::TimesPeer(0.7)),
+        line().target(Target::AboveFloor(8.0)),
     ]
 }
 
