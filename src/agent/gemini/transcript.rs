@@ -80,3 +80,31 @@ impl Transcript {
 pub fn has_response(transcript: &Path) -> bool {
     tail::lines::<Value>(transcript, 0).any(|(_, line)| line["type"] == "gemini")
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::agent::framing::labelled;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn only_mail_that_a_hook_added_and_the_model_answered_is_saved(answered in vec(any::<bool>(), 1..8)) {
+            let (mut transcript, mut news) = (Transcript::default(), Vec::new());
+            for (id, &is_answered) in answered.iter().enumerate() {
+                let text = format!("[paneteam m99 from a quote] {CONTEXT}[paneteam m{id} from lead]");
+                transcript.read(&json!({ "type": "user", "content": [{ "text": text }] }), &mut news);
+                let next = if is_answered { json!({ "type": "gemini", "id": id }) } else { json!({ "$rewindTo": id }) };
+                transcript.read(&next, &mut news);
+            }
+            let saved = news.iter().flat_map(|it| if let News::Saved { text } = it { labelled(text).collect() } else { Vec::new() });
+            prop_assert!(saved.map(|id| id.0 as usize).eq((0..answered.len()).filter(|&id| answered[id])));
+        }
+    }
+}

@@ -119,8 +119,11 @@ impl Session {
                 self.tell(json!({ "open": true }));
                 self.stage = Stage::Opening;
             }
-            (Stage::Showing(times @ ..MOST_SHOWS), Some(screen))
-                if HOME.iter().any(|it| screen.contains(it)) =>
+            // It is blank for a moment between the two.
+            (Stage::Showing(times @ ..MOST_SHOWS), screen)
+                if screen
+                    .as_ref()
+                    .is_none_or(|screen| HOME.iter().any(|it| screen.contains(it))) =>
             {
                 self.tell(json!({ "show": true }));
                 self.stage = Stage::Showing(times + 1);

@@ -124,7 +124,8 @@ fn one_that_it_starts_in_its_shell_is_not_taken_for_it(agent: &str) {
 #[test]
 fn codex_comes_back_if_its_app_server_is_killed() {
     let (world, model) = bob("codex", "", ok);
-    let before = world.member("bob");
+    tell(&world, "Hello");
+    let before = await_rest(&world);
     let servers = world.processes().into_iter().filter(|it| it.command.ends_with("app-server"));
     kill_process(&servers.map(|it| it.pid).max().unwrap().into());
     world.await_comeback(&before);

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: the_model_gates_and_the_users_own_instructions_hold, a_looser_or_stricter_mode_holds);
+for_agents!([codex, gemini, opencode]: the_model_gates_and_the_users_own_instructions_hold, a_looser_or_stricter_mode_holds, its_work_in_a_worktree_lands);
 for_agents!([gemini, opencode]: a_territory_and_a_role_refuse_its_calls);
 
 fn write(file: &str) -> Reply {
@@ -89,4 +89,30 @@ fn a_territory_and_a_role_refuse_its_calls(agent: &str) {
         ["api/main.rs", "ran", "notes.md"].map(|it| world.project().join(it).exists()),
         [false, false, true]
     );
+}
+
+fn its_work_in_a_worktree_lands(agent: &str) {
+    let world = world();
+    world.agents(|request| match request.results.first() {
+        None => Reply::tool(
+            "Bash",
+            json!({ "command": "echo new >made && git add made && git commit -m made" }),
+        ),
+        Some(result) if !result.tool.contains("complete_task") => {
+            ours("complete_task", json!({ "id": "1", "result": "Made." }))
+        }
+        Some(_) => ok(request),
+    });
+    let trust = json!({ world.root().display().to_string(): "TRUST_FOLDER" });
+    world.write(world.home().join(".gemini/trustedFolders.json"), trust.to_string());
+    world.write(world.home().join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
+    world.write(
+        "paneteam.toml",
+        with_bob(agent, "worktree = true\npermission_mode = 'bypassPermissions'"),
+    );
+    world.shell("git init -q && git add . && git commit -qm start && paneteam up -d && paneteam task add Make").ok();
+    world.finish();
+    assert!(!world.project().join("made").exists());
+    world.run("merge").ok();
+    assert_eq!(world.await_file("made"), "new\n");
 }
