@@ -4,7 +4,7 @@ use crate::support::*;
 
 #[test]
 fn init_writes_a_short_file_that_starts_and_is_never_overwritten() {
-    let world = world();
+    let world = crate::worktrees::repository();
     world.run("init").ok();
     let text = world.await_file("paneteam.toml");
     assert!(text.lines().count() < 50 && text.starts_with('#'));

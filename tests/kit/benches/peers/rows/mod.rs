@@ -1,5 +1,6 @@
 //! The kinds of work that are measured. Each module says how, and what its floor is.
 
+mod agents;
 mod border;
 mod dashboard;
 mod handover;
@@ -29,6 +30,7 @@ pub const ALL: &[Row] = &[
     ("send", send::measure),
     ("senders", senders::measure),
     ("wake", wake::measure),
+    ("agents", agents::measure),
     ("start", start::measure),
     ("osascript", osascript::measure),
     ("spawn", spawn::measure),
