@@ -27,7 +27,7 @@ use crate::os::command::file_with;
 use crate::os::files::{self, At};
 
 /// The first with `merge-tree --write-tree`, which merges without touching a checkout.
-const OLDEST: [u32; 2] = [2, 38];
+const OLDEST: [u32; 3] = [2, 38, 0];
 /// What a git hook that runs us has set, for its own repository.
 const REDIRECTIONS: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
@@ -82,10 +82,8 @@ impl Git {
 
     pub fn check_version(&self) -> Result<()> {
         let printed = self.line(&["version"])?;
-        let version = printed.trim_start_matches("git version ");
-        let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
-        if numbers.as_slice() < OLDEST.as_slice() {
-            refuse!("git {version} is too old for worktrees"; "install git {}.{} or later", OLDEST[0], OLDEST[1]);
+        if text::version(&printed).is_some_and(|found| found < OLDEST) {
+            refuse!("{printed} is too old for worktrees"; "install git {}.{} or later", OLDEST[0], OLDEST[1]);
         }
         Ok(())
     }

@@ -64,6 +64,14 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+/// The first dotted number in what a program prints, such as `[3, 2, 0]` in "tmux 3.2a".
+pub fn version(text: &str) -> Option<[u32; 3]> {
+    text.split(|c: char| !c.is_ascii_digit() && c != '.').find_map(|word| {
+        let mut parts = word.split('.').map_while(|part| part.parse().ok());
+        Some([parts.next()?, parts.next()?, parts.next().unwrap_or(0)])
+    })
+}
+
 /// "1 task", "2 tasks".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -8,13 +8,13 @@ use anyhow::Result;
 use tmux_interface::{SetOption, TmuxCommand};
 
 use super::Tmux;
-use crate::model::refuse;
+use crate::model::{refuse, text};
 use crate::os::command::answer_within;
 use crate::os::files::At;
 
 pub const INSTALL: &str =
     "install tmux 3.2 or later, such as with `apt install tmux` or `brew install tmux`";
-const OLDEST: (u32, u32) = (3, 2);
+const OLDEST: [u32; 3] = [3, 2, 0];
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const SILENCE: &str = "the server does not answer";
@@ -178,9 +178,7 @@ fn batches(commands: &[TmuxCommand<'_>]) -> Vec<Vec<String>> {
 
 /// A version that is not a number, such as `master`, is taken to be new.
 fn is_too_old(version: &str) -> bool {
-    let mut numbers =
-        version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok());
-    numbers.next().zip(numbers.next()).is_some_and(|found| found < OLDEST)
+    text::version(version).is_some_and(|found| found < OLDEST)
 }
 
 #[cfg(test)]
