@@ -132,11 +132,12 @@ impl Site<'_> {
             let mut selection = vec![tip.as_str(), "--not"];
             selection.extend(ours.iter().map(String::as_str));
             selection.extend(["--branches", "--tags", "--remotes", "--"]);
-            let count = self.git.log(&selection)?.len();
-            if count > 0
+            if !self.git.log(&selection)?.is_empty()
                 && !base.as_ref().map_or(Ok(false), |base| self.git.has_changes_of(base, &tip))?
             {
-                risk.reasons.push(text::count(count, "unmerged commit"));
+                // As `status` counts them, though a merge commit alone can hold work too.
+                let plain = self.git.log(&[&["--no-merges"], &selection[..]].concat())?.len();
+                risk.reasons.push(text::count(plain.max(1), "unmerged commit"));
                 risk.commits.push(tip);
             }
         }
