@@ -22,7 +22,11 @@ pub struct Feed<T> {
     bell: UnixStream,
     /// The threads that listen end when it is gone.
     socket: Arc<PathBuf>,
+    /// What serves a socket that is to be made again if it is removed.
+    lasting: Option<Serve<T>>,
 }
+
+type Serve<T> = Arc<dyn Fn(UnixStream, &Arc<Post<T>>) + Send + Sync>;
 
 /// A thread's end.
 pub struct Post<T> {
@@ -35,9 +39,9 @@ impl<T: Send + 'static> Feed<T> {
     pub fn new(dir: &Path, kind: &str) -> Result<Self> {
         let ((sender, items), (bell, rope)) = (channel(), UnixStream::pair()?);
         bell.set_nonblocking(true).and(rope.set_nonblocking(true))?;
-        // Named by pid, since a member's name could make the path too long for a socket.
-        let socket = Arc::new(dir.join(format!("{}.{kind}", std::process::id())));
-        Ok(Self { items, post: Arc::new(Post { items: sender, rope }), bell, socket })
+        let (post, socket) =
+            (Arc::new(Post { items: sender, rope }), Arc::new(socket_path(dir, kind)));
+        Ok(Self { items, post, bell, socket, lasting: None })
     }
 
     /// Passes each connection to `serve`, one after another.
@@ -45,15 +49,32 @@ impl<T: Send + 'static> Feed<T> {
         &self,
         mut serve: impl FnMut(UnixStream, &Arc<Post<T>>) + Send + 'static,
     ) -> Result<()> {
-        paths::create_runtime_dir(self.socket.parent().unwrap_or(&self.socket))?;
-        files::remove_file(&self.socket)?;
-        let listener = UnixListener::bind(self.socket()).at("listen on", self.socket())?;
+        let listener = bind(self.socket())?;
         let (post, life) = (self.post(), Arc::downgrade(&self.socket));
         thread::spawn(move || {
             let streams = listener.incoming().map_while(Result::ok);
             streams.take_while(|_| Weak::strong_count(&life) > 0).for_each(|it| serve(it, &post));
         });
         Ok(())
+    }
+
+    /// Like [`Self::listen`], and anew if the socket is removed, as it may be at a logout.
+    pub fn keep_listening(
+        &mut self,
+        serve: impl Fn(UnixStream, &Arc<Post<T>>) + Send + Sync + 'static,
+    ) -> Result<()> {
+        self.lasting = Some(Arc::new(serve));
+        self.restore()
+    }
+
+    fn restore(&self) -> Result<()> {
+        let serve = self.lasting.clone();
+        serve.map_or(Ok(()), |serve| self.listen(move |stream, post| serve(stream, post)))
+    }
+
+    /// The folder to watch for the socket's removal.
+    pub fn folder(&self) -> PathBuf {
+        self.socket.parent().unwrap_or(&self.socket).to_owned()
     }
 
     pub fn socket(&self) -> &Path {
@@ -65,6 +86,9 @@ impl<T: Send + 'static> Feed<T> {
     }
 
     pub fn drain(&self) -> Vec<T> {
+        if !self.socket.exists() {
+            let _tried_again_later = self.restore();
+        }
         let _until_it_would_block = (&self.bell).read_to_end(&mut Vec::new());
         self.items.try_iter().collect()
     }
@@ -87,6 +111,18 @@ impl<T> Drop for Feed<T> {
         // The listener sees that the feed is gone only when a connection wakes it.
         let _already_gone = (UnixStream::connect(&socket), std::fs::remove_file(&socket));
     }
+}
+
+/// Named by pid, since a member's name could make the path too long for a socket.
+pub fn socket_path(dir: &Path, kind: &str) -> PathBuf {
+    dir.join(format!("{}.{kind}", std::process::id()))
+}
+
+/// Listens in a folder that only the user can enter.
+pub fn bind(socket: &Path) -> Result<UnixListener> {
+    paths::create_runtime_dir(socket.parent().unwrap_or(socket))?;
+    files::remove_file(socket)?;
+    UnixListener::bind(socket).at("listen on", socket)
 }
 
 /// Writes each value to `output` as a line. A null closes it.

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::profile::Profile;
-use super::{Adapter, Setup, claude, codex, gemini, opencode, terminal};
+use super::{Adapter, Setup, claude, codex, gemini, invocation, opencode, terminal};
 use crate::model::{AgentKind, Conversation, MemberSpec, refuse};
 use crate::os::Environment;
 
@@ -108,6 +108,7 @@ pub fn opening_question(spec: &MemberSpec, env: &Environment) -> Option<&'static
 pub fn remove_markers(env: &mut Environment) {
     claude::remove_markers(env);
     env.remove_if(|name| PROFILES.iter().any(|profile| profile.markers.contains(&name)));
+    PROFILES.iter().flat_map(|it| it.replaced).for_each(|name| invocation::restore(env, name));
 }
 
 /// The names of the variables in `env` that choose whose account the agents of `team` use. Spawned

@@ -8,6 +8,8 @@ mod feed;
 mod framing;
 pub mod gemini;
 mod guard;
+mod invocation;
+mod json;
 mod launch;
 mod opencode;
 mod profile;
@@ -143,6 +145,12 @@ pub trait Host {
     fn type_line(&self, line: &'static str) -> bool;
 
     fn press_enter(&self) -> bool;
+
+    /// The briefing, and after it whatever else the member is to be told.
+    fn briefing_with(&self, more: &[Option<&str>]) -> Option<String> {
+        let briefing = self.briefing().ok()?;
+        Some(more.iter().flatten().fold(briefing, |text, part| text + "\n\n" + part))
+    }
 }
 
 /// What a pane shows.

@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Adapter, Setup};
-use crate::model::{AgentKind, Conversation, MemberSpec, Role, refuse};
+use super::{Adapter, Setup, invocation};
+use crate::model::{AgentKind, Conversation, MemberSpec, Role, refuse, text};
 use crate::os::command::output_within;
 use crate::os::{Environment, files};
 
@@ -35,6 +35,8 @@ pub struct Profile {
     pub account: &'static [&'static str],
     /// The variables that it sets for its own children.
     pub markers: &'static [&'static str],
+    /// The variables that we set for it, in place of the user's.
+    pub replaced: &'static [&'static str],
     /// Each of its tools, with the name by which a role knows it; one that does the work of two is
     /// listed twice. Empty if it has no hook that could refuse a call.
     pub tools: &'static [(&'static str, &'static str)],
@@ -53,14 +55,7 @@ impl Profile {
         if let Some(setting) = self.unmapped(spec) {
             refuse!("{title} has nothing to match {name}'s {setting}"; "change or remove that, or set agent = \"claude\" for {name}");
         }
-        // A wrapper's own flags, as in `sh -c`, come before the agent's name.
-        let named_at = spec.command.iter().position(|word| word.contains(self.agent.name()));
-        let words = spec.command.iter().skip(named_at.unwrap_or(0));
-        if let Some(flag) =
-            words.filter_map(|it| it.split('=').next()).find(|it| self.our_flags.contains(it))
-        {
-            refuse!("{name} cannot be a member with {flag}"; "remove it: paneteam sets up each member's session, from keys such as `model` and `permission_mode`");
-        }
+        invocation::check_flags(spec, self.our_flags, |_| false)?;
         (self.check_more)(spec, env)
     }
 
@@ -105,12 +100,11 @@ impl Profile {
         };
         let printed =
             self.installed_version(&command).or_else(|| asked(&mut command)).unwrap_or_default();
-        let Some((version, numbers)) =
-            printed.split_whitespace().find_map(|word| Some((word, numbers(word)?)))
-        else {
+        let Some(numbers) = text::version(&printed) else {
             refuse!("`{} --version` gives no version of {title}", self.agent.name(); "run it yourself to see why, or reinstall it with `npm install -g {package}`");
         };
-        if numbers < self.oldest {
+        let version = numbers.map(|it| it.to_string()).join(".");
+        if numbers < [*major, *minor, 0] {
             refuse!("{title} {version} is older than {major}.{minor}"; "upgrade it with `npm install -g {package}@latest`");
         }
         Ok(format!("{title} {version}"))
@@ -122,9 +116,4 @@ impl Profile {
         let manifest: Value = files::peek_json(&program.parent()?.with_file_name("package.json"))?;
         manifest["version"].as_str().filter(|_| manifest["name"] == self.package).map(str::to_owned)
     }
-}
-
-fn numbers(version: &str) -> Option<[u32; 2]> {
-    let mut parts = version.trim_start_matches('v').split('.').map(|part| part.parse().ok());
-    Some([parts.next()??, parts.next()??])
 }

@@ -17,7 +17,7 @@ pub fn lines<T: DeserializeOwned + Default>(
     std::iter::from_fn(move || {
         let mut raw = Vec::new();
         reader.as_mut()?.read_until(b'\n', &mut raw).ok().filter(|_| raw.ends_with(b"\n"))?;
-        let line = serde_json::from_slice(&raw).unwrap_or_default();
+        let line = super::json::parse(&raw).unwrap_or_default();
         Some((raw, line))
     })
 }

@@ -12,10 +12,15 @@ use crate::model::{MemberSpec, MessageId, State};
 
 const LINE: &str = "You have mail. Read it with: paneteam inbox";
 const BEFORE_ENTER: Duration = Duration::from_millis(150);
+/// How long it has to read its mail before its status says that it has not.
+const PATIENCE: Duration = Duration::from_secs(5);
+const UNREAD: &str = "mail waits: it has been told, and has not run `paneteam inbox`";
 
 pub struct Program {
     typist: Option<Typist>,
     announced: MessageId,
+    /// Until when it may be reading what was announced.
+    reading_until: Option<Instant>,
 }
 
 impl Program {
@@ -24,6 +29,7 @@ impl Program {
         Ok(Self {
             typist: ready.map(|it| Typist::new(it, LINE, BEFORE_ENTER)),
             announced: MessageId::default(),
+            reading_until: None,
         })
     }
 }
@@ -37,14 +43,19 @@ impl Adapter for Program {
                 typist.rest();
             } else if typist.knock(host) {
                 self.announced = newest.unwrap_or(self.announced);
+                self.reading_until = Some(Instant::now() + PATIENCE);
             }
             activity.route = Some("typing");
-            activity.reason = typist.reason();
+            self.reading_until.take_if(|until| *until <= Instant::now());
+            let is_ignored = newest.is_none()
+                && self.reading_until.is_none()
+                && host.mail_after(MessageId::default()).is_some();
+            activity.reason = typist.reason().or(is_ignored.then(|| UNREAD.into()));
         }
         (activity, Vec::new())
     }
 
     fn deadline(&self) -> Option<Instant> {
-        self.typist.as_ref()?.due
+        self.typist.as_ref()?.due.into_iter().chain(self.reading_until).min()
     }
 }

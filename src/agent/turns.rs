@@ -10,7 +10,9 @@ use serde_json::Value;
 
 use super::profile::Profile;
 use super::{Activity, Report, Setup, framing, new_prompt};
-use crate::model::{Conversation, Ending, MessageId, Need, Prompt, State, limits, text};
+use crate::model::{
+    Conversation, Ending, MessageId, Need, Prompt, State, limits, permission, text,
+};
 
 /// Signs, in an API's error, of a login that is missing or has expired.
 const LOGIN_ERRORS: [&str; 4] = ["401", "unauthorized", "api key", "autherror"];
@@ -39,6 +41,10 @@ pub enum News {
         tokens: u64,
     },
     Edited,
+    /// As it is set in its pane, it has the rights of no looser mode than this.
+    Within {
+        mode: String,
+    },
     /// A dialog is open. `key` is the agent's own id for it.
     Asked {
         key: Value,
@@ -69,13 +75,27 @@ pub struct Turns {
     turn: Option<Ending>,
     error: Option<String>,
     dialogs: Vec<(Value, Prompt)>,
+    /// The mode that it was started in, and a stricter one that it has been put in.
+    mode: String,
+    stricter_mode: Option<String>,
 }
 
 impl Turns {
     pub fn new(profile: &'static Profile, setup: &Setup<'_>) -> Self {
         let (reports, turn, error, dialogs) = Default::default();
         let (conversation, tokens) = (setup.conversation.clone(), setup.tokens);
-        Self { profile, conversation, reports, tokens, turn, error, dialogs }
+        let mode = setup.spec.permission_mode.as_deref().unwrap_or(permission::MANUAL).to_owned();
+        Self {
+            profile,
+            conversation,
+            reports,
+            tokens,
+            turn,
+            error,
+            dialogs,
+            mode,
+            stricter_mode: None,
+        }
     }
 
     pub fn hear(&mut self, news: News) {
@@ -98,6 +118,9 @@ impl Turns {
             }
             News::Used { tokens } => self.tokens = self.tokens.saturating_add(tokens),
             News::Edited => self.reports.push(Report::Edited),
+            News::Within { mode } => {
+                self.stricter_mode = Some(mode).filter(|it| permission::is_looser(&self.mode, it));
+            }
             News::Asked { key, tool, input, is_question } => {
                 let prompt = new_prompt(text::line(&tool, 80), input, is_question);
                 self.dialogs.push((key, prompt));
@@ -152,8 +175,9 @@ impl Turns {
                 .map(|error| Activity::waiting(Need::Limit, self.explain(error))))
             .unwrap_or(Activity { state, ..Activity::default() });
         let (route, tokens) = (Some(route), Some(self.tokens));
+        let permission_mode = self.stricter_mode.clone();
         (
-            Activity { prompts, mid_turn, stalled, route, tokens, ..activity },
+            Activity { prompts, mid_turn, stalled, route, tokens, permission_mode, ..activity },
             take(&mut self.reports),
         )
     }

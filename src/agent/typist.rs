@@ -1,7 +1,7 @@
 //! Telling a program of its mail by typing, where there is no other way in.
 //!
 //! Only a fixed line is typed, only at an empty prompt, and never under a person's hands. Enter
-//! follows only if the screen then shows that line, with nothing new after it.
+//! follows only if the screen then shows that line at the prompt, with nothing new after it.
 
 use std::time::{Duration, Instant};
 
@@ -16,6 +16,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(15);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
 const NOT_READY: &str = "its screen does not end with an empty prompt";
+const NOT_SHOWN: &str = "the line that tells of it was typed, and is not shown at its prompt";
 
 pub struct Typist {
     ready: Regex,
@@ -31,7 +32,8 @@ pub struct Typist {
 
 struct Typed {
     at: Instant,
-    /// The prompt as it was before.
+    /// The screen and its prompt as they were before.
+    screen: String,
     prompt: String,
     shown: Option<Instant>,
 }
@@ -108,7 +110,10 @@ impl Typist {
             return Err("a person has scrolled back there");
         }
         match &mut self.typed {
-            Some(typed) if ends_with_line(&view.screen, self.line, &typed.prompt) => {
+            Some(typed)
+                if view.screen != typed.screen
+                    && ends_with_line(&view.screen, self.line, &typed.prompt) =>
+            {
                 let Some(shown) = typed.shown else {
                     typed.shown = Some(Instant::now());
                     // The last look takes up the rest of the wait.
@@ -118,12 +123,18 @@ impl Typist {
                 host.press_enter().then_some(None).ok_or(NOT_READY)
             }
             // A slow program has yet to show it, and must not get it twice.
-            Some(typed) if typed.at.elapsed() < 5 * LONGEST_PAUSE => Err(NOT_READY),
+            Some(typed)
+                if typed.at.elapsed() < 5 * LONGEST_PAUSE
+                    || is_still(&typed.screen, &view.screen) =>
+            {
+                Err(NOT_SHOWN)
+            }
             _ => {
                 self.typed = None;
                 let prompt = self.prompt(&view.screen).ok_or(NOT_READY)?;
                 self.typed = host.type_line(self.line).then(|| Typed {
                     at: Instant::now(),
+                    screen: view.screen.clone(),
                     prompt,
                     shown: None,
                 });
@@ -133,12 +144,20 @@ impl Typist {
     }
 }
 
+/// A clock is no change.
+fn is_still(before: &str, now: &str) -> bool {
+    let counts = |c: &char| !c.is_ascii_digit();
+    before.chars().filter(counts).eq(now.chars().filter(counts))
+}
+
 /// Whether `line` is the last thing on `screen`, but for rows that were part of `prompt`. Only
 /// letters count, so that neither wrapping, a frame nor a clock makes a difference.
 fn ends_with_line(screen: &str, line: &str, prompt: &str) -> bool {
     let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphabetic()));
+    // Any higher up, it is the line from an earlier time.
+    let height = prompt.trim().lines().count();
     let (line, prompt, mut rest) = (letters(line), letters(prompt), letters(screen));
-    for row in screen.lines().rev().map(letters) {
+    for row in screen.trim_end().lines().rev().take(height.max(1)).map(letters) {
         if rest.ends_with(&line) {
             return true;
         }
@@ -175,6 +194,12 @@ mod tests {
             let rows: Vec<String> = typed.chunks(width).map(String::from_iter).collect();
             let is_safe = |end: &str| ends_with_line(&format!("old\n{}{end}\nmodel 12:01\n", rows.join("│\n│")), LINE, "> \nmodel 12:00");
             prop_assert!(is_safe("") && !is_safe(&more));
+        }
+
+        #[test]
+        fn an_earlier_line_does_not_pass_for_the_new_one(below in "(\n[>?0-9]{1,3}){1,3}") {
+            let screen = format!("> {LINE}{below}\n\n");
+            prop_assert!(!ends_with_line(&screen, LINE, "> "));
         }
     }
 }

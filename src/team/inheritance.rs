@@ -21,6 +21,10 @@ impl Team {
         if !request.command.is_empty() || !agent.is_ai() {
             self.require_user("a command")?;
         }
+        // A mode of the same name gives each agent other rights.
+        if agent != implied {
+            self.require_user(&format!("--agent {}", agent.name()))?;
+        }
         let spec = match agent {
             _ if agent.is_ai() => self.ai_spec(name, agent, request)?,
             AgentKind::External => {

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::framing;
 use super::signal::Signal;
 use super::transcript::EDITING_TOOLS;
+use crate::agent::json;
 use crate::model::{limits, text};
 
 /// Claude Code passes on 10,000 characters of a hook's context.
@@ -73,7 +74,14 @@ pub fn answer(
 ) -> Result<Option<Value>> {
     // A runner that is gone is about to be replaced, along with this process.
     let tell = |signal: Signal| drop(signal.send(runner));
-    Ok(match serde_json::from_slice(input)? {
+    let input = match json::parse(input) {
+        // Claude Code would take an error for leave to go ahead.
+        Err(error) if json::names_event(input, "PreToolUse") => {
+            return Ok(Some(deny(format!("paneteam cannot read this call: {error}"))));
+        }
+        parsed => parsed?,
+    };
+    Ok(match input {
         Input::SessionStart { session_id: conversation, transcript_path: transcript } => {
             let briefing = ask(Need::Briefing);
             let pid = std::env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok());

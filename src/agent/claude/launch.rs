@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::role;
 use super::settings::{Settings, rules_left_behind};
 use super::transcript::{EDITING_TOOLS, has_prompt};
-use crate::agent::Setup;
-use crate::model::{Conversation, MemberSpec, Role, refuse};
+use crate::agent::{Setup, invocation};
+use crate::model::{Conversation, MemberSpec, Role, refuse, text};
 use crate::os::command::output_within;
 use crate::os::{Environment, files};
 
@@ -43,12 +43,7 @@ const LISTENER_TIMEOUT: u32 = 2_000_000;
 
 pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
     let name = &spec.name;
-    // A wrapper's own flags, as in `sh -c`, come before Claude Code's name.
-    let after_program = spec.command.iter().skip_while(|word| !word.contains("claude"));
-    let mut flags = after_program.filter_map(|word| word.split('=').next());
-    if let Some(flag) = flags.find(|flag| OUR_FLAGS.contains(flag) || role::sets(spec, flag)) {
-        refuse!("{name} cannot be a member with {flag}"; "remove it from the team file: paneteam sets up each member's session");
-    }
+    invocation::check_flags(spec, &OUR_FLAGS, |flag| role::sets(spec, flag))?;
     if let Some((file, key)) = Settings::load(&spec.folder, env).hooks_disabled() {
         refuse!(
             "{key} in {} turns off the hooks that {name} needs", file.display();
@@ -81,8 +76,7 @@ pub fn version(program: &Path, spec: &MemberSpec, env: &Environment) -> Result<S
         refuse!("`{} --version` does not name Claude Code", program.display(); "run it yourself to see why, or reinstall Claude Code");
     };
     let version = line.split_whitespace().next().unwrap_or_default();
-    let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
-    if numbers.as_slice() < OLDEST.as_slice() {
+    if text::version(line) < Some(OLDEST) {
         refuse!("Claude Code {version} is too old"; "upgrade it with `claude update`");
     }
     Ok(format!("Claude Code {version}"))

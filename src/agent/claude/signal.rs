@@ -13,9 +13,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::agent::feed;
 use crate::model::{MessageId, limits};
-use crate::os::files::{self, At};
-use crate::os::paths;
 
 const PATIENCE: Duration = Duration::from_secs(2);
 /// An answer at the limit, with every byte escaped.
@@ -82,8 +81,7 @@ pub struct Receiver {
 
 impl Receiver {
     pub fn bind(dir: &Path) -> Result<Self> {
-        // Named by pid, since a member's name could make the path too long for a socket.
-        let path = dir.join(format!("{}.sock", std::process::id()));
+        let path = feed::socket_path(dir, "sock");
         Ok(Self { listener: listen(&path)?, path })
     }
 
@@ -121,9 +119,7 @@ impl Receiver {
 }
 
 fn listen(path: &Path) -> Result<UnixListener> {
-    paths::create_runtime_dir(path.parent().unwrap_or(path))?;
-    files::remove_file(path)?;
-    let listener = UnixListener::bind(path).at("listen on", path)?;
+    let listener = feed::bind(path)?;
     listener.set_nonblocking(true)?;
     Ok(listener)
 }

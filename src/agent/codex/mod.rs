@@ -37,6 +37,7 @@ pub const PROFILE: Profile = Profile {
     ],
     account: &["CODEX_HOME", "CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL"],
     markers: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"],
+    replaced: &[],
     // Any hook that is added raises a trust prompt, which is the user's to answer.
     tools: &[],
     team_tools: "mcp__paneteam__",

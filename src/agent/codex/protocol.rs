@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::relay::OURS;
+use super::settings::mode_of;
 use crate::agent::turns::News;
 
 /// Items that are the model's own words, as opposed to a tool's work.
@@ -51,6 +52,9 @@ impl Thread {
                 self.is_logged_out &= params["authMode"].is_null();
                 None
             }
+            "thread/settings/updated" if is_ours => {
+                Some(News::Within { mode: mode_of(&params["threadSettings"]).into() })
+            }
             "serverRequest/resolved" => Some(News::Answered { key: params["requestId"].clone() }),
             // Outside a turn it repeats an old count.
             "thread/tokenUsage/updated" => self.totals.get_mut(&thread).and_then(|known| {
@@ -96,7 +100,7 @@ impl Thread {
             let id = string(&thread["id"]);
             self.needs_briefing |= self.id.replace(id.clone()).as_ref() != Some(&id);
             let entered = News::Entered { id, transcript: string(&thread["path"]).into() };
-            return [entered]
+            return [entered, News::Within { mode: mode_of(result).into() }]
                 .into_iter()
                 .chain((thread["status"]["type"] == "active").then_some(News::Working))
                 .collect();

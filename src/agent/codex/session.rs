@@ -4,7 +4,7 @@ use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::mpsc::Sender;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -16,11 +16,13 @@ use crate::agent::feed::Feed;
 use crate::agent::framing::frame;
 use crate::agent::turns::{News, Turns};
 use crate::agent::{Activity, Adapter, Host, LONGEST_START, Report, Setup, launch, tail};
-use crate::model::{Message, MessageId, Need};
+use crate::model::{Message, MessageId, Need, State, text};
 use crate::os::{files, paths};
 
 /// Bytes in a batch.
 const ROOM: usize = 100_000;
+const BRIEF_AGAIN: Duration = Duration::from_secs(5);
+const INJECT: &str = "thread/inject_items";
 
 pub struct Session {
     feed: Feed<Heard>,
@@ -33,6 +35,9 @@ pub struct Session {
     transcript: (PathBuf, u64),
     /// Mail that waits for the model to end its response.
     held: Vec<Message>,
+    /// The server's error at our last request, and when to repeat a briefing that it has refused.
+    refusal: Option<String>,
+    brief_at: Option<Instant>,
     launched: Instant,
     /// Which ended first: the server, or else the interface.
     is_broken: Option<bool>,
@@ -63,6 +68,8 @@ impl Session {
             instructions,
             transcript,
             held,
+            refusal: None,
+            brief_at: None,
             launched,
             is_broken,
         })
@@ -71,18 +78,29 @@ impl Session {
     fn request(&mut self, method: &str, mut params: Value) {
         self.requests += 1;
         params["threadId"] = self.thread.id.clone().into();
-        let id = format!("{OURS}{}", self.requests);
+        let id = format!("{OURS}{}-{method}", self.requests);
         let _ended = self.server.send(json!({ "id": id, "method": method, "params": params }));
     }
 
     /// Into the history, since `developer_instructions` would replace the user's own.
-    fn brief(&mut self, briefing: String) {
-        let parts = [Some(briefing), Some(settings::TOOLS_NOTE.into()), self.instructions.clone()];
-        let text = Vec::from_iter(parts.into_iter().flatten()).join("\n\n");
+    fn brief(&mut self, host: &dyn Host) {
+        let more = [Some(settings::TOOLS_NOTE), self.instructions.as_deref()];
+        let Some(text) = host.briefing_with(&more) else { return };
         let content = json!([{ "type": "input_text", "text": text }]);
         let item = json!({ "type": "message", "role": "developer", "content": content });
-        self.request("thread/inject_items", json!({ "items": [item] }));
+        self.request(INJECT, json!({ "items": [item] }));
         self.thread.needs_briefing = false;
+    }
+
+    /// Mail that is refused gets no receipt, and so is sent again.
+    fn note_answer(&mut self, message: &Value) {
+        let Some(id) = message["id"].as_str().filter(|id| id.starts_with(OURS)) else { return };
+        let what = if id.ends_with(INJECT) { "its briefing" } else { "its mail" };
+        let error = message["error"]["message"].as_str();
+        self.refusal = error.map(|it| format!("Codex has refused {what}: {}", text::line(it, 160)));
+        if error.is_some() && id.ends_with(INJECT) {
+            self.brief_at = Some(Instant::now() + BRIEF_AGAIN);
+        }
     }
 
     fn send_held(&mut self) {
@@ -123,6 +141,7 @@ impl Adapter for Session {
                 // A server that is left alone interrupts its turn, which no person has done.
                 Heard::Server(_) if self.is_broken.is_some() => {}
                 Heard::Server(message) => {
+                    self.note_answer(&message);
                     for news in self.thread.read(&message) {
                         if let News::Entered { transcript, .. } = &news {
                             self.transcript = (transcript.clone(), 0);
@@ -132,8 +151,9 @@ impl Adapter for Session {
                 }
             }
         }
-        if let Some(Ok(briefing)) = self.thread.needs_briefing.then(|| host.briefing()) {
-            self.brief(briefing);
+        self.thread.needs_briefing |= self.brief_at.take_if(|it| *it <= Instant::now()).is_some();
+        if self.thread.needs_briefing {
+            self.brief(host);
         }
         self.send_held();
         self.read_transcript();
@@ -146,7 +166,11 @@ impl Adapter for Session {
                 self.thread.id.is_none().then(|| Activity::starting(PROFILE.title, self.launched))
             }
         };
-        self.turns.report("app server", hindrance)
+        let (mut activity, reports) = self.turns.report("app server", hindrance);
+        if activity.state == State::Idle {
+            activity.reason = self.refusal.clone();
+        }
+        (activity, reports)
     }
 
     fn room(&self) -> Option<usize> {
@@ -189,6 +213,7 @@ impl Adapter for Session {
     fn deadline(&self) -> Option<Instant> {
         Some(self.launched + LONGEST_START)
             .filter(|&time| self.thread.id.is_none() && time > Instant::now())
+            .or(self.brief_at)
     }
 }
 

@@ -44,6 +44,20 @@ pub fn overrides(setup: &Setup<'_>, command: &Command) -> Value {
     overrides
 }
 
+/// The loosest mode that gives no more than a thread's `settings` do.
+pub fn mode_of(settings: &Value) -> &'static str {
+    let sandbox = settings.get("sandboxPolicy").unwrap_or(&settings["sandbox"]);
+    match (sandbox["type"].as_str(), settings["approvalPolicy"].as_str()) {
+        _ if settings["collaborationMode"]["mode"] == "plan" => "plan",
+        (Some("dangerFullAccess"), Some("never")) => "bypassPermissions",
+        (Some("dangerFullAccess" | "workspaceWrite"), Some("on-request" | "never")) => {
+            if settings["approvalsReviewer"] == "auto_review" { "auto" } else { "acceptEdits" }
+        }
+        (_, Some("never")) => "dontAsk",
+        _ => "manual",
+    }
+}
+
 /// Whether a request of the interface's opens a thread for a person, and not one to find a title.
 pub fn opens_thread(request: &Value) -> bool {
     ["thread/start", "thread/resume", "thread/fork"].iter().any(|it| request["method"] == *it)

@@ -4,6 +4,7 @@
 
 mod home;
 mod hook;
+mod links;
 mod screen;
 mod session;
 mod transcript;
@@ -34,6 +35,9 @@ pub const PROFILE: Profile = Profile {
         "-e",
         "--allowed-mcp-server-names",
         "--approval-mode",
+        "--allowed-tools",
+        "--policy",
+        "--admin-policy",
         "--yolo",
         "-y",
         "--worktree",
@@ -57,6 +61,7 @@ pub const PROFILE: Profile = Profile {
         "GEMINI_CLI_NESTED_SESSION",
         "GEMINI_CLI_NO_RELAUNCH",
     ],
+    replaced: &[home::HOME, home::TRUST],
     tools: &[
         ("read_file", "Read"),
         ("read_many_files", "Read"),

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::PROFILE;
 use crate::agent::typist::Typist;
 use crate::agent::{Activity, Host};
-use crate::model::{Need, text};
+use crate::model::{Need, permission, text};
 
 /// The empty input box, which shows a hint, and the footer below it. It has `*` in yolo mode, and
 /// another hint in vim's insert mode. In a small pane, only the end of the hint is on the screen.
@@ -24,6 +24,9 @@ const LOGGING_IN: &str = "Waiting for auth";
 const FEWEST_ROWS: usize = 5;
 const TOO_LOW: &str =
     "its pane is too low to show Gemini CLI's input; enlarge it, or run `paneteam layout focus`";
+
+/// The rows at the end of the screen among which its mode is shown.
+const MODE_ROWS: usize = 12;
 
 const SOON: Duration = Duration::from_millis(250);
 const LATER: Duration = Duration::from_secs(2);
@@ -105,6 +108,25 @@ impl Lookout {
             _ => Some(Activity::starting(PROFILE.title, self.launched)),
         }
     }
+}
+
+/// Its approval mode, by the lowest row that tells of one. A low pane shows none, nor does a dialog.
+pub fn mode(screen: &str) -> &'static str {
+    let signs = [
+        ("auto-accept edits", "acceptEdits"),
+        ("plan Shift+Tab", "plan"),
+        ("to accept edits", permission::MANUAL),
+        ("YOLO Ctrl+Y", "bypassPermissions"),
+        ("*   Type your", "bypassPermissions"),
+    ];
+    let told = |row: &str| signs.into_iter().find(|(sign, _)| row.contains(sign));
+    screen
+        .trim_end()
+        .lines()
+        .rev()
+        .take(MODE_ROWS)
+        .find_map(told)
+        .map_or(permission::MANUAL, |it| it.1)
 }
 
 fn explain(screen: &str) -> (Need, String) {

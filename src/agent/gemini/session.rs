@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::hook::{self, EDITING_TOOLS, Input, SOCKET_KIND};
+use super::hook::{self, EDITING_TOOLS, Input, SOCKET_KIND, SPAWNING_TOOLS, SUBAGENT_TOOL};
+use super::links::Links;
 use super::screen::{self, Lookout};
 use super::transcript::Transcript;
 use super::{PROFILE, home};
@@ -49,15 +50,17 @@ pub struct Session {
     /// Whether to start a turn for what is held. Not twice, and not straight after an error.
     should_knock: bool,
     ends_at: Option<Instant>,
-    _home: home::Home,
+    /// How many of its subagents are at work. Their tools' hooks pass for its own.
+    subagents: usize,
+    links: Links,
 }
 
 impl Session {
     pub fn prepare(setup: &Setup<'_>, command: &mut Command) -> Result<Self> {
-        let (feed, guard) =
+        let (mut feed, guard) =
             (Feed::new(setup.runtime_dir, SOCKET_KIND)?, Guard::new(&PROFILE, setup.spec));
-        feed.listen(|stream, post| hook::receive(stream, post))?;
-        let _home = home::configure(
+        feed.keep_listening(|stream, post| hook::receive(stream, post))?;
+        let links = home::configure(
             command,
             setup,
             &paths::text(feed.socket().to_owned())?,
@@ -79,7 +82,8 @@ impl Session {
             carried,
             should_knock,
             ends_at,
-            _home,
+            subagents: 0,
+            links,
         })
     }
 
@@ -99,6 +103,7 @@ impl Session {
                 }
                 self.ends_at.take().inspect(|_| self.turns.hear(News::Ended));
                 self.typist.rest();
+                self.subagents = 0;
                 let is_ours = prompt.trim_end().ends_with(LINE);
                 self.turns.hear(if is_ours {
                     News::Working
@@ -111,16 +116,22 @@ impl Session {
                 let file = tool_input["file_path"]
                     .as_str()
                     .filter(|_| EDITING_TOOLS.contains(&tool.as_str()));
-                return self
-                    .guard
-                    .objection(&tool, file.as_slice(), host)
-                    .map(|it| hook::refusing(&it));
+                if let Some(objection) = self.guard.objection(&tool, file.as_slice(), host) {
+                    return Some(hook::refusing(&objection));
+                }
+                if SPAWNING_TOOLS.contains(&tool.as_str()) {
+                    let screen = host.glance().map(|view| view.screen).unwrap_or_default();
+                    self.turns.hear(News::Within { mode: screen::mode(&screen).into() });
+                }
+                self.subagents += usize::from(tool == SUBAGENT_TOOL);
+                return Some(hook::passing());
             }
             Input::AfterTool { tool_name: tool } => {
                 if EDITING_TOOLS.contains(&tool.as_str()) {
                     self.turns.hear(News::Edited);
                 }
-                return self.carry(host);
+                self.subagents = self.subagents.saturating_sub(usize::from(tool == SUBAGENT_TOOL));
+                return (self.subagents == 0).then(|| self.carry(host))?;
             }
             Input::Notification { message, details } => {
                 self.lookout.note_prompt(&message, &details)
@@ -146,16 +157,18 @@ impl Session {
     /// The answer that shows the model what is held, after a briefing if it needs one.
     fn carry(&mut self, host: &dyn Host) -> Option<Value> {
         self.needs_briefing |= take(&mut self.transcript.was_rewritten);
-        let briefing = self.needs_briefing.then(|| host.briefing().ok()).flatten();
+        let briefing = self
+            .needs_briefing
+            .then(|| host.briefing_with(&[self.instructions.as_deref()]))
+            .flatten();
         self.needs_briefing &= briefing.is_none();
-        let instructions = briefing.as_ref().and(self.instructions.clone());
         let mail = Some(frame(&self.held, ROOM)).filter(|mail| !mail.is_empty());
         mail.iter().for_each(|text| self.turns.hear(News::Prompted { text: text.clone() }));
         let caption =
             |it: &Message| format!("Message from @{}: {}", it.from, text::line(&it.text, 200));
         let captions = Vec::from_iter(self.held.iter().map(caption)).join("\n");
         self.carried.append(&mut self.held);
-        let parts = Vec::from_iter([briefing, instructions, mail].into_iter().flatten());
+        let parts = Vec::from_iter([briefing, mail].into_iter().flatten());
         (!parts.is_empty()).then(|| hook::adding(&parts.join("\n\n"), &captions))
     }
 
@@ -188,10 +201,7 @@ impl Adapter for Session {
         self.ends_at
             .take_if(|time| *time <= Instant::now())
             .inspect(|_| self.turns.hear(News::Ended));
-        if !self.feed.socket().exists() {
-            // The runtime folder may be removed at a logout.
-            let _tried_again_later = self.feed.listen(|stream, post| hook::receive(stream, post));
-        }
+        let _tried_again_later = self.links.save_login();
         let hindrance = self.lookout.look(host, &self.typist, self.turns.is_busy());
         if self.held.is_empty() || !self.should_knock || self.turns.is_busy() {
             self.typist.rest();
@@ -232,7 +242,8 @@ impl Adapter for Session {
     }
 
     fn watched(&self) -> Vec<PathBuf> {
-        Vec::from_iter(Some(self.transcript.path.clone()).filter(|path| path.exists()))
+        let paths = [self.transcript.path.clone(), self.feed.folder(), self.links.ours.clone()];
+        Vec::from_iter(paths.into_iter().filter(|path| path.exists()))
     }
 
     fn doorbell(&self) -> Option<BorrowedFd<'_>> {

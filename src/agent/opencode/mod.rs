@@ -35,9 +35,13 @@ pub const PROFILE: Profile = Profile {
         "-c",
         "--fork",
         "--prompt",
+        "--port",
+        "--hostname",
+        "--mdns",
     ],
     account: &["OPENCODE_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY"],
     markers: &["OPENCODE", "OPENCODE_PID"],
+    replaced: &[INLINE_CONFIG],
     tools: &[
         ("read", "Read"),
         ("lsp", "Read"),
@@ -95,11 +99,8 @@ fn permissions(mode: Option<&str>) -> Value {
         Some("plan") => ("deny", "ask"),
         Some(_) => ("deny", "deny"),
     };
-    let mut rules =
-        json!({ "edit": edit, "bash": other, "webfetch": other, "websearch": other, "mcp": other });
-    // These ask unless they are told otherwise.
-    if other != "ask" {
-        (rules["external_directory"], rules["doom_loop"]) = (other.into(), other.into());
-    }
-    rules
+    json!({
+        "edit": edit, "bash": other, "webfetch": other, "websearch": other, "mcp": other,
+        "external_directory": other, "doom_loop": other,
+    })
 }

@@ -1,14 +1,16 @@
 // Makes one OpenCode a member of a paneteam team. It talks to the member's runner in lines of JSON,
 // and decides nothing itself. OpenCode calls every export as a plugin, so there is only one.
 
+import { once } from "node:events";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 
 /**
  * @typedef {"allow" | "ask" | "deny"} Action
  * @typedef {Record<string, Action | Record<string, Action>>} Rules
  * @typedef {{ paneteam: string, title: string, session?: string, model?: string,
- *   permissions: Record<string, Action>, limitsTools: boolean }} Settings
+ *   limitsTools: boolean }} Settings
  * @typedef {{ settings?: Settings, open?: true, show?: true, mail?: string, dialog?: string,
  *   allow?: boolean, ask?: number, answer?: string }} Order
  * @typedef {Record<string, any>} Data What OpenCode's API gives and takes.
@@ -19,13 +21,20 @@ import { createInterface } from "node:readline";
 const TOOL_TIMEOUT = 86_400_000;
 /** How many times in a row a request may fail before a person is told. */
 const QUIET_RETRIES = 2;
+/** The loosest mode for what each of OpenCode's agents may spawn. The user's own count as `manual`. */
+const MODES = new Map([["build", "bypassPermissions"], ["plan", "plan"]]);
 
 /**
  * @param {{ client: { _client: { get: Call, post: Call } } }} input
- * @param {{ socket: string }} options
+ * @param {{ socket: string, permissions: Record<string, Action> }} options
  */
-export async function paneteam({ client: { _client: api } }, { socket }) {
-  const runner = connect(socket).on("error", () => {});
+export async function paneteam({ client: { _client: api } }, { socket, permissions }) {
+  const modeAlone = { config: async (/** @type {Data} */ config) => applyMode(config, permissions) };
+  const runner = await reach(socket);
+  if (!runner) {
+    const refuse = () => Promise.reject(new Error("paneteam cannot check this call. Ask the user to restart you."));
+    return { ...modeAlone, "tool.execute.before": refuse };
+  }
   /** @param {Data | number} line */
   const tell = (line) => void runner.write(`${JSON.stringify(line)}\n`);
   const orders = createInterface({ input: runner }).on("error", () => {});
@@ -35,7 +44,14 @@ export async function paneteam({ client: { _client: api } }, { socket }) {
     orders.once("line", (line) => resolve(JSON.parse(line).settings));
     runner.once("close", () => resolve(undefined));
   });
-  if (!settings) return {};
+  if (!settings) return modeAlone;
+
+  /** @type {(url: string, body: Data) => Promise<any>} The client returns its errors. */
+  const post = async (url, body) => {
+    const { data, error } = await api.post({ url, body });
+    if (error) throw new Error(error.data?.message ?? JSON.stringify(error));
+    return data;
+  };
 
   /** @type {Map<number, (answer?: string) => void>} */
   const asks = new Map();
@@ -64,7 +80,7 @@ export async function paneteam({ client: { _client: api } }, { socket }) {
   /** @param {Settings} settings */
   async function open({ session: id, title }) {
     const known = id ? (await api.get({ url: `/session/${id}` })).data : undefined;
-    const info = known ?? (await api.post({ url: "/session", body: { title } })).data;
+    const info = known ?? (await post("/session", { title }));
     choice.agent = info.agent;
     /** @type {Data[]} A crash may have come between a message and its receipt. */
     const last = (await api.get({ url: `/session/${info.id}/message?limit=50` })).data ?? [];
@@ -80,12 +96,13 @@ export async function paneteam({ client: { _client: api } }, { socket }) {
     if (order.show) await api.post({ url: "/tui/select-session", body: { sessionID: session } });
     if (order.mail) {
       const body = { ...choice, parts: [{ type: "text", text: order.mail }] };
-      await api.post({ url: `/session/${session}/prompt_async`, body });
+      await post(`/session/${session}/prompt_async`, body);
     }
     if (order.dialog) {
       // With a message the turn goes on, as it does in the other agents.
       const no = { reply: "reject", message: "The user has denied this call." };
       const body = order.allow ? { reply: "once" } : no;
+      // This fails if a person has answered first.
       await api.post({ url: `/permission/${order.dialog}/reply`, body });
     }
   };
@@ -131,14 +148,7 @@ export async function paneteam({ client: { _client: api } }, { socket }) {
 
     /** @param {Data} config */
     async config(config) {
-      const { mcp, ...mode } = settings.permissions;
-      for (const server of mcp ? Object.keys(config.mcp ?? {}) : []) {
-        mode[`${server.replace(/[^\w-]/g, "_")}_*`] = mcp;
-      }
-      config.permission = withMode(config.permission, mode, true);
-      for (const agent of Object.values(config.agent ?? {})) {
-        agent.permission &&= withMode(agent.permission, mode, false);
-      }
+      applyMode(config, permissions);
       const command = [settings.paneteam, "mcp"];
       config.mcp = { ...config.mcp, paneteam: { type: "local", command, timeout: TOOL_TIMEOUT } };
     },
@@ -174,6 +184,7 @@ export async function paneteam({ client: { _client: api } }, { socket }) {
       }
       const { variant, ...model } = message.model;
       choice = { agent: message.agent, model, variant };
+      tell({ news: "Within", mode: MODES.get(message.agent) ?? "manual" });
       if (textOf(parts)) unseen.set(message.id, textOf(parts));
     },
 
@@ -191,6 +202,29 @@ export async function paneteam({ client: { _client: api } }, { socket }) {
       if (objection) throw new Error(objection);
     },
   };
+}
+
+/**
+ * A runner whose socket has been removed makes it again in a moment.
+ * @param {string} socket
+ */
+async function reach(socket) {
+  for (let tries = 0; tries < 50; tries++) {
+    const runner = connect(socket).on("error", () => {});
+    if (await once(runner, "connect").catch(() => false)) return runner;
+    await sleep(100);
+  }
+}
+
+/** @type {(config: Data, permissions: Record<string, Action>) => void} */
+function applyMode(config, { mcp, ...mode }) {
+  for (const server of mcp ? Object.keys(config.mcp ?? {}) : []) {
+    mode[`${server.replace(/[^\w-]/g, "_")}_*`] = mcp;
+  }
+  config.permission = withMode(config.permission, mode, true);
+  for (const agent of Object.values(config.agent ?? {})) {
+    agent.permission &&= withMode(agent.permission, mode, false);
+  }
 }
 
 /** @param {Data[]} parts */

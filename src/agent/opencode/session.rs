@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
@@ -17,7 +18,7 @@ use crate::agent::feed::{Feed, Post, line_writer};
 use crate::agent::framing::frame;
 use crate::agent::guard::Guard;
 use crate::agent::turns::{News, Turns};
-use crate::agent::{Activity, Adapter, Host, LONGEST_START, Report, Setup};
+use crate::agent::{Activity, Adapter, Host, LONGEST_START, Report, Setup, invocation, json};
 use crate::model::{Message, MessageId};
 use crate::os::{files, paths};
 
@@ -35,6 +36,7 @@ enum Heard {
     /// The plugin has been loaded, as it is again after a login or a change of settings.
     Plugin(Sender<Value>),
     Line(Line),
+    Unloaded,
 }
 
 #[derive(Deserialize)]
@@ -48,6 +50,8 @@ enum Line {
 pub struct Session {
     feed: Feed<Heard>,
     plugin: Option<Sender<Value>>,
+    /// An old one may go after the new one has come.
+    plugins: usize,
     /// What the plugin is told first.
     settings: Value,
     turns: Turns,
@@ -70,19 +74,22 @@ enum Stage {
 
 impl Session {
     pub fn prepare(setup: &Setup<'_>, command: &mut Command) -> Result<Self> {
-        let (spec, feed) = (setup.spec, Feed::new(setup.runtime_dir, "oc")?);
+        let (spec, mut feed) = (setup.spec, Feed::new(setup.runtime_dir, "oc")?);
         let owner = Arc::new(OnceLock::new());
-        feed.listen(move |stream, post| {
+        feed.keep_listening(move |stream, post| {
             let (owner, post) = (Arc::clone(&owner), Arc::clone(post));
             std::thread::spawn(move || follow(&stream, &owner, &post));
         })?;
         let plugin = setup.member_dir.join("plugin.js");
         files::write(&plugin, include_bytes!("plugin.js"))?;
         let mut config = inline_config(setup.env)?;
-        let ours = json!([paths::text(plugin)?, { "socket": feed.socket() }]);
+        // The mode is here, so that it holds even if the runner cannot be reached.
+        let permissions = permissions(spec.permission_mode.as_deref());
+        let ours =
+            json!([paths::text(plugin)?, { "socket": feed.socket(), "permissions": permissions }]);
         config["plugin"] =
             config["plugin"].as_array().into_iter().flatten().cloned().chain([ours]).collect();
-        command.env(INLINE_CONFIG, config.to_string());
+        invocation::replace(command, setup.env, INLINE_CONFIG, config.to_string());
         command.args(spec.model.as_ref().map(|model| format!("--model={model}")));
         let (guard, launched) = (Guard::new(&PROFILE, spec), Instant::now());
         let settings = json!({
@@ -90,7 +97,6 @@ impl Session {
             "title": format!("{}-{}", setup.team, spec.name),
             "session": setup.conversation.as_ref().map(|conversation| &conversation.id),
             "model": spec.model,
-            "permissions": permissions(spec.permission_mode.as_deref()),
             "limitsTools": guard.limits_tools(),
         });
         let (turns, instructions) = (Turns::new(&PROFILE, setup), spec.instructions());
@@ -98,6 +104,7 @@ impl Session {
         Ok(Self {
             feed,
             plugin: None,
+            plugins: 0,
             settings,
             turns,
             guard,
@@ -154,11 +161,7 @@ impl Session {
                 );
             }
             Line::Briefing { ask } => {
-                let briefing = host
-                    .briefing()
-                    .ok()
-                    .map(|it| [it].into_iter().chain(self.instructions.clone()));
-                let text = briefing.map(|parts| Vec::from_iter(parts).join("\n\n"));
+                let text = host.briefing_with(&[self.instructions.as_deref()]);
                 self.tell(json!({ "ask": ask, "answer": text }));
             }
         }
@@ -171,8 +174,9 @@ fn follow(stream: &UnixStream, owner: &OnceLock<String>, post: &Post<Heard>) -> 
     lines.next().filter(|pid| pid == owner.get_or_init(|| pid.clone()))?;
     post.send(Heard::Plugin(line_writer(stream.try_clone().ok()?)));
     lines
-        .filter_map(|line| serde_json::from_str(&line).ok())
+        .filter_map(|line| json::parse(line.as_bytes()).ok())
         .for_each(|it| post.send(Heard::Line(it)));
+    post.send(Heard::Unloaded);
     Some(())
 }
 
@@ -181,11 +185,19 @@ impl Adapter for Session {
         for heard in self.feed.drain() {
             match heard {
                 Heard::Plugin(plugin) => {
+                    self.plugins += 1;
                     self.turns.hear(News::Interrupted);
                     (self.plugin, self.stage) = (Some(plugin), Stage::Loading);
                     self.tell(json!({ "settings": self.settings }));
                 }
                 Heard::Line(line) => self.hear(line, host),
+                Heard::Unloaded => {
+                    self.plugins -= 1;
+                    if self.plugins == 0 {
+                        (self.plugin, self.stage) = (None, Stage::Loading);
+                        self.launched = Instant::now();
+                    }
+                }
             }
         }
         if self.stage != Stage::Ready && self.next_look <= Instant::now() {
@@ -217,6 +229,10 @@ impl Adapter for Session {
             .key_of(id)
             .into_iter()
             .for_each(|key| self.tell(json!({ "dialog": key, "allow": allow })));
+    }
+
+    fn watched(&self) -> Vec<PathBuf> {
+        vec![self.feed.folder()]
     }
 
     fn doorbell(&self) -> Option<BorrowedFd<'_>> {

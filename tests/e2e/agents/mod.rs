@@ -15,6 +15,7 @@ macro_rules! for_agents {
 
 mod conformance;
 mod input;
+mod limits;
 mod mixed;
 mod quirks;
 mod settings;

@@ -86,6 +86,21 @@ fn mail_waits_for_a_person_who_scrolls_or_types() {
 }
 
 #[test]
+fn a_line_that_is_not_shown_gets_no_enter_and_status_says_what_mail_waits_for() {
+    let world = world();
+    world.script(
+        "repl",
+        "printf '> '; read -r line; stty -echo; printf '> '; read -r line; touch entered",
+    );
+    world.up(&with_bob("terminal", "command = ['repl']\nready = '^> $'"));
+    tell(&world, "one");
+    await_reason(&world, "has not run `paneteam inbox`");
+    tell(&world, "two");
+    await_reason(&world, "was typed, and is not shown");
+    assert!(!world.project().join("entered").exists());
+}
+
+#[test]
 fn a_pattern_that_cannot_work_is_refused() {
     let world = world();
     for (agent, keys, cause) in [

@@ -134,7 +134,11 @@ impl Dialect {
         if path.ends_with(":generateContent") {
             return Outgoing::json(200, &events[0]);
         }
-        let body = events.iter().map(|event| format!("data: {event}\n\n")).collect();
+        let body = events
+            .iter()
+            .map(|event| format!("data: {event}\n\n"))
+            .collect::<String>()
+            .replace(Reply::LONE_SURROGATE, r"\ud83d");
         Outgoing { status: 200, content_type: "text/event-stream", body }
     }
 

@@ -18,6 +18,9 @@ pub(super) enum Kind {
 }
 
 impl Reply {
+    /// In a reply, this becomes half of a surrogate pair, which no Rust string can hold.
+    pub const LONE_SURROGATE: &str = "LONE-SURROGATE";
+
     /// Says `text`, which ends the turn.
     pub fn text(text: impl Into<String>) -> Self {
         Self(Kind::Text(text.into()))
@@ -63,7 +66,11 @@ impl Reply {
         let frame = |event: Value| {
             format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
         };
-        let body = events(message, content).into_iter().map(frame).collect();
+        let body = events(message, content)
+            .into_iter()
+            .map(frame)
+            .collect::<String>()
+            .replace(Self::LONE_SURROGATE, r"\\ud83d");
         Outgoing { status: 200, content_type: "text/event-stream", body }
     }
 }

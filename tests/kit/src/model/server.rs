@@ -87,7 +87,9 @@ impl Shared {
                 Some(dialect) => {
                     let session =
                         ["thread-id", "x-session-id"].iter().find_map(|it| incoming.header(it));
-                    let body = dialect.read(path, &serde_json::from_slice(&incoming.body)?);
+                    let text =
+                        String::from_utf8_lossy(&incoming.body).replace(r"\ud83d", r"\ufffd");
+                    let body = dialect.read(path, &serde_json::from_str(&text)?);
                     dialect.write(
                         path,
                         self.reply(&Request::new(at, session.unwrap_or_default(), body)),

@@ -1,0 +1,81 @@
+//! What is the user's and what is ours in an agent's arguments and environment.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::model::{AgentKind, MemberSpec, refuse};
+use crate::os::Environment;
+
+/// Ends the name of the variable that keeps the user's own value, after a `=`.
+const KEPT: &str = "_BEFORE_PANETEAM";
+
+/// Refuses a command with one of `ours`, however it is spelt, or with a flag that `is_taken`.
+pub fn check_flags(
+    spec: &MemberSpec,
+    ours: &[&str],
+    is_taken: impl Fn(&str) -> bool,
+) -> Result<()> {
+    // A wrapper's own flags, as in `sh -c`, come before the agent's name.
+    let named_at = spec.command.iter().position(|word| word.contains(spec.agent.name()));
+    let unnamed = if spec.agent == AgentKind::Claude { spec.command.len() } else { 0 };
+    let words = spec.command.iter().skip(named_at.unwrap_or(unnamed));
+    let found = words.filter_map(|word| word.split('=').next()).find_map(|word| {
+        ours.iter().copied().find(|flag| spells(word, flag)).or(is_taken(word).then_some(word))
+    });
+    if let Some(flag) = found {
+        refuse!("{} cannot be a member with {flag}", spec.name; "remove it from the team file: paneteam sets up each member's session, from keys such as `model` and `permission_mode`");
+    }
+    Ok(())
+}
+
+/// A long flag may be in camel case. A short one may have its value attached, or be in a cluster.
+fn spells(word: &str, flag: &str) -> bool {
+    let plain = |long: &str| long.replace('-', "").to_lowercase();
+    match (word.starts_with("--"), flag.starts_with("--")) {
+        (true, true) => plain(word) == plain(flag),
+        (false, false) => word.strip_prefix('-').is_some_and(|letters| {
+            let is_cluster = letters.chars().all(|c| c.is_ascii_alphabetic());
+            word.starts_with(flag) || (is_cluster && letters.contains(&flag[1..]))
+        }),
+        _ => false,
+    }
+}
+
+/// Sets a variable that is for this one agent, so that [`restore`] can undo it.
+pub fn replace(command: &mut Command, env: &Environment, name: &str, value: impl AsRef<OsStr>) {
+    let kept = OsString::from_iter(["=".as_ref(), env.get(name).unwrap_or_default()]);
+    command.env(name, value).env(format!("{name}{KEPT}"), kept);
+}
+
+/// Gives an environment that comes from a member's shell the user's own value of `name`.
+pub fn restore(env: &mut Environment, name: &str) {
+    let keeper = format!("{name}{KEPT}");
+    let Some(kept) = env.get(&keeper).map(|it| it.as_bytes()[1..].to_vec()) else { return };
+    env.remove_if(|it| it == name || it == keeper);
+    if !kept.is_empty() {
+        env.set(name, OsStr::from_bytes(&kept));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_replaced_variable_is_restored() {
+        for own in [None, Some("own")] {
+            let (mut env, mut command) = (Environment::default(), Command::new("agent"));
+            own.into_iter().for_each(|own| env.set("NAME", own));
+            let before = env.to_bytes();
+            replace(&mut command, &env, "NAME", "ours");
+            command
+                .get_envs()
+                .for_each(|(name, value)| env.set(name.to_str().unwrap(), value.unwrap()));
+            restore(&mut env, "NAME");
+            assert_eq!(env.to_bytes(), before);
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! A member's limits hold when its mode changes, its socket goes, or its model writes odd things.
+
+use std::fs;
+
+use nix::sys::signal::Signal;
+use testkit::{Latch, until, until_true};
+
+use super::*;
+
+for_agents!([codex, gemini, opencode]: its_spawn_is_no_looser_than_the_mode_in_its_pane);
+for_agents!([claude, gemini, opencode]: half_a_character_gets_no_edit_past_a_territory);
+
+fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
+    let world = world();
+    let model = world.agents(|request| {
+        let name = ["loose", "strict"]
+            .into_iter()
+            .find(|it| request.text.contains(&format!("SPAWN-{it}")));
+        name.map_or_else(
+            || ok(request),
+            |name| ours("spawn_teammate", json!({ "name": name, "prompt": "Rest." })),
+        )
+    });
+    world.up(&format!(
+        "[[member]]\nname = 'bob'\nagent = '{agent}'\npermission_mode = 'acceptEdits'"
+    ));
+    world.await_state("bob", "idle");
+    world.tmux(&["resize-window", "-t", &world.pane("bob"), "-x", "240", "-y", "60"]).ok();
+    let spawn = |name: &str| {
+        draft(&world, &format!("SPAWN-{name}"));
+        submit(&world, || times_heard(&model, &format!("SPAWN-{name}")) > 0);
+        until("the spawn", || {
+            let team: Value =
+                serde_json::from_slice(&fs::read(world.state_dir().join("team.json")).ok()?)
+                    .ok()?;
+            let spawned =
+                team["spec"]["members"].as_array()?.iter().find(|it| it["name"] == name)?;
+            Some(spawned["permission_mode"].clone())
+        })
+    };
+    assert_eq!(spawn("loose"), "acceptEdits");
+    heard(&model, "from loose]");
+    await_rest(&world);
+    let (key, shown) = match agent {
+        "codex" => ("BTab", "Plan mode"),
+        "gemini" => ("BTab", "plan Shift"),
+        _ => ("Tab", "Plan"),
+    };
+    world.press("bob", &[key]);
+    world.await_screen("bob", shown);
+    assert_eq!(spawn("strict"), "plan");
+}
+
+fn half_a_character_gets_no_edit_past_a_territory(agent: &str) {
+    let world = world();
+    let file = world.project().join("api/main.rs");
+    let write =
+        Reply::tool("Write", json!({ "file_path": file, "content": Reply::LONE_SURROGATE }));
+    let model = world.agents(move |request| match request.results.is_empty() {
+        true => write.clone(),
+        false => Reply::text(format!("Done {}", Reply::LONE_SURROGATE)),
+    });
+    let owner = sleepers(&["api"]) + "owns = ['api/**']";
+    world.up(&with_bob(agent, &format!("permission_mode = 'acceptEdits'\n{owner}")));
+    tell(&world, "Go");
+    let request = model.wait_for("the refusal", |request| !request.results.is_empty());
+    assert_has(&request.all_text(), &["api's territory"]);
+    assert!(!file.exists());
+    await_rest(&world);
+}
+
+#[test]
+fn gemini_is_refused_a_call_that_the_runner_has_not_checked() {
+    let call = r#"{"hook_event_name":"BeforeTool","tool_name":"write_file","tool_input":{}}"#;
+    assert_has(&world().shell(&format!("echo '{call}' | paneteam hook gone.gem")).ok(), &["deny"]);
+}
+
+#[test]
+fn opencode_asks_to_write_outside_the_project_even_after_losing_its_socket() {
+    let world = world();
+    let outside = world.root().join("outside/file");
+    world.agents(on_order(Reply::tool("Write", json!({ "file_path": outside, "content": "new" }))));
+    world.write("opencode.json", r#"{"permission": "allow"}"#);
+    world.up(&with_bob("opencode", "permission_mode = 'acceptEdits'"));
+    world.await_state("bob", "idle");
+    let files = walkdir::WalkDir::new(world.root().join("run")).into_iter().flatten();
+    let socket =
+        files.map(|it| it.into_path()).find(|it| it.extension() == Some("oc".as_ref())).unwrap();
+    fs::remove_file(&socket).unwrap();
+    until_true("the socket to be back", || socket.exists());
+    let program = world.processes().into_iter().find(|it| it.command.contains(".bin/opencode"));
+    signal(&program.unwrap().pid.into(), Signal::SIGUSR2);
+    world.await_state("bob", "starting");
+    tell(&world, "ORDER");
+    assert_has(
+        world.await_state("bob", "waiting")["reason"].as_str().unwrap(),
+        &["external_directory"],
+    );
+    assert!(!outside.exists());
+}
+
+#[test]
+fn a_member_spawns_no_other_kind_of_agent() {
+    let world = world();
+    world.agents(ok);
+    world.up(&sleepers(&["lead"]));
+    world.assert_refused("spawn w --agent codex --as lead", &["lead cannot use `--agent codex`"]);
+}
+
+#[test]
+fn flags_and_settings_that_would_loosen_a_member_are_refused() {
+    let world = world();
+    world.agents(ok);
+    for (agent, word, flag) in [
+        ("gemini", "--allowedTools=run_shell_command", "--allowed-tools"),
+        ("gemini", "--policy", "--policy"),
+        ("gemini", "-dy", "-y"),
+        ("codex", "-sdanger-full-access", "-s"),
+        ("opencode", "--port=1", "--port"),
+    ] {
+        world.write("paneteam.toml", with_bob(agent, &format!("args = ['{word}']")));
+        world.assert_refused("up -d", &[&format!("with {flag}")]);
+    }
+    world.write("paneteam.toml", with_bob("gemini", ""));
+    for key in [r#""enabled": false"#, r#""disabled": ["paneteam"]"#] {
+        world.write(".gemini/settings.json", format!("// Mine\n{{\"hooksConfig\": {{{key}}}}}"));
+        world.assert_refused("up -d", &["turns off the hooks"]);
+    }
+}
+
+#[test]
+fn what_gemini_makes_in_its_home_goes_to_the_users() {
+    let (world, _model) = bob("gemini", "", ok);
+    let (own, made) =
+        (world.home().join(".gemini"), world.state_dir().join("members/bob/gemini/.gemini"));
+    world.write(made.join("gemini-credentials.json"), "login");
+    until_true("the login to be saved", || own.join("gemini-credentials.json").exists());
+    world.write(made.join("notes/new"), "new");
+    world.write(made.join("notes/both"), "made");
+    world.write(own.join("notes/both"), "own");
+    world.run("rm --force").ok();
+    let kept = ["gemini-credentials.json", "notes/new", "notes/both"]
+        .map(|it| fs::read_to_string(own.join(it)).unwrap());
+    assert_eq!(kept, ["login", "new", "own"]);
+}
+
+#[test]
+fn geminis_subagent_is_not_given_its_mail() {
+    let sent = Latch::new();
+    let (world, model) = bob("gemini", "permission_mode = 'bypassPermissions'", {
+        let sent = sent.clone();
+        move |request| match (
+            request.all_text().contains("You are bob"),
+            request.results.is_empty(),
+        ) {
+            (true, true) => {
+                Reply::tool("invoke_agent", json!({ "agent_name": "generalist", "prompt": "DIG" }))
+            }
+            (true, false) => ok(request),
+            (false, true) => {
+                sent.wait();
+                shell("true")
+            }
+            (false, false) => {
+                Reply::tool("complete_task", json!({ "result": { "response": "Dug." } }))
+            }
+        }
+    });
+    tell(&world, "Go");
+    heard(&model, "DIG");
+    tell(&world, "WALRUS");
+    sent.open();
+    assert_has(&heard(&model, "WALRUS").all_text(), &["You are bob", "Dug."]);
+}
