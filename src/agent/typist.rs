@@ -158,7 +158,7 @@ fn ends_with_line(screen: &str, line: &str, prompt: &str) -> bool {
     let height = prompt.trim().lines().count();
     let (line, prompt, mut rest) = (letters(line), letters(prompt), letters(screen));
     for row in screen.trim_end().lines().rev().take(height.max(1)).map(letters) {
-        if rest.ends_with(&line) {
+        if !row.is_empty() && rest.ends_with(&line) {
             return true;
         }
         if !prompt.contains(&row) {
@@ -176,7 +176,7 @@ mod tests {
     use super::*;
     use crate::model::properties::seeded;
 
-    const LINE: &str = "You have mail.";
+    const LINE: &str = "You have mail";
 
     proptest! {
         #![proptest_config(seeded())]
