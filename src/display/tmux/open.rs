@@ -23,6 +23,9 @@ const UNSEEN_SIZE: (u16, u16) = (200, 50);
 /// What a new window is called until its pane is marked, since its id is not known yet.
 const NEWBORN: &str = "paneteam-new";
 
+/// A member, and the program for its pane.
+type Start<'a> = (&'a MemberName, &'a Vec<String>);
+
 /// The size of the windows of a session that this process would create.
 pub fn new_size() -> Size {
     let (columns, lines) = crate::os::terminal::size().unwrap_or(UNSEEN_SIZE);
@@ -49,19 +52,13 @@ impl Tmux {
         }
         let (mut new, mut note) = (Vec::new(), None);
         let old_session = found.iter().find(|pane| pane.in_our_session);
-        let session = match (old_session, missing.first()) {
-            (Some(pane), _) => pane.session.clone(),
-            (None, Some(&first)) => self.new_session(team, first, &mut new, &mut note)?,
-            (None, None) => String::new(),
+        let printed = if old_session.is_none() && !missing.is_empty() {
+            self.run(commands)?;
+            self.new_session(team, &missing, &mut new, &mut note)?
+        } else {
+            commands.extend(self.add_windows(old_session.map_or("", |it| &it.session), &missing));
+            self.run(commands)?
         };
-        let window = NewWindow::new().detached().window_name(NEWBORN).print();
-        let window = window.target_window(format!("{session}:")).format(row(&["pane_id"]));
-        for (member, start) in &missing[new.len()..] {
-            commands.push(starting(window.clone().build(), start));
-            commands.extend(self.mark(&session, member));
-        }
-        commands.extend([list_panes(), list_hooks()]);
-        let printed = self.run(commands)?;
         new.extend(rows(&printed).into_iter().map(|[pane]| pane));
 
         let (panes, mut commands) = (self.panes_in(&printed), Vec::new());
@@ -88,6 +85,19 @@ impl Tmux {
         if self.can_be_native() { iterm2::window_size() } else { new_size() }
     }
 
+    /// A window for each of `starts`, and then a look at the server.
+    fn add_windows<'a>(&self, session: &str, starts: &[Start<'a>]) -> Vec<TmuxCommand<'a>> {
+        let window = NewWindow::new().detached().window_name(NEWBORN).print();
+        let window = window.target_window(format!("{session}:")).format(row(&["pane_id"]));
+        let mut commands = Vec::new();
+        for (member, start) in starts {
+            commands.push(starting(window.clone().build(), start));
+            commands.extend(self.mark(session, member));
+        }
+        commands.extend([list_panes(), list_hooks()]);
+        commands
+    }
+
     /// For the same call as makes the pane, since its runner may end at once. A killed runner leaves
     /// its pane, so that the next one can start in the same place.
     fn mark(&self, session: &str, member: &MemberName) -> Vec<TmuxCommand<'static>> {
@@ -99,16 +109,17 @@ impl Tmux {
         marks.into_iter().chain([words(&["rename-window", "-t", &window, "team"])]).collect()
     }
 
-    /// Creates the session around `start`, under the first name that no session has.
+    /// Creates the session with all its panes, under the first name that no session has. Returns
+    /// what tmux has printed.
     fn new_session(
         &mut self,
         team: &TeamName,
-        (member, start): (&MemberName, &Vec<String>),
+        starts: &[Start<'_>],
         new: &mut Vec<String>,
         note: &mut Option<String>,
     ) -> Result<String> {
         let Size { width, height } = self.first_size();
-        let mut name = team.clone();
+        let (mut name, (member, start)) = (team.clone(), starts[0]);
         for attempt in 2.. {
             let target = format!("={name}:");
             let create = NewSession::new()
@@ -118,7 +129,7 @@ impl Tmux {
                 .width(width)
                 .height(height)
                 .print()
-                .format(row(&["session_id", "pane_id", "exit-unattached", "socket_path"]));
+                .format(row(&["pane_id", "exit-unattached", "socket_path"]));
             // In the same call, or a user's setting ends the session or the server at once.
             let mut commands = vec![
                 starting(create.build(), start),
@@ -129,6 +140,7 @@ impl Tmux {
             commands.extend(self.mark(&format!("={name}"), member));
             let looks = looks::session_options(team).into_iter();
             commands.extend(looks.map(|(name, value)| set(SetOption::new(), &target, name, value)));
+            commands.extend(self.add_windows(&format!("={name}"), &starts[1..]));
             match self.run(commands) {
                 Err(error) if error.downcast_ref().is_some_and(Failed::is_duplicate_session) => {
                     name = team.numbered(attempt)
@@ -136,12 +148,13 @@ impl Tmux {
                 Err(error)
                     if attempt < 4 && error.downcast_ref().is_some_and(Failed::is_no_server) => {}
                 printed => {
-                    let [session, pane, exited_unattached, socket] =
-                        rows(&printed?).pop().context("tmux made no session")?;
+                    let printed = printed?;
+                    let [pane, exited_unattached, socket] =
+                        rows(&printed).pop().context("tmux made no session")?;
                     *note = (exited_unattached == "1").then(|| "turned off exit-unattached on this tmux server, so that the team outlives a detach".to_owned());
                     self.socket = Some(socket.into());
                     new.push(pane);
-                    return Ok(session);
+                    return Ok(printed);
                 }
             }
         }
