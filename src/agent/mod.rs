@@ -38,6 +38,9 @@ use crate::os::Environment;
 /// A start that takes longer than this is held up by a dialog that we did not foresee.
 const LONGEST_START: Duration = Duration::from_secs(30);
 
+/// Likewise, for the agents that take many seconds on a busy machine, or a minute with no network.
+const SLOWEST_START: Duration = Duration::from_secs(120);
+
 /// What one start of a member's program is made from.
 #[derive(Clone)]
 pub struct Setup<'a> {
@@ -100,9 +103,9 @@ impl Activity {
         }
     }
 
-    /// For an agent that has not reached its prompt.
-    fn starting(title: &str, launched: Instant) -> Self {
-        match launched.elapsed() < LONGEST_START {
+    /// For an agent that has not reached its prompt, and should have by the time that is `due`.
+    fn starting(title: &str, due: Instant) -> Self {
+        match Instant::now() < due {
             true => Self { state: State::Starting, ..Self::default() },
             false => Self::waiting(Need::Dialog, format!("{title} has not reached its prompt")),
         }

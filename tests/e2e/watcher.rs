@@ -15,8 +15,10 @@ fn assert_all_arrives(world: &World, word: &str) {
     world
         .shell(&format!("paneteam send lead {word} && paneteam task add {word} --owner tests"))
         .ok();
-    world.await_screen("lead", &format!("  {word}"));
-    world.await_screen("lead", &format!("({word})."));
+    // Not by the test's own tmux, which takes another socket than one that is root in a namespace.
+    for text in [format!("  {word}"), format!("({word}).")] {
+        until_true(&text, || world.run("peek lead").ok().contains(&text));
+    }
 }
 
 fn await_finding(world: &World, cause: &str) {

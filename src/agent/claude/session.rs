@@ -184,7 +184,9 @@ impl Adapter for Session {
             Stage::Launched { question: Some(question), .. } => {
                 Activity::waiting(Need::Dialog, question)
             }
-            Stage::Launched { since, .. } => Activity::starting("Claude Code", since),
+            Stage::Launched { since, .. } => {
+                Activity::starting("Claude Code", since + LONGEST_START)
+            }
             Stage::Settling { .. } => Activity { state: State::Starting, ..Activity::default() },
         };
         let route = matches!(self.stage, Stage::Ready).then(|| self.route.name());

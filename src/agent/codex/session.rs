@@ -162,9 +162,11 @@ impl Adapter for Session {
                 Need::Limit,
                 format!("Codex is not logged in; {}, or in its pane", PROFILE.login),
             )),
-            false => {
-                self.thread.id.is_none().then(|| Activity::starting(PROFILE.title, self.launched))
-            }
+            false => self
+                .thread
+                .id
+                .is_none()
+                .then(|| Activity::starting(PROFILE.title, self.launched + LONGEST_START)),
         };
         let (mut activity, reports) = self.turns.report("app server", hindrance);
         if activity.state == State::Idle {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::PROFILE;
 use crate::agent::typist::Typist;
-use crate::agent::{Activity, Host};
+use crate::agent::{Activity, Host, SLOWEST_START};
 use crate::model::{Need, permission, text};
 
 /// The empty input box, which shows a hint, and the footer below it. It has `*` in yolo mode, and
@@ -105,7 +105,7 @@ impl Lookout {
                 Need::Dialog,
                 "Gemini CLI has not loaded the team's tools and hooks; in its pane, trust the folder with /permissions, or see /extensions",
             )),
-            _ => Some(Activity::starting(PROFILE.title, self.launched)),
+            _ => Some(Activity::starting(PROFILE.title, self.launched + SLOWEST_START)),
         }
     }
 }

@@ -18,7 +18,9 @@ use crate::agent::feed::{Feed, Post, line_writer};
 use crate::agent::framing::frame;
 use crate::agent::guard::Guard;
 use crate::agent::turns::{News, Turns};
-use crate::agent::{Activity, Adapter, Host, LONGEST_START, Report, Setup, invocation, json};
+use crate::agent::{
+    Activity, Adapter, Host, LONGEST_START, Report, SLOWEST_START, Setup, invocation, json,
+};
 use crate::model::{Message, MessageId};
 use crate::os::{files, paths};
 
@@ -203,8 +205,8 @@ impl Adapter for Session {
         if self.stage != Stage::Ready && self.next_look <= Instant::now() {
             self.look(host);
         }
-        let hindrance =
-            (self.stage != Stage::Ready).then(|| Activity::starting(PROFILE.title, self.launched));
+        let hindrance = (self.stage != Stage::Ready)
+            .then(|| Activity::starting(PROFILE.title, self.launched + SLOWEST_START));
         self.turns.report("plugin", hindrance)
     }
 

@@ -19,6 +19,8 @@ fn it_works_in_a_pane_of_five_rows(agent: &str) {
     let world = world();
     let model = world.agents(ok);
     world.write("paneteam.toml", with_bob(agent, &sleepers(&["a", "b", "c"])));
+    // With a new ncurses, tmux 3.2a crashes when any program colours the cursor, as OpenCode does.
+    world.write(world.home().join(".tmux.conf"), "set -ga terminal-overrides ',*:Cs@:Cr@'\n");
     let _terminal = world.terminal(80, 24, &["paneteam", "up"]);
     until_true("the team to be up", || world.run("status").stdout.contains("idle"));
     let size =
@@ -30,7 +32,7 @@ fn it_works_in_a_pane_of_five_rows(agent: &str) {
     }
     assert_eq!(model.requests().len(), 2);
 
-    world.tmux(&["resize-pane", "-t", &world.pane("bob"), "-y", "4"]).ok();
+    world.tmux(&["resize-pane", "-t", &world.pane("bob"), "-U", "1"]).ok();
     if agent == "gemini" {
         until_true("its input to be gone", || !world.screen(world.pane("bob")).contains("@path"));
         tell(&world, "third");
