@@ -46,6 +46,10 @@ fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
         "gemini" => ("BTab", "plan Shift"),
         _ => ("Tab", "Plan"),
     };
+    if agent == "gemini" {
+        // Until its last hook has returned, that key skips the mode.
+        world.await_screen("bob", "Shift+Tab to plan");
+    }
     world.press("bob", &[key]);
     world.await_screen("bob", shown);
     assert_eq!(spawn("strict"), "plan");
