@@ -31,6 +31,11 @@ impl Worker {
                 break;
             }
             let note = self.team.ready_worktree(foreseen)?;
+            // A command goes from task to task, and may have been given a worktree during the last.
+            if agent == AgentKind::Exec && !self.is_settled_in() {
+                self.store().ring(&self.spec.name);
+                break;
+            }
             let claimed = self.change(|team, summary, _, change| {
                 let has_mail = agent.is_ai() && team.store.unread_count(summary, &team.caller)? > 0;
                 let is_free = !has_mail && !summary.member(&team.caller).is_held_back();

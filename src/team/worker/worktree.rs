@@ -21,8 +21,18 @@ impl Worker {
         team.mend_worktree()?;
         self.spec.folder = team.workplace(member);
         outfit.env.set("PWD", &self.spec.folder);
-        let is_due = team.set_up_mark(name).is_some_and(|mark| !mark.exists());
-        Ok(is_due && team.spec().rules.worktrees.setup.is_some())
+        Ok(!self.is_settled_in())
+    }
+
+    /// Whether its next program would start in the right folder, with that set up.
+    pub(super) fn is_settled_in(&self) -> bool {
+        let (team, name) = (&self.team, &self.spec.name);
+        let member = team.spec().find(name).filter(|it| team.has_worktree(it));
+        member.is_none_or(|member| {
+            let is_set_up = || team.set_up_mark(name).is_some_and(|mark| mark.exists());
+            team.workplace(member) == self.spec.folder
+                && (team.spec().rules.worktrees.setup.is_none() || is_set_up())
+        })
     }
 
     /// A member that was cut off in its work finds its files as it left them.

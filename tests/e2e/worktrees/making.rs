@@ -90,12 +90,19 @@ fn a_worktree_deleted_by_hand_comes_back_with_its_commits_and_what_was_staged() 
 
 #[test]
 fn the_first_spawned_worktree_moves_an_exec_member_to_the_teams_code() {
-    let world = started(&(sleepers(&["lead"]) + &exec("tests", "cat a.txt; touch litter")));
+    let script = "until test -e $HOME/go; do sleep 0.02; done; cat a.txt; test $PANETEAM_TASK = 1 || touch litter";
+    let world = started(&(sleepers(&["lead"]) + &exec("tests", script)));
+    world.run("task add Before --owner tests").ok();
+    world.await_state("tests", "working");
     world.run("spawn api --worktree -- sleep 9999").ok();
     world.deliver("api", "a.txt", "two").ok();
-    world.run("task add Test --owner tests").ok();
+    world.run("task add After --owner tests").ok();
+    world.write(world.home().join("go"), "");
     world.finish();
-    assert_eq!(world.task(2)["metadata"]["paneteam"]["result"], "two");
+    assert_eq!(
+        [1, 3].map(|id| world.task(id)["metadata"]["paneteam"]["result"].clone()),
+        ["one", "two"]
+    );
     assert_eq!(world.shell("git status --short").ok(), "");
 }
 

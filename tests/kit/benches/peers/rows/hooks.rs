@@ -5,7 +5,7 @@ use std::fs::File;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use testkit::{Latch, Reply, World};
+use testkit::World;
 
 use crate::contenders::{command, greet, up_claudes, world};
 use crate::sampling::{Side, attempt, let_settle, medians, timed};
@@ -30,8 +30,12 @@ pub fn measure() -> Vec<Line> {
 
 /// Two members, `m0` and `m1`, whose turns never end.
 fn busy_team() -> World {
-    let (world, never) = (world(), Latch::new());
-    let model = world.claude(move |_| (never.wait(), Reply::text("ok")).1);
+    let world = world();
+    let model = world.claude(|_| {
+        loop {
+            std::thread::park();
+        }
+    });
     up_claudes(&world, 2);
     for member in 0..2 {
         greet(&model, member, |text| world.paneteam(&["send", &format!("m{member}"), text]));

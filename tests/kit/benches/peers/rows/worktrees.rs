@@ -23,7 +23,7 @@ fn repository() -> World {
             format!("// File {n}\n").repeat(n % 200),
         );
     }
-    let commit = "git init -q && git add . && git -c user.name=B -c user.email=b@localhost commit -qm All && git gc -q";
+    let commit = "git init -q && git add . && git -c gc.auto=0 -c user.name=B -c user.email=b@localhost commit -qm All && git gc -q";
     Run::of(world.command("sh").args(["-c", commit])).ok();
     world
 }
