@@ -17,8 +17,13 @@ impl Team {
         repo.is_some_and(|repo| repo.is_for(member) && repo.places.contains(&member.name))
     }
 
+    /// The caller, if it is a member with a worktree of its own.
+    pub(in crate::team) fn caller_with_worktree(&self) -> Option<&MemberSpec> {
+        self.spec().find(&self.caller).filter(|it| self.has_worktree(it))
+    }
+
     pub(in crate::team) fn own_worktree(&self) -> Option<PathBuf> {
-        let member = self.spec().find(&self.caller).filter(|it| self.has_worktree(it))?;
+        let member = self.caller_with_worktree()?;
         Some(self.record().repo.as_ref()?.worktree(&member.name))
     }
 

@@ -37,8 +37,7 @@ impl Team {
     }
 
     fn own_site(&self) -> Result<Option<(Site<'_>, &MemberSpec)>> {
-        let member = self.spec().find(&self.caller).filter(|member| self.has_worktree(member));
-        member.map_or(Ok(None), |member| Ok(self.site()?.zip(Some(member))))
+        self.caller_with_worktree().map_or(Ok(None), |member| Ok(self.site()?.zip(Some(member))))
     }
 }
 

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::Worker;
 use crate::model::{AgentKind, Assignment, Board, MemberName, Refusal, Task, TaskId, TaskStatus};
-use crate::store::Change;
+use crate::store::{Change, Summary};
 use crate::team::tasks::assignment;
 use crate::team::{Team, notices};
 
@@ -24,10 +24,7 @@ impl Worker {
         while let Some(foreseen) = next(self.board(), &self.spec.name) {
             // Before the claim, so that no crash leaves the member with a task and without the work
             // that it waited for. Not under the hands of one that is about to act on its mail.
-            let is_busy = self.is_held_back()
-                || (agent.is_ai()
-                    && self.store().unread_count(&self.summary, &self.spec.name)? > 0);
-            if is_busy {
+            if !self.team.is_free(agent, &self.summary)? {
                 break;
             }
             let note = self.team.ready_worktree(foreseen)?;
@@ -37,8 +34,7 @@ impl Worker {
                 break;
             }
             let claimed = self.change(|team, summary, _, change| {
-                let has_mail = agent.is_ai() && team.store.unread_count(summary, &team.caller)? > 0;
-                let is_free = !has_mail && !summary.member(&team.caller).is_held_back();
+                let is_free = team.is_free(agent, summary)?;
                 let board = &mut summary.board;
                 let Some(id) = next(board, &team.caller).filter(|_| is_free) else {
                     return Ok(Some(None));
@@ -100,6 +96,12 @@ impl Worker {
 }
 
 impl Team {
+    /// Whether the caller may be handed a task: it is not held back, and has no mail to act on first.
+    fn is_free(&self, agent: AgentKind, summary: &Summary) -> Result<bool> {
+        let has_mail = agent.is_ai() && self.store.unread_count(summary, &self.caller)? > 0;
+        Ok(!has_mail && !summary.member(&self.caller).is_held_back())
+    }
+
     /// Whether the files of a task or its blockers say otherwise than the board, because another
     /// program has written them. The board is corrected.
     fn is_outdated(&self, change: &mut Change<'_>, board: &mut Board, id: TaskId) -> Result<bool> {

@@ -14,8 +14,8 @@ impl Worker {
     /// Returns whether the team's set-up command has yet to succeed there.
     pub fn settle_in(&mut self, outfit: &mut Outfit) -> Result<bool> {
         self.team.store.refresh()?;
-        let (team, name) = (&self.team, &self.spec.name);
-        let Some(member) = team.spec().find(name).filter(|it| team.has_worktree(it)) else {
+        let team = &self.team;
+        let Some(member) = team.caller_with_worktree() else {
             return Ok(false);
         };
         team.mend_worktree()?;
@@ -27,8 +27,7 @@ impl Worker {
     /// Whether its next program would start in the right folder, with that set up.
     pub(super) fn is_settled_in(&self) -> bool {
         let (team, name) = (&self.team, &self.spec.name);
-        let member = team.spec().find(name).filter(|it| team.has_worktree(it));
-        member.is_none_or(|member| {
+        team.caller_with_worktree().is_none_or(|member| {
             let is_set_up = || team.set_up_mark(name).is_some_and(|mark| mark.exists());
             team.workplace(member) == self.spec.folder
                 && (team.spec().rules.worktrees.setup.is_none() || is_set_up())
