@@ -44,11 +44,19 @@ pub fn connect(kind: DisplayKind, env: Environment, home: &Home<'_>) -> Result<D
     })
 }
 
-/// Refuses a display that plainly is not there.
+/// Refuses a display that is not installed. Runs no program.
+pub fn find(kind: DisplayKind, env: &Environment) -> Result<()> {
+    match kind {
+        DisplayKind::Tmux => Tmux::find(env.clone()).map(drop),
+        DisplayKind::Iterm2 => Osascript::find(env.clone()).map(drop),
+    }
+}
+
+/// Also refuses one that is too old, which [`Backend::open`] would do only when its turn came.
 pub fn check(kind: DisplayKind, env: &Environment) -> Result<()> {
     match kind {
         DisplayKind::Tmux => examine(kind, env).map(drop),
-        DisplayKind::Iterm2 => Osascript::find(env.clone()).map(drop),
+        DisplayKind::Iterm2 => find(kind, env),
     }
 }
 

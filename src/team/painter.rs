@@ -10,7 +10,7 @@ use super::environment::Context;
 use super::sight::urgency;
 use super::{Relation, Reviver, Team};
 use crate::display::{Canvas, Controls, Figure, Scene, Seating};
-use crate::model::{Event, MemberName, TaskId, TeamSpec, text};
+use crate::model::{Event, Layout, MemberName, TaskId, text};
 use crate::os::files;
 use crate::store::{Store, Summary};
 
@@ -21,8 +21,17 @@ pub struct Painter {
     /// Of the tasks that are shown.
     subjects: HashMap<TaskId, String>,
     canvas: Option<Box<dyn Canvas>>,
-    /// The team and its runners' panes, when it was last tiled.
-    tiled: Option<(TeamSpec, Vec<Option<String>>)>,
+    /// How it was when it was last tiled.
+    tiled: Option<Placement>,
+}
+
+/// All that tiling depends on. A member that has no pane yet is no part of it, so that the painter
+/// keeps out of the way of whoever is opening that pane.
+#[derive(PartialEq)]
+struct Placement {
+    layout: Layout,
+    lead: MemberName,
+    panes: Vec<(MemberName, String)>,
 }
 
 impl Painter {
@@ -30,8 +39,7 @@ impl Painter {
         let team = Team { store: store.clone(), caller: me.clone(), relation: Relation::Runner };
         files::open(&team.panes_bell())?;
         let (context, summary) = (reviver.context.clone(), store.peek_summary()?);
-        let (subjects, canvas) = Default::default();
-        Ok(Self { team, context, summary, subjects, canvas, tiled: None })
+        Ok(Self { team, context, summary, subjects: HashMap::new(), canvas: None, tiled: None })
     }
 
     /// A file that changes when the display has changed a window.
@@ -41,15 +49,14 @@ impl Painter {
 
     /// Tells the display whatever has changed. After an error, the next call starts from scratch.
     pub fn refresh(&mut self) -> Result<()> {
-        self.try_refresh().inspect_err(|_| (self.tiled, self.canvas) = Default::default())
+        self.try_refresh().inspect_err(|_| (self.tiled, self.canvas) = (None, None))
     }
 
     fn try_refresh(&mut self) -> Result<()> {
         self.team.store.refresh()?;
-        let (scene, panes) = self.look()?;
+        let (scene, placement) = self.look()?;
         let (bell, team) = (self.bell(), &self.team);
-        let is_tiled = self.tiled.as_ref().is_some_and(|it| it.0 == *team.spec() && it.1 == panes);
-        if team.answer_bell()? || !is_tiled {
+        if team.answer_bell()? || self.tiled.as_ref() != Some(&placement) {
             team.with_panes(|| {
                 // Whoever had the lock may have changed the layout.
                 let store = team.store.reopen()?;
@@ -57,7 +64,7 @@ impl Painter {
                 let display = team.display_from(self.context.env.clone())?;
                 self.canvas.get_or_insert_with(|| display.canvas()).tile(&seating)
             })?;
-            self.tiled = Some((team.spec().clone(), panes));
+            self.tiled = Some(placement);
         }
         let keys = &team.spec().rules.keys;
         let controls = Controls {
@@ -65,11 +72,14 @@ impl Painter {
             keys,
             dashboard: team.dashboard_command(&self.context.paneteam),
         };
-        self.canvas.iter_mut().try_for_each(|it| it.paint(team.spec(), &scene, &controls))
+        match &mut self.canvas {
+            Some(canvas) => canvas.paint(team.spec(), &scene, &controls),
+            None => Ok(()),
+        }
     }
 
-    /// What there is to show, and each member's pane. The team lock is held only to read the journal.
-    fn look(&mut self) -> Result<(Scene, Vec<Option<String>>)> {
+    /// What there is to show, and where. The team lock is held only to read the journal.
+    fn look(&mut self) -> Result<(Scene, Placement)> {
         let Self { team, summary, subjects, .. } = self;
         if team.store.has_grown(summary.cursor) {
             team.store.change(|change| {
@@ -92,10 +102,12 @@ impl Painter {
                 (status.state, status.reason, summary.member(name).paused.is_some());
             let pane = status.pane.clone().filter(|_| is_alive);
             figures.push(Figure { name: name.clone(), pane, state, reason, paused, task });
-            panes.push(status.pane);
+            panes.extend(status.pane.map(|pane| (name.clone(), pane)));
         }
         needy.sort_by_key(|(urgency, _)| *urgency);
         let needy = needy.into_iter().map(|(_, name)| name.clone()).collect();
-        Ok((Scene { figures, tasks: summary.board.counts(), needy }, panes))
+        let (layout, lead) = (team.spec().layout.clone(), team.spec().lead().clone());
+        let scene = Scene { figures, tasks: summary.board.counts(), needy };
+        Ok((scene, Placement { layout, lead, panes }))
     }
 }

@@ -14,17 +14,27 @@ use crate::model::{DisplayKind, Layout, refuse};
 use crate::os::{Environment, files, paths};
 use crate::store::Record;
 
-/// The display for a team in `folder`. One that is asked for has to be there.
+/// The display for a team in `folder`. One that is asked for has to be there, and new enough.
 pub(super) fn choose_display(
     request: &Request,
     folder: &Path,
     env: &Environment,
 ) -> Result<DisplayKind> {
+    let kind = find_display(request, folder, env)?;
+    display::check(kind, env).map(|()| kind)
+}
+
+/// [`choose_display`], without the milliseconds that it takes to ask for a version.
+pub(super) fn find_display(
+    request: &Request,
+    folder: &Path,
+    env: &Environment,
+) -> Result<DisplayKind> {
     let (kind, setting) = wanted_display(request, folder, env);
-    let checked = display::check(kind, env).map(|()| kind);
+    let found = display::find(kind, env).map(|()| kind);
     match setting {
-        Some(setting) => checked.context(setting),
-        None => checked,
+        Some(setting) => found.context(setting),
+        None => found,
     }
 }
 

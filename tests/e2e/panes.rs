@@ -1,6 +1,6 @@
 //! Placing panes, and living with the user's own tmux.
 
-use testkit::World;
+use testkit::{Run, World};
 
 use crate::support::*;
 
@@ -133,4 +133,41 @@ fn closed_panes_come_back_in_their_places() {
     assert_has(&world.run("up -d").ok(), &["started lead, a, c, d"]);
     assert_eq!(panes(&world), before);
     assert_eq!(world.member("b")["pid"], kept);
+}
+
+#[test]
+fn a_new_team_and_a_newcomer_start_in_the_first_call_of_tmux_whatever_their_paths() {
+    let world = world();
+    let (tmux, calls) = (world.tmux_command(), world.root().join("calls"));
+    let log = format!("echo \"$PPID $*\" | tr -d '\\n' >>{0}; echo >>{0}", calls.display());
+    world.script("tmux", format!("{log}\nexec {} \"$@\"", tmux.get_program().display()));
+    let state = world.root().join("it's \"~$HOME\" %if #{pid} \\\n # {;");
+    let first_call = |args: &[&str]| {
+        let mut shell = world.command("sh");
+        shell.args(["-c", r#"echo $$; exec paneteam "$@""#, "sh"]).args(args);
+        let printed = Run::of(shell.env("XDG_STATE_HOME", &state)).ok();
+        let caller = format!("{} ", printed.lines().next().unwrap());
+        let calls = std::fs::read_to_string(&calls).unwrap();
+        calls.lines().find(|call| call.starts_with(&caller)).unwrap().to_owned()
+    };
+    world.write("paneteam.toml", sleepers(&["lead", "ab"]));
+    first_call(&["up", "-d"]);
+    assert_has(&first_call(&["spawn", "a", "--", "sleep", "9999"]), &["new-window"]);
+    let calls = std::fs::read_to_string(&calls).unwrap();
+    assert_eq!(calls.lines().filter(|call| call.contains("new-window")).count(), 2, "{calls}");
+    assert_eq!(names(&world), ["lead", "ab", "a"]);
+    assert_eq!(world.count("sleep 9999"), 3);
+}
+
+#[test]
+fn a_newcomer_joins_the_teams_session_and_not_one_that_has_taken_its_name() {
+    let world = running(&sleepers(&["lead"]));
+    world.tmux(&["rename-session", "-t", "=project", "renamed"]).ok();
+    world.run("spawn a -- sleep 9999").ok();
+    world.tmux(&["new-session", "-d", "-s", "project", "sleep", "7777"]).ok();
+    world.run("spawn b -- sleep 9999").ok();
+    assert_eq!(
+        world.tmux(&["list-panes", "-a", "-F", "#{session_name}/#{@paneteam_member}"]).ok(),
+        "project/\nrenamed/lead\nrenamed/a\nrenamed/b"
+    );
 }

@@ -14,9 +14,11 @@ mod native;
 mod open;
 mod panes;
 mod run;
+mod session;
 mod survey;
 mod tiling;
 mod typing;
+mod version;
 mod windows;
 
 use std::path::{Path, PathBuf};
@@ -26,7 +28,7 @@ use anyhow::Result;
 use nix::sys::signal::Signal;
 use tmux_interface::KillPane;
 
-pub use open::new_size;
+pub use session::new_size;
 
 use crate::display::Home;
 use crate::model::refuse;
@@ -56,7 +58,7 @@ impl Tmux {
     /// `env` is what a server started from here inherits.
     pub fn find(env: Environment) -> Result<Self> {
         let Some(program) = env.find("tmux", Path::new(".")) else {
-            refuse!("tmux is not installed, or is not on PATH"; "{}", run::INSTALL);
+            refuse!("tmux is not installed, or is not on PATH"; "{}", version::INSTALL);
         };
         Ok(Self { program, env, socket: None, dir: PathBuf::new(), run: String::new() })
     }

@@ -8,13 +8,8 @@ use anyhow::Result;
 use tmux_interface::{SetOption, TmuxCommand};
 
 use super::Tmux;
-use crate::model::{refuse, text};
 use crate::os::command::answer_within;
 use crate::os::files::At;
-
-pub const INSTALL: &str =
-    "install tmux 3.2 or later, such as with `apt install tmux` or `brew install tmux`";
-const OLDEST: [u32; 3] = [3, 2, 0];
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const SILENCE: &str = "the server does not answer";
@@ -89,21 +84,21 @@ pub fn breath() -> TmuxCommand<'static> {
     TmuxCommand::new()
 }
 
-pub fn shell_word(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
+/// The commands as one argument, for a command that runs others.
+pub fn script(commands: &[TmuxCommand<'_>]) -> String {
+    let line = |command: &TmuxCommand<'_>| {
+        Vec::from_iter(command.to_vec().iter().map(|word| quote(word))).join(" ")
+    };
+    Vec::from_iter(commands.iter().map(line)).join(" ; ")
+}
+
+/// One word for tmux's own parser, which is not a shell's and so not `shlex`'s: it gives a meaning
+/// to a bare `%`, and drops a comment after a line break even within quotes.
+fn quote(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''").replace('\n', r#"'"\n"'"#))
 }
 
 impl Tmux {
-    /// Returns the version, such as "tmux 3.3a".
-    pub fn check_version(&self) -> Result<String> {
-        let output = self.env.command(&self.program).arg("-V").output().at("run", &self.program)?;
-        let version = String::from_utf8_lossy(&output.stdout);
-        if is_too_old(&version) {
-            refuse!("{} is too old", version.trim(); "{INSTALL}");
-        }
-        Ok(version.trim().to_owned())
-    }
-
     /// Runs the commands in order, in as few calls as they fit, and returns what they printed.
     /// tmux stops at the first error, and undoes nothing.
     pub(super) fn run(&self, commands: Vec<TmuxCommand<'_>>) -> Result<String> {
@@ -176,31 +171,9 @@ fn batches(commands: &[TmuxCommand<'_>]) -> Vec<Vec<String>> {
     batches
 }
 
-/// A version that is not a number, such as `master`, is taken to be new.
-fn is_too_old(version: &str) -> bool {
-    text::version(version).is_some_and(|found| found < OLDEST)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn versions() {
-        for old in ["tmux 1.8", "tmux 2.9a", "tmux 3.1c", "tmux next-3.1"] {
-            assert!(is_too_old(old), "{old}");
-        }
-        for new in [
-            "tmux 3.2",
-            "tmux 3.2a",
-            "tmux 3.10",
-            "tmux next-3.7",
-            "tmux master",
-            "tmux openbsd-7.4",
-        ] {
-            assert!(!is_too_old(new), "{new}");
-        }
-    }
 
     #[test]
     fn a_long_batch_is_split_between_commands_and_semicolons_are_escaped() {
@@ -232,11 +205,6 @@ mod properties {
             let printed = |(fields, noise): &([String; 3], String)| format!("{noise}\n{ROW_MARK}\t{}\n", fields.join("\t"));
             let found = rows::<3>(&lines.iter().map(printed).collect::<String>());
             prop_assert_eq!(found, Vec::from_iter(lines.into_iter().map(|(fields, _)| fields)));
-        }
-
-        #[test]
-        fn a_version_is_compared_by_its_numbers(start in "(next-)?", major in 0..12u32, minor in 0..12u32, end in "[a-c]?(-rc2)?") {
-            prop_assert_eq!(is_too_old(&format!("tmux {start}{major}.{minor}{end}")), (major, minor) < (3, 2));
         }
     }
 }

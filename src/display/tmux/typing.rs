@@ -7,7 +7,7 @@ use tmux_interface::CapturePane;
 
 use super::Tmux;
 use super::clients::Client;
-use super::run::{row, rows, shell_word, words};
+use super::run::{row, rows, script, words};
 use crate::display::keyboard::Keyboard;
 use crate::display::{Glance, Presence, Typed};
 use crate::model::MemberName;
@@ -35,12 +35,12 @@ impl Tmux {
     pub(super) fn type_in(&self, member: &MemberName, typed: Typed) -> Result<bool> {
         let Some(pane) = self.pane_of(member)? else { return Ok(false) };
         Keyboard(self.dir.clone()).note_ours(member)?;
+        let id = &pane.id;
         let keys = match typed {
-            Typed::Line(line) => format!("-l -- {}", shell_word(line)),
-            Typed::Enter => "Enter".to_owned(),
+            Typed::Line(line) => words(&["send-keys", "-t", id, "-l", "--", line]),
+            Typed::Enter => words(&["send-keys", "-t", id, "Enter"]),
         };
-        let (id, done) = (&pane.id, row(&["pane_id"]).replace('\t', r"\t"));
-        let send = format!("send-keys -t {id} {keys} ; display -p -t {id} \"{done}\"");
+        let send = script(&[keys, words(&["display", "-p", "-t", id, &row(&["pane_id"])])]);
         let is_free = "#{?#{||:#{pane_dead},#{pane_in_mode}},0,1}";
         let printed = self.run(vec![
             // Or the keys would go to its neighbours too.

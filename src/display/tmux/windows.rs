@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tmux_interface::{SelectLayout, SetOption, TmuxCommand};
 
-use super::run::{set, shell_word, words};
+use super::run::{set, words};
 use super::{WINDOW_OPTION, looks, native};
 
 /// The layout that a window was given, as we wrote it and as tmux does.
@@ -29,7 +29,10 @@ pub fn dress<'a>(
     bell: &Path,
     global_hooks: &str,
 ) -> Vec<TmuxCommand<'a>> {
-    let ring = format!("exec 2>/dev/null; true >{}; true", shell_word(&bell.to_string_lossy()));
+    let bell = bell.to_string_lossy();
+    // It fails only for a NUL, which no path has.
+    let bell = shlex::try_quote(&bell).unwrap_or_default();
+    let ring = format!("exec 2>/dev/null; true >{bell}; true");
     let options = [(WINDOW_OPTION, run.to_owned()), (RING_OPTION, ring)];
     let options = options.into_iter().chain(looks::window_options());
     let mut commands: Vec<_> =
