@@ -32,12 +32,14 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
             .map(|what| format!("{DIM}{time}{DIM:#} {}", text::line(&what, room)))
             .unwrap_or_default()
     };
+    let mut printer = context.out.printer();
     context.team()?.log(args.follow, |entry| {
-        entry
-            .events
-            .into_iter()
-            .try_for_each(|event| context.out.print(&Line { at: entry.at, event }, plain))
-    })
+        for event in entry.events {
+            printer.print(&Line { at: entry.at, event }, plain)?;
+        }
+        if args.follow { printer.flush() } else { Ok(()) }
+    })?;
+    printer.flush()
 }
 
 /// `None` for bookkeeping, which only `--json` shows.

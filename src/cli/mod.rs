@@ -55,6 +55,8 @@ use crate::os::files;
 use crate::team::{Selector, Team};
 use output::Output;
 
+type Cli = Line<Command>;
+
 /// Runs a team of coding agents side by side in tmux or iTerm2 panes, with shared tasks and instant mail
 #[derive(Parser)]
 #[command(
@@ -65,9 +67,9 @@ use output::Output;
 Try it, with no AI account:  paneteam demo
 Start your own team:         paneteam init && paneteam up --goal \"Add refunds\""
 )]
-struct Cli {
+struct Line<C: Subcommand> {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<C>,
     /// The team [default: $PANETEAM_TEAM, else the team of this folder or a parent]
     #[arg(short, long, global = true, value_name = "NAME", display_order = 100)]
     team: Option<String>,
@@ -141,15 +143,8 @@ enum Command {
     Approve(prompts::Args),
     /// Refuse a member's tool call
     Deny(prompts::Args),
-    /// Send a message, and print its id once it is safely on disk
-    Send(send::Args),
-    /// Say whether a message is queued or delivered
-    Receipt(receipt::Args),
-    /// Print unread mail, and mark it delivered
-    Inbox(inbox::Args),
-    /// Add, list and work on tasks
-    #[command(subcommand)]
-    Task(task::Command),
+    #[command(flatten)]
+    Frequent(Frequent),
     /// Bring the finished work of a team with worktrees into the branch that it started from
     Merge(merge::Args),
     /// List the files that members are editing, or release some
@@ -171,6 +166,24 @@ enum Command {
     #[command(after_help = "Example:  paneteam schema >paneteam.schema.json")]
     Schema,
     #[command(hide = true)]
+    Survey,
+}
+
+// The commands that run for every message, task and hook. Even deferred, all the others would
+// take a tenth of such a call's time to set up.
+#[derive(Subcommand)]
+#[command(defer = true)]
+enum Frequent {
+    /// Send a message, and print its id once it is safely on disk
+    Send(send::Args),
+    /// Say whether a message is queued or delivered
+    Receipt(receipt::Args),
+    /// Print unread mail, and mark it delivered
+    Inbox(inbox::Args),
+    /// Add, list and work on tasks
+    #[command(subcommand)]
+    Task(task::Command),
+    #[command(hide = true)]
     Runner { state_dir: PathBuf, member: MemberName },
     #[command(hide = true)]
     Hook {
@@ -178,8 +191,17 @@ enum Command {
         #[arg(long)]
         listen: bool,
     },
-    #[command(hide = true)]
-    Survey,
+}
+
+impl Cli {
+    fn of_this_process() -> Self {
+        let first = std::env::args_os().nth(1).unwrap_or_default();
+        if !first.to_str().is_some_and(Frequent::has_subcommand) {
+            return Self::parse();
+        }
+        let Line { command, team, acting, json } = Line::<Frequent>::parse();
+        Self { command: command.map(Command::Frequent), team, acting, json }
+    }
 }
 
 /// What every command is given.
@@ -197,7 +219,7 @@ impl Context {
 /// The one place that turns errors into exit codes. A reader that has gone away is no error.
 pub fn main() -> ExitCode {
     completions::answer_shell();
-    let Cli { command, team, acting, json } = Cli::parse();
+    let Cli { command, team, acting, json } = Cli::of_this_process();
     let context = Context { selector: Selector { team, acting }, out: Output { json } };
     dispatch(command, &context).unwrap_or_else(|error| {
         if error
@@ -224,7 +246,6 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
         Command::Lead(args) => lead::run(&args, context)?,
         Command::Pause(args) => pause::pause(&args, context)?,
         Command::Resume(args) => pause::resume(&args, context)?,
-        Command::Receipt(args) => receipt::run(&args, context)?,
         Command::Stop(args) => stop::run(&args, context)?,
         Command::Restart(args) => restart::run(&args, context)?,
         Command::Doctor => return doctor::run(context),
@@ -240,9 +261,7 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
         Command::Prompts => prompts::list(context)?,
         Command::Approve(args) => prompts::decide(&args, true, context)?,
         Command::Deny(args) => prompts::decide(&args, false, context)?,
-        Command::Send(args) => send::run(args, context)?,
-        Command::Inbox(args) => inbox::run(&args, context)?,
-        Command::Task(command) => task::run(command, context)?,
+        Command::Frequent(command) => return dispatch_frequent(command, context),
         Command::Merge(args) => merge::run(&args, context)?,
         Command::Holds(args) => holds::run(&args, context)?,
         Command::Wait(args) => return wait::run(&args, context),
@@ -252,10 +271,20 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
         Command::Completions(args) => completions::run(&args)?,
         Command::Man => man::run()?,
         Command::Schema => schema::run(context)?,
-        Command::Runner { state_dir, member } => crate::runner::run(&state_dir, &member)?,
-        Command::Hook { runner, listen: false } => return crate::hook::answer(&runner),
-        Command::Hook { runner, listen: true } => return crate::hook::listen(&runner),
         Command::Survey => crate::survey::run(&context.team()?)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn dispatch_frequent(command: Frequent, context: &Context) -> Result<ExitCode> {
+    match command {
+        Frequent::Send(args) => send::run(args, context)?,
+        Frequent::Receipt(args) => receipt::run(&args, context)?,
+        Frequent::Inbox(args) => inbox::run(&args, context)?,
+        Frequent::Task(command) => task::run(command, context)?,
+        Frequent::Runner { state_dir, member } => crate::runner::run(&state_dir, &member)?,
+        Frequent::Hook { runner, listen: false } => return crate::hook::answer(&runner),
+        Frequent::Hook { runner, listen: true } => return crate::hook::listen(&runner),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,7 +1,9 @@
 //! Printing: data on standard output, as text or JSON, and remarks on standard error.
 
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, Stdout, Write};
 
+use anstream::adapter::strip_str;
+use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
 use serde::Serialize;
 
@@ -20,16 +22,46 @@ impl Output {
         value: &T,
         plain: impl FnOnce(&T) -> String,
     ) -> Result<()> {
+        let mut printer = self.printer();
+        printer.print(value, plain)?;
+        printer.flush()
+    }
+
+    /// For many values, which it prints in few writes.
+    pub fn printer(&self) -> Printer {
+        let styled = AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+        Printer { json: self.json, styled, out: BufWriter::new(std::io::stdout()) }
+    }
+}
+
+pub struct Printer {
+    json: bool,
+    styled: bool,
+    out: BufWriter<Stdout>,
+}
+
+impl Printer {
+    /// Like [`Output::print`], but sure to show only after [`Self::flush`].
+    pub fn print<T: Serialize + ?Sized>(
+        &mut self,
+        value: &T,
+        plain: impl FnOnce(&T) -> String,
+    ) -> Result<()> {
         if self.json {
-            let mut out = BufWriter::new(std::io::stdout().lock());
-            serde_json::to_writer(&mut out, value).map_err(std::io::Error::from)?;
-            return Ok(out.write_all(b"\n").and_then(|()| out.flush())?);
+            serde_json::to_writer(&mut self.out, value).map_err(std::io::Error::from)?;
+            return Ok(writeln!(self.out)?);
         }
         let plain = plain(value);
-        if !plain.is_empty() {
-            writeln!(anstream::stdout().lock(), "{}", plain.trim_end_matches('\n'))?;
+        match plain.trim_end_matches('\n') {
+            _ if plain.is_empty() => {}
+            lines if self.styled => writeln!(self.out, "{lines}")?,
+            lines => writeln!(self.out, "{}", strip_str(lines))?,
         }
         Ok(())
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        Ok(self.out.flush()?)
     }
 }
 

@@ -39,11 +39,8 @@ fn meet(need: Need<'_>) -> Result<Option<String>> {
         Need::Briefing => team.briefing(CONTEXT_LIMIT).map(Some),
         Need::Edit(path) => team.request_edit(path),
         Need::Send { to, text } => {
-            let sent = team
-                .native_addressee(to)
-                .map(|reader| team.send(&Letter::new(&reader, text)))
-                .transpose()?;
-            Ok(sent.and_then(|sent| Some(sent.first()?.id.clone())))
+            let Some(reader) = team.native_addressee(to) else { return Ok(None) };
+            Ok(team.send(&Letter::new(&reader, text))?.pop().map(|sent| sent.id))
         }
     }
 }

@@ -2,47 +2,22 @@
 //!
 //! It is made from the journal's events, and its size follows the open tasks alone.
 
+mod cards;
+
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use rangemap::RangeInclusiveSet;
 use serde::{Deserialize, Serialize};
 
+use self::cards::{Card, Cards, Stage};
 use super::{Event, Hold, MemberName, Task, TaskId, TaskStatus};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Board {
-    open: BTreeMap<TaskId, Card>,
+    open: Cards,
     completed: RangeInclusiveSet<u64>,
     reports_due: BTreeMap<TaskId, MemberName>,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Card {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    owner: Option<MemberName>,
-    stage: Stage,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    blocked_by: Box<[TaskId]>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    released_by: Box<[MemberName]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hold: Option<Hold>,
-}
-
-impl Card {
-    fn is_in_hands_of(&self, member: &MemberName) -> bool {
-        self.stage == Stage::InProgress && self.owner.as_ref() == Some(member)
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-enum Stage {
-    #[default]
-    Pending,
-    InProgress,
-    Failed,
 }
 
 /// `pending`, `in_progress` and `completed` add up to `total`. Blocked and failed tasks are pending.
@@ -90,7 +65,7 @@ impl Board {
     }
 
     pub fn remove(&mut self, id: TaskId) {
-        self.open.remove(&id);
+        self.open.remove(id);
         self.completed.remove(id.0..=id.0);
         self.reports_due.remove(&id);
     }
@@ -98,21 +73,21 @@ impl Board {
     /// Every task, the open ones first and then the newest.
     pub fn all(&self) -> impl Iterator<Item = TaskId> {
         let completed = self.completed.iter().rev().flat_map(|ids| ids.clone().rev());
-        self.open.keys().copied().chain(completed.map(TaskId))
+        self.open.all().keys().copied().chain(completed.map(TaskId))
     }
 
     /// The open tasks that are `member`'s, started or not.
     pub fn owned_by(&self, member: &MemberName) -> Vec<TaskId> {
-        self.ids(|card| card.owner.as_ref() == Some(member)).collect()
+        self.personal(|card| card.owner.as_ref() == Some(member)).collect()
     }
 
     /// The task that `member` is working on.
     pub fn task_of(&self, member: &MemberName) -> Option<TaskId> {
-        self.ids(|card| card.is_in_hands_of(member)).next()
+        self.personal(|card| card.is_in_hands_of(member)).next()
     }
 
     pub fn is_working_on(&self, member: &MemberName, id: TaskId) -> bool {
-        self.open.get(&id).is_some_and(|card| card.is_in_hands_of(member))
+        self.open.all().get(&id).is_some_and(|card| card.is_in_hands_of(member))
     }
 
     /// The unblocked tasks that `member` could be handed, its own first, each with any hold on it.
@@ -121,9 +96,13 @@ impl Board {
         member: &'a MemberName,
         unowned_too: bool,
     ) -> impl Iterator<Item = (TaskId, Option<&'a Hold>)> {
-        let own = self.ready(move |card| card.owner.as_ref() == Some(member));
-        let unowned = self.ready(|card| card.owner.is_none() && !card.released_by.contains(member));
-        own.chain(unowned_too.then_some(unowned).into_iter().flatten())
+        let own = self.open.personal().filter(move |(_, card)| card.owner.as_ref() == Some(member));
+        let unowned = self.open.all().iter().take_while(move |_| unowned_too);
+        let unowned =
+            unowned.filter(|(_, card)| card.owner.is_none() && !card.released_by.contains(member));
+        own.chain(unowned)
+            .filter(|(_, card)| card.stage == Stage::Pending && !self.is_blocked(card))
+            .map(|(id, card)| (*id, card.hold.as_ref()))
     }
 
     /// The task to hand to `member` at the time `now`.
@@ -143,16 +122,12 @@ impl Board {
 
     /// When the next timed hold ends.
     pub fn next_offer(&self, now: Timestamp) -> Option<Timestamp> {
-        let ends = self.open.values().filter_map(|card| match card.hold {
-            Some(Hold::Until(time)) if time > now => Some(time),
-            _ => None,
-        });
-        ends.min()
+        self.open.next_offer(now)
     }
 
     /// The tasks that wait for the end of `member`'s turn before they are offered.
     pub fn held_by(&self, member: &MemberName) -> Vec<TaskId> {
-        self.ids(|card| matches!(&card.hold, Some(Hold::TurnOf(creator)) if creator == member))
+        self.personal(|card| matches!(&card.hold, Some(Hold::TurnOf(creator)) if creator == member))
             .collect()
     }
 
@@ -167,15 +142,15 @@ impl Board {
 
     /// Those of `blockers` that are still open.
     pub fn open_among(&self, blockers: &[TaskId]) -> impl Iterator<Item = TaskId> {
-        blockers.iter().copied().filter(|id| self.open.contains_key(id))
+        blockers.iter().copied().filter(|id| self.open.all().contains_key(id))
     }
 
     pub fn counts(&self) -> Counts {
         let in_progress = self.ids(|card| card.stage == Stage::InProgress).count();
         let completed = self.completed.iter().map(|ids| ids.clone().count()).sum();
         Counts {
-            total: self.open.len() + completed,
-            pending: self.open.len() - in_progress,
+            total: self.open.all().len() + completed,
+            pending: self.open.all().len() - in_progress,
             in_progress,
             completed,
             blocked: self.ids(|card| card.stage == Stage::Pending && self.is_blocked(card)).count(),
@@ -188,19 +163,12 @@ impl Board {
     }
 
     fn ids(&self, wanted: impl Fn(&Card) -> bool) -> impl Iterator<Item = TaskId> {
-        self.open.iter().filter(move |(_, card)| wanted(card)).map(|(id, _)| *id)
+        self.open.all().iter().filter(move |(_, card)| wanted(card)).map(|(id, _)| *id)
     }
 
-    fn ready(
-        &self,
-        wanted: impl Fn(&Card) -> bool,
-    ) -> impl Iterator<Item = (TaskId, Option<&Hold>)> {
-        self.open
-            .iter()
-            .filter(move |(_, card)| {
-                card.stage == Stage::Pending && wanted(card) && !self.is_blocked(card)
-            })
-            .map(|(id, card)| (*id, card.hold.as_ref()))
+    /// Like [`Self::ids`], for what only a card that names a member can meet.
+    fn personal(&self, wanted: impl Fn(&Card) -> bool) -> impl Iterator<Item = TaskId> {
+        self.open.personal().filter(move |(_, card)| wanted(card)).map(|(id, _)| *id)
     }
 }
 

@@ -125,6 +125,26 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<File> {
     file.and_then(|file| write_at(&file, bytes, 0).map(|()| file)).at("write", path)
 }
 
+/// Replaces the content of a file and keeps the file, which is quicker than making one. Only
+/// [`read_overwritten`] is sure to see the content whole.
+pub fn overwrite(path: &Path, bytes: &[u8]) -> Result<()> {
+    let file = open(path)?;
+    let written = file.lock().and_then(|()| write_at(&file, bytes, 0));
+    written.and_then(|()| set_len(&file, bytes.len() as u64)).at("write", path)
+}
+
+pub fn read_overwritten(path: &Path) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    file.lock_shared()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Writes over the start of a file in one step, for content that never gets shorter.
+pub fn write_start(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_at(&open(path)?, bytes, 0).at("write", path)
+}
+
 pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     // In two halves if a fault may come between them.
     let half = if fault::injected().is_some() { bytes.len() / 2 } else { 0 };

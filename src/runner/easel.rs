@@ -2,14 +2,14 @@
 
 use std::sync::mpsc::{self, SyncSender};
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::team::Painter;
 
-/// Lets the other runners of a team that is starting go first.
-const OPENING: Duration = Duration::from_millis(30);
-/// Before and after each look, so that a burst is drawn once and the work itself goes first.
+/// Before each look, so that a burst is drawn once and the work itself goes first.
 const BREATH: Duration = Duration::from_millis(10);
+/// From one look to the next, and before the first, while a team's other runners are starting.
+const REST: Duration = Duration::from_millis(35);
 /// A pane can close under our hands. Past these delays, only the next change brings another try.
 const RETRIES: [Duration; 3] = [BREATH, Duration::from_millis(200), super::RETRY];
 
@@ -21,9 +21,9 @@ impl Easel {
     pub fn new(mut painter: Painter) -> Self {
         let (sender, nudges) = mpsc::sync_channel(1);
         std::thread::spawn(move || {
-            sleep(OPENING);
+            let mut last_look = Instant::now();
             for () in &nudges {
-                sleep(BREATH);
+                sleep(REST.saturating_sub(last_look.elapsed()).max(BREATH));
                 let _same_burst = nudges.try_recv();
                 for delay in RETRIES {
                     if painter.refresh().is_ok() {
@@ -31,7 +31,7 @@ impl Easel {
                     }
                     let _or_sooner = nudges.recv_timeout(delay);
                 }
-                sleep(BREATH);
+                last_look = Instant::now();
             }
         });
         Self(sender)

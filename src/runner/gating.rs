@@ -1,6 +1,7 @@
 //! Running gates beside the runner's loop, which has to go on meanwhile.
 
 use std::sync::{Arc, OnceLock};
+use std::task::Poll;
 
 use super::Seat;
 use crate::model::Objection;
@@ -25,8 +26,7 @@ impl Gating {
         Self(Arc::new(None.into()))
     }
 
-    /// `None` while they run.
-    pub fn verdict(&self) -> Option<Option<Objection>> {
-        self.0.get().cloned()
+    pub fn verdict(&self) -> Poll<Option<Objection>> {
+        self.0.get().cloned().map_or(Poll::Pending, Poll::Ready)
     }
 }

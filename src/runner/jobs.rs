@@ -2,14 +2,17 @@
 
 use std::os::fd::BorrowedFd;
 use std::process::ExitStatus;
+use std::task::Poll;
 use std::time::Instant;
 
+use anstyle::Style;
 use anyhow::Result;
 
 use super::gating::Gating;
 use super::restarts::{Restarts, Verdict, describe, was_killed};
 use super::{Driver, Interest, Seat};
 use crate::agent::exec::{self, Output};
+use crate::model::style::{BAD, BOLD, BUSY, DIM, GOOD};
 use crate::model::{Assignment, Ending, Moment, ProcessId, State, Status, TaskId, text};
 use crate::os::{files, terminal};
 use crate::team::is_call_off;
@@ -85,13 +88,14 @@ impl Jobs {
         if gating.is_none() && exit.success() && is_ours {
             *gating = Some(Gating::start(seat, seat.worker.task_trial(*task, &seat.outfit)));
         }
-        let Some(objection) = gating.as_ref().map_or(Some(None), Gating::verdict) else {
+        let Poll::Ready(objection) = gating.as_ref().map_or(Poll::Ready(None), Gating::verdict)
+        else {
             return Ok(());
         };
         let may_rerun = was_killed(*exit) && spec.restart && is_ours;
         match may_rerun.then(|| self.restarts.after_crash(started.elapsed())) {
             Some(Verdict::RestartAfter(delay)) => {
-                announce(RED, &format!("✗ {reason}; running it again"));
+                announce(BAD, &format!("✗ {reason}; running it again"));
                 seat.worker.update(seat.status(State::Crashed, Some(reason)))?;
                 seat.worker.end_processes();
                 self.due = Instant::now() + delay;
@@ -110,7 +114,9 @@ impl Jobs {
                 (self.restarts, self.has_worked) = (Restarts::default(), true);
             }
         }
-        self.job.take().into_iter().for_each(|job| job.output.let_go());
+        if let Some(job) = self.job.take() {
+            job.output.let_go();
+        }
         Ok(())
     }
 
@@ -121,8 +127,8 @@ impl Jobs {
             self.idling = Some(Gating::start(seat, seat.worker.idle_trial(&seat.outfit)?));
         }
         match self.idling.as_ref().map(Gating::verdict) {
-            Some(None) => return Ok(Seat::at_gates(idle)),
-            Some(Some(Some(objection))) => {
+            Some(Poll::Pending) => return Ok(Seat::at_gates(idle)),
+            Some(Poll::Ready(Some(objection))) => {
                 seat.worker.report_objection(idle.clone(), &objection)?
             }
             _ => {}
@@ -135,7 +141,7 @@ impl Jobs {
     fn take_mail(&self, seat: &mut Seat) -> Result<()> {
         seat.worker.catch_up()?;
         for message in seat.worker.arrivals() {
-            announce(CYAN, &format!("✉ {}: {}", message.from, text::line(&message.text, 76)));
+            announce(BUSY, &format!("✉ {}: {}", message.from, text::line(&message.text, 76)));
             let is_taken = |job: &Job| !seat.worker.board().is_working_on(&message.to, job.task);
             if is_call_off(&message) && self.job.as_ref().is_some_and(is_taken) {
                 seat.worker.end_processes();
@@ -200,9 +206,9 @@ impl Driver for Jobs {
 fn conclude(seat: &mut Seat, task: TaskId, outcome: Result<&str, &str>) -> Result<()> {
     seat.worker.finish(task, outcome)?;
     match outcome {
-        Ok(_) => announce(GREEN, &format!("✓ Task {task} is done")),
+        Ok(_) => announce(GOOD, &format!("✓ Task {task} is done")),
         Err(reason) => announce(
-            RED,
+            BAD,
             &format!(
                 "✗ Task {task} failed: {}",
                 text::line(reason.lines().next().unwrap_or_default(), 200)
@@ -218,12 +224,6 @@ fn conclude(seat: &mut Seat, task: TaskId, outcome: Result<&str, &str>) -> Resul
     seat.worker.catch_up()
 }
 
-const BOLD: &str = "1";
-const DIM: &str = "2";
-const RED: &str = "31";
-const GREEN: &str = "32";
-const CYAN: &str = "36";
-
-fn announce(style: &str, line: &str) {
-    terminal::show(format!("\x1b[{style}m{line}\x1b[0m\n"));
+fn announce(style: Style, line: &str) {
+    terminal::show(format!("{style}{line}{style:#}\n"));
 }

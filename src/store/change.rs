@@ -88,17 +88,15 @@ impl<'a> Change<'a> {
         let mut damage = Vec::new();
         let stamp = replay::catch_up(store, journal, rebuild, &mut damage)?;
         damage.extend(store.mend_record()?);
-        let (events, writes, seen, newest) = Default::default();
-        let stored_stamp = stamp.clone();
         let mut change = Self {
             store,
             journal,
+            stored_stamp: stamp.clone(),
             stamp,
-            stored_stamp,
-            events,
-            writes,
-            seen,
-            newest,
+            events: Vec::new(),
+            writes: Writes::default(),
+            seen: BTreeMap::new(),
+            newest: None,
             rebuilt: rebuild,
         };
         if damage.is_empty() {
@@ -145,14 +143,19 @@ impl<'a> Change<'a> {
 
     fn commit(mut self) -> Result<()> {
         if self.events.is_empty() {
-            self.newest.map_or(Ok(()), |reserved| self.store.restore_high_water_mark(reserved))?;
+            if let Some(reserved) = self.newest {
+                self.store.restore_high_water_mark(reserved)?;
+            }
             if self.stamp != self.stored_stamp {
                 let _found_out_again = self.stamp.write(self.store);
             }
             return self.writes.finish();
         }
         // A mailbox that is merely made anew would hide the mail that was in it.
-        let has_no_mailbox = |event: &Event| matches!(event, Event::Mail { message, .. } if !self.store.inbox_dir(&message.to).exists());
+        let has_no_mailbox = |event: &Event| match event {
+            Event::Mail { message, .. } => !self.store.inbox_dir(&message.to).exists(),
+            _ => false,
+        };
         if !self.rebuilt && self.events.iter().any(has_no_mailbox) {
             return Err(Missing.into());
         }

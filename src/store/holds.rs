@@ -10,7 +10,10 @@ use crate::os::files;
 
 impl Store {
     pub fn holds(&self) -> Holds {
-        files::peek_json(&self.holds_path()).unwrap_or_default()
+        let json = files::read_overwritten(&self.holds_path()).unwrap_or_default();
+        // A crash may have left the end of longer content behind it.
+        let first = serde_json::Deserializer::from_slice(&json).into_iter().next();
+        first.and_then(Result::ok).unwrap_or_default()
     }
 
     fn holds_path(&self) -> PathBuf {
@@ -20,6 +23,7 @@ impl Store {
 
 impl Change<'_> {
     pub fn set_holds(&mut self, holds: &Holds) -> Result<()> {
-        self.writes.file(self.store.holds_path(), &serde_json::to_vec(holds)?)
+        self.writes.overwrite(self.store.holds_path(), serde_json::to_vec(holds)?);
+        Ok(())
     }
 }

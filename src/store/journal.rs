@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -107,7 +107,7 @@ impl Journal<'_> {
     }
 
     fn reader(self, start: Cursor) -> Result<impl BufRead> {
-        let mut reader = BufReader::new(self.file);
+        let mut reader = BufReader::with_capacity(32 << 10, self.file);
         reader.seek(SeekFrom::Start(start.0)).at("read", self.path)?;
         Ok(reader)
     }
@@ -144,14 +144,16 @@ impl Store {
 
     /// Where a reader named `name` has got to in the history, if the journal still reaches there.
     pub fn bookmark(&self, name: &str) -> Option<Cursor> {
-        let cursor = files::peek_json(&self.state_dir.join(format!("{name}.bookmark")))?;
+        let cursor = files::peek_json(&self.bookmark_path(name))?;
         self.with_journal(|journal| Ok(journal.has_place(cursor))).ok()?.then_some(cursor)
     }
 
     pub fn set_bookmark(&self, name: &str, cursor: Cursor) -> Result<()> {
-        let path = self.state_dir.join(format!("{name}.bookmark"));
-        files::write_at(&files::open(&path)?, format!("{:20}", cursor.0).as_bytes(), 0)
-            .at("write", &path)
+        files::write_start(&self.bookmark_path(name), format!("{:20}", cursor.0).as_bytes())
+    }
+
+    fn bookmark_path(&self, name: &str) -> PathBuf {
+        self.state_dir.join(format!("{name}.bookmark"))
     }
 
     /// For reading with no lock held.

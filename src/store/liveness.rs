@@ -12,7 +12,7 @@ use anyhow::Result;
 
 use super::Store;
 use crate::model::MemberName;
-use crate::os::files::{self, At};
+use crate::os::files;
 
 /// A lock on a file, which the system releases when its holder dies.
 pub type Lock = fd_lock::RwLock<File>;
@@ -40,9 +40,8 @@ impl Store {
     }
 
     pub fn set_runner(&self, member: &MemberName, pid: Option<u32>) -> Result<()> {
-        let path = self.liveness_path(member);
         let text = format!("{:10}", pid.map(|pid| pid.to_string()).unwrap_or_default());
-        files::write_at(&files::open(&path)?, text.as_bytes(), 0).at("write", &path)
+        files::write_start(&self.liveness_path(member), text.as_bytes())
     }
 
     /// Makes the member's runner look again, and whoever waits for its mail.

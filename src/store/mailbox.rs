@@ -57,10 +57,7 @@ impl Change<'_> {
     /// Only under the team lock: a listing that races a sender can miss a message and show its successor.
     fn list(&mut self, reader: &MemberName) -> Result<Listing> {
         let dir = self.store.tray(reader, Tray::New);
-        let entries = match if_present(fs::read_dir(&dir)).at("read", &dir)? {
-            Some(entries) => entries,
-            None => return Err(Missing.into()),
-        };
+        let entries = if_present(fs::read_dir(&dir)).at("read", &dir)?.ok_or(Missing)?;
         let mut listing = Listing::default();
         for entry in entries {
             let name = entry.at("read", &dir)?.file_name();
@@ -129,8 +126,8 @@ impl Store {
     /// wakes for that is already at the lock when the message is there.
     pub fn mail_bells(&self, reader: &MemberName) -> Vec<PathBuf> {
         // The user's drafts are where each watch tests itself.
-        let trays = [Some(Tray::New), Some(Tray::Tmp).filter(|_| !reader.is_user())];
-        trays.into_iter().flatten().map(|tray| self.tray(reader, tray)).collect()
+        let trays: &[_] = if reader.is_user() { &[Tray::New] } else { &[Tray::New, Tray::Tmp] };
+        trays.iter().map(|&tray| self.tray(reader, tray)).collect()
     }
 
     /// A quick look that takes no lock. True when in doubt.
@@ -178,9 +175,7 @@ impl Store {
     /// Notes that these are about to go to `reader`. If they have to go again, they say so.
     pub fn hand_out(&self, reader: &MemberName, messages: &[Message]) -> Result<()> {
         let Some(last) = messages.last().filter(|last| !last.repeat) else { return Ok(()) };
-        let path = self.handed_path(reader);
-        files::write_at(&files::open(&path)?, format!("{:020}", last.id.0).as_bytes(), 0)
-            .at("write", &path)
+        files::write_start(&self.handed_path(reader), format!("{:020}", last.id.0).as_bytes())
     }
 
     /// One of `reader`'s messages, read or not.

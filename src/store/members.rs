@@ -70,8 +70,10 @@ impl Store {
     /// An error that the member's runner is still meeting each time it tries again.
     pub fn recent_error(&self, member: &MemberName) -> Option<String> {
         let path = self.error_path(member);
-        let error = files::is_younger(&path, Duration::from_secs(5))
-            .then(|| std::fs::read_to_string(path).ok())??;
+        if !files::is_younger(&path, Duration::from_secs(5)) {
+            return None;
+        }
+        let error = std::fs::read_to_string(path).ok()?;
         Some(if error.is_empty() {
             "its runner cannot write; the disk may be full".to_owned()
         } else {

@@ -36,17 +36,18 @@ pub(super) fn catch_up(
         Some(stamp) if stamp.is_of_this_boot() => Some(stamp),
         Some(Stamp { left_at, .. }) => Summary::saved(store, journal).map(|(summary, _)| {
             let mut stamp = Stamp::new(store);
-            (stamp.left_at, stamp.applied, stamp.totals) =
-                (left_at, summary.cursor, summary.totals);
+            stamp.left_at = left_at;
+            stamp.applied = summary.cursor;
+            stamp.totals = summary.totals;
             stamp
         }),
         None => None,
     };
     let start = start.filter(|stamp| journal.has_place(stamp.applied));
     let mut stamp = start.unwrap_or_else(|| Stamp::new(store));
-    let (tasks, unread) = Default::default();
     let whole = stamp.applied == Cursor::default();
-    let mut replay = Replay { store, journal, whole, tasks, unread, damage };
+    let mut replay =
+        Replay { store, journal, whole, tasks: BTreeMap::new(), unread: BTreeMap::new(), damage };
     let was_lost = whole && !store.scratch_dir().exists();
     if whole {
         store.reopen()?;

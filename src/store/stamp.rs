@@ -13,7 +13,7 @@ use super::record::{check_format, format_of};
 use super::totals::Totals;
 use super::{Cursor, FORMAT, Store};
 use crate::model::refuse;
-use crate::os::files::{self, At};
+use crate::os::files;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Stamp {
@@ -62,9 +62,9 @@ impl Stamp {
     }
 
     pub fn write(&self, store: &Store) -> Result<()> {
-        let (path, line) = (store.stamp_path(), serde_json::to_string(self)?);
+        let line = serde_json::to_string(self)?;
         let padded = format!("{line:0$}\n", (line.len() + 1).next_multiple_of(512) - 1);
-        files::write_at(&files::open(&path)?, padded.as_bytes(), 0).at("write", &path)
+        files::write_start(&store.stamp_path(), padded.as_bytes())
     }
 }
 

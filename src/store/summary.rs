@@ -216,10 +216,15 @@ impl Change<'_> {
 impl Store {
     /// The summary, with all that other programs have done to the tasks taken in.
     pub fn summary(&self) -> Result<Summary> {
-        match self.change(|change| change.is_as_left().then(|| change.summary()).transpose())? {
-            Some(summary) => Ok(summary),
-            None => self.each_task(drop).and_then(|()| self.change(|change| change.summary())),
+        let if_untouched = |change: &mut Change<'_>| match change.is_as_left() {
+            true => change.summary().map(Some),
+            false => Ok(None),
+        };
+        if let Some(summary) = self.change(if_untouched)? {
+            return Ok(summary);
         }
+        self.each_task(drop)?;
+        self.change(|change| change.summary())
     }
 
     /// The summary of the journal as it is. Nothing is locked, repaired or written.

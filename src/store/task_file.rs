@@ -56,7 +56,7 @@ pub(super) fn is_foreign(task: &Task) -> bool {
 impl Store {
     /// The task that the file at `path` would hold.
     pub(super) fn task_at(&self, path: &Path) -> Option<TaskId> {
-        (path.parent() == Some(self.tasks_dir())).then(|| id_of(path.file_name()?.to_str()?))?
+        id_of(path.strip_prefix(self.tasks_dir()).ok()?.to_str()?)
     }
 
     pub(super) fn list_tasks(&self) -> Result<Listing> {
@@ -87,11 +87,8 @@ impl Store {
 
     /// In place, under the list's lock. The number only grows, so it covers the old one.
     pub(super) fn raise_high_water_mark(&self, id: TaskId) -> Result<()> {
-        let (path, mark) = (self.high_water_path(), self.high_water_mark().max(id.0).to_string());
-        let file = files::open(&path)?;
-        files::write_at(&file, mark.as_bytes(), 0)
-            .and_then(|()| files::set_len(&file, mark.len() as u64))
-            .at("write", &path)
+        let mark = self.high_water_mark().max(id.0).to_string();
+        files::overwrite(&self.high_water_path(), mark.as_bytes())
     }
 
     pub(super) fn create_folders(&self) -> Result<()> {

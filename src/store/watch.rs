@@ -141,9 +141,10 @@ impl Watch {
                 continue;
             };
             match watcher.watch(path, RecursiveMode::NonRecursive).map_err(|error| error.kind) {
-                Ok(()) => new.extend(
-                    self.watched.insert(path.clone(), inode).is_none().then(|| path.clone()),
-                ),
+                Ok(()) => {
+                    self.watched.insert(path.clone(), inode);
+                    new.push(path.clone());
+                }
                 Err(notify::ErrorKind::MaxFilesWatch) => self.obstacle = Some(os::WATCH_LIMITS[1]),
                 Err(_) => {}
             }

@@ -22,6 +22,7 @@ enum Step {
     Place { draft: PathBuf, to: PathBuf },
     Move { from: PathBuf, to: PathBuf },
     Remove(PathBuf),
+    Overwrite { to: PathBuf, json: Vec<u8> },
 }
 
 impl Writes {
@@ -72,6 +73,11 @@ impl Writes {
         self.place(to.with_extension(format!("{}.tmp", self.0.len())), to, bytes)
     }
 
+    /// Spares the disk a new file, for one that can be lost. See [`files::overwrite`].
+    pub fn overwrite(&mut self, to: PathBuf, json: Vec<u8>) {
+        self.0.push(Step::Overwrite { to, json });
+    }
+
     /// Moves a file into `broken/` under `home`, and returns the event that says so.
     pub fn set_aside(&mut self, file: PathBuf, home: &Path, reason: String) -> Event {
         let name = text::line(&file.file_name().unwrap_or_default().to_string_lossy(), 50);
@@ -90,6 +96,7 @@ impl Writes {
                 Step::Place { draft, to } => rename(&draft, &to, files::swap_in)?,
                 Step::Move { from, to } => rename(&from, &to, files::rename)?,
                 Step::Remove(path) => files::remove_file(&path)?,
+                Step::Overwrite { to, json } => files::overwrite(&to, &json)?,
             }
         }
         Ok(())

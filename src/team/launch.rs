@@ -10,6 +10,7 @@ use crate::agent;
 use crate::display::{Arrangement, Display, Seating};
 use crate::model::{Event, MemberName, State, Status, refuse};
 use crate::os;
+use crate::store::Change;
 
 /// Seconds.
 const PATIENCE: u32 = 30;
@@ -22,9 +23,24 @@ impl Team {
         is_first: bool,
         context: &Context,
     ) -> Result<Option<String>> {
+        self.launch_after(members, is_first, context, |_| Ok(()))
+    }
+
+    /// Like [`Self::launch`], with `prepare` in the change that records the start.
+    pub(super) fn launch_after(
+        &self,
+        members: &[MemberName],
+        is_first: bool,
+        context: &Context,
+        prepare: impl Fn(&mut Change<'_>) -> Result<()>,
+    ) -> Result<Option<String>> {
         let before: Vec<_> = members.iter().map(|member| self.store.last_status(member)).collect();
         members.iter().try_for_each(|member| self.hand_over_environment(member, &context.env))?;
-        self.store.append(&Event::Up { members: members.to_vec() })?;
+        self.store.change(|change| {
+            prepare(change)?;
+            change.record(Event::Up { members: members.to_vec() });
+            Ok(())
+        })?;
         let (display, mut note) = self.open_panes(members, is_first, context)?;
         for (member, before) in members.iter().zip(before) {
             let Err(error) = self.await_runner(member, before, &display) else { continue };

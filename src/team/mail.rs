@@ -124,15 +124,17 @@ impl Team {
 
     /// Splits `@team` off `text`, and opens that team if it is another.
     fn destination<'a>(&self, text: &'a str) -> Result<(&'a str, Option<Team>)> {
-        let (first, team) = text.rsplit_once('@').unwrap_or((text, self.name().as_str()));
-        if team.eq_ignore_ascii_case(self.name().as_str()) {
-            return Ok((&text[..first.len()], None));
+        match text.rsplit_once('@') {
+            None => Ok((text, None)),
+            Some((first, team)) if team.eq_ignore_ascii_case(self.name().as_str()) => {
+                Ok((first, None))
+            }
+            Some((first, team)) => {
+                let store = locate::named(&Registry::of(&self.store), &team.parse()?)?;
+                let (caller, relation) = (MemberName::user(), Relation::Outsider);
+                Ok((first, Some(Team { store, caller, relation })))
+            }
         }
-        let store = locate::named(&Registry::of(&self.store), &team.parse()?)?;
-        Ok((
-            &text[..first.len()],
-            Some(Team { store, caller: MemberName::user(), relation: Relation::Outsider }),
-        ))
     }
 
     fn readers(&self, to: &str, from: &Address) -> Result<Vec<MemberName>> {
@@ -156,16 +158,13 @@ impl Team {
 
     /// Empty if it does not wait.
     fn why_mail_waits(&self, reader: &MemberName) -> &'static str {
-        match self.live_status(reader) {
-            _ if self.spec().find(reader).is_none_or(|member| !member.agent.has_pane()) => "",
-            Some(status) if !status.state.is_down() => {
-                if status.paused {
-                    "paused"
-                } else {
-                    ""
-                }
-            }
-            _ => "down",
+        if self.spec().find(reader).is_none_or(|member| !member.agent.has_pane()) {
+            return "";
+        }
+        match self.live_status(reader).filter(|status| !status.state.is_down()) {
+            None => "down",
+            Some(status) if status.paused => "paused",
+            Some(_) => "",
         }
     }
 }

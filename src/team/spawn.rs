@@ -58,7 +58,9 @@ impl Team {
                 (team.placed(team.spec_for(request)?, request.worktree), team.store.summary()?);
             team.check_room(&spec.name, &summary)?;
             team.check_cap(&summary)?;
-            spec.agent.is_ai().then(|| team.require_budget(&summary)).transpose()?;
+            if spec.agent.is_ai() {
+                team.require_budget(&summary)?;
+            }
             let has_job = request.task.is_some()
                 || request.prompt.as_ref().is_some_and(|it| !it.trim().is_empty());
             if spec.once && spec.agent.is_ai() && !has_job {
@@ -83,21 +85,21 @@ impl Team {
             let mut record = team.record_with(spec.clone(), &summary);
             record.repo = work::plan(team.store.state_dir(), &record, None, &context.env)?;
             team.store.update_record(record)?;
-            let housed = team.has_worktree(&spec).then(|| team.make_worktrees(request.progress));
-            let briefed = housed.transpose().and_then(|_| {
-                team.store.change(|change| {
-                    change.record(Event::Joined {
-                        member: spec.name.clone(),
-                        by: team.caller.clone(),
-                    });
-                    let fork = fork
-                        .clone()
-                        .map(|it| Event::Fork { member: spec.name.clone(), conversation: it });
-                    fork.into_iter().for_each(|event| change.record(event));
+            let start = || {
+                if team.has_worktree(&spec) {
+                    team.make_worktrees(request.progress)?;
+                }
+                team.launch_after(slice::from_ref(&spec.name), false, &context, |change| {
+                    let member = spec.name.clone();
+                    change
+                        .record(Event::Joined { member: member.clone(), by: team.caller.clone() });
+                    if let Some(conversation) = fork.clone() {
+                        change.record(Event::Fork { member, conversation });
+                    }
                     team.give_job(change, &spec, request)
                 })
-            });
-            match briefed.and_then(|()| team.launch(slice::from_ref(&spec.name), false, &context)) {
+            };
+            match start() {
                 Ok(_) => Ok(Spawned { team: team.clone(), spec, task }),
                 Err(error) => team.take_back(&spec.name, task.as_ref()).and(Err(error)),
             }

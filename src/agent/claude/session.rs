@@ -136,10 +136,13 @@ impl Session {
 
     fn read_transcript(&mut self, reports: &mut Vec<Report>) {
         if let Some((_, transcript)) = &mut self.conversation {
-            reports.extend(
-                Some(transcript.read_on()).filter(|ids| !ids.is_empty()).map(Report::Received),
-            );
-            reports.extend(std::mem::take(&mut transcript.has_edited).then_some(Report::Edited));
+            let received = transcript.read_on();
+            if !received.is_empty() {
+                reports.push(Report::Received(received));
+            }
+            if std::mem::take(&mut transcript.has_edited) {
+                reports.push(Report::Edited);
+            }
             self.route.socket_is_barred |= transcript.bypass;
         }
     }

@@ -36,17 +36,16 @@ pub struct Run {
 
 impl Run {
     pub fn new(program: Option<ProcessId>, agent: Box<dyn Adapter>) -> Self {
-        let (courier, nudges, gating, reports, attended_until, counting_until) = Default::default();
         Self {
             agent,
             program,
             started: Instant::now(),
-            courier,
-            nudges,
-            gating,
-            reports,
-            attended_until,
-            counting_until,
+            courier: Courier::default(),
+            nudges: Nudges::default(),
+            gating: None,
+            reports: Vec::new(),
+            attended_until: None,
+            counting_until: None,
             tokens_lag: false,
             at_dialog: true,
         }

@@ -1,5 +1,6 @@
 //! Turning what an agent reports into the member's status and the team's history.
 
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -90,7 +91,9 @@ impl Run {
         if self.gating.is_none() && goes_idle && seat.worker.trace().stop.is_none() {
             self.gating = Some(Gating::start(seat, seat.worker.idle_trial(&seat.outfit)?));
         }
-        let Some(objection) = self.gating.as_ref().map_or(Some(None), Gating::verdict) else {
+        let Poll::Ready(objection) =
+            self.gating.as_ref().map_or(Poll::Ready(None), Gating::verdict)
+        else {
             return Ok(false);
         };
         let is_attended =

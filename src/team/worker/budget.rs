@@ -28,9 +28,9 @@ impl Worker {
             let Some(state) = team.overspent(summary).filter(|_| !free.is_empty()) else {
                 return Ok(Vec::new());
             };
-            free.iter().for_each(|it| {
-                change.record(Event::Pause { member: it.clone(), reason: SPENT.to_owned() })
-            });
+            for member in free.iter().cloned() {
+                change.record(Event::Pause { member, reason: SPENT.to_owned() });
+            }
             let notice = format!("Every agent is paused, since {state}. To go on, {WAY_ON}.");
             change.post(&MemberName::system(), &MemberName::user(), notice);
             Ok(free)
@@ -61,9 +61,8 @@ impl Team {
         task: Option<TaskId>,
     ) -> Result<()> {
         change.record(Event::Tokens { member: self.caller.clone(), used, task });
-        task.map_or(Ok(()), |id| {
-            self.note(change, id, |task| *task.marks_mut().tokens.get_or_insert(0) += used)
-        })
+        let Some(id) = task else { return Ok(()) };
+        self.note(change, id, |task| *task.marks_mut().tokens.get_or_insert(0) += used)
     }
 
     fn overspent(&self, summary: &Summary) -> Option<String> {

@@ -14,45 +14,40 @@ impl Worker {
     /// task; any other member gets it as mail, in the same change.
     pub fn claim(&mut self) -> Result<Option<Assignment>> {
         let (agent, self_claim) = (self.spec.agent, self.team.spec().self_claims(&self.spec));
-        let next = |board: &Board, member: &MemberName| {
-            board
-                .task_of(member)
-                .is_none()
-                .then(|| board.next_for(member, self_claim, Timestamp::now()))
-                .flatten()
+        let next = |board: &Board, member: &MemberName| match board.task_of(member) {
+            None => board.next_for(member, self_claim, Timestamp::now()),
+            Some(_) => None,
         };
         while let Some(foreseen) = next(self.board(), &self.spec.name) {
-            // Before the claim, so that no crash leaves the member with a task and without the work
-            // that it waited for. Not under the hands of one that is about to act on its mail.
+            // Not under the hands of one that is about to act on its mail.
             if !self.team.is_free(agent, &self.summary)? {
                 break;
             }
+            // Before the claim, so that no crash leaves the member with a task and without the work
+            // that it waited for.
             let note = self.team.ready_worktree(foreseen)?;
             // A command goes from task to task, and may have been given a worktree during the last.
             if agent == AgentKind::Exec && !self.is_settled_in() {
                 self.store().ring(&self.spec.name);
                 break;
             }
+            // `None` if the summary was behind. It no longer is, for the next round.
             let claimed = self.change(|team, summary, _, change| {
-                let is_free = team.is_free(agent, summary)?;
-                let board = &mut summary.board;
-                let Some(id) = next(board, &team.caller).filter(|_| is_free) else {
-                    return Ok(Some(None));
-                };
-                if id != foreseen || team.is_outdated(change, board, id)? {
+                if !team.is_free(agent, summary)?
+                    || next(&summary.board, &team.caller) != Some(foreseen)
+                    || team.is_outdated(change, &mut summary.board, foreseen)?
+                {
                     return Ok(None);
                 }
-                let claimed = Assignment { note: note.clone(), ..team.claim_within(change, id)? };
+                let claimed =
+                    Assignment { note: note.clone(), ..team.claim_within(change, foreseen)? };
                 if agent != AgentKind::Exec {
-                    change.post(
-                        &MemberName::system(),
-                        &team.caller,
-                        notices::handover(&claimed, Some(agent)),
-                    );
+                    let handover = notices::handover(&claimed, Some(agent));
+                    change.post(&MemberName::system(), &team.caller, handover);
                 }
-                Ok(Some(Some(claimed)))
+                Ok(Some(claimed))
             })?;
-            if let Some(claimed) = claimed {
+            if claimed.is_some() {
                 return Ok(claimed);
             }
         }
@@ -65,15 +60,13 @@ impl Worker {
             return Ok(None);
         }
         self.change(|team, summary, _, change| {
-            let task = summary
-                .board
-                .task_of(&team.caller)
-                .map(|id| change.task(id))
-                .transpose()?
-                .flatten();
-            task.filter(|task| is_open_for(task, &team.caller))
-                .map(|task| assignment(change, task))
-                .transpose()
+            let Some(id) = summary.board.task_of(&team.caller) else { return Ok(None) };
+            match change.task(id)? {
+                Some(task) if is_open_for(&task, &team.caller) => {
+                    assignment(change, task).map(Some)
+                }
+                _ => Ok(None),
+            }
         })
     }
 

@@ -69,7 +69,9 @@ impl Worker {
             if let Some(Task { id, .. }) = idled {
                 team.note(change, id, |task| *task.marks_mut().idled.get_or_insert(0) += 1)?;
             }
-            is_done.then(|| team.dismiss(change));
+            if is_done {
+                team.dismiss(change);
+            }
             Ok(())
         });
         match published {
@@ -104,7 +106,9 @@ impl Worker {
     pub fn end_job(&mut self, status: Status, ending: &Ending) -> Result<()> {
         let once = self.spec.once;
         self.publish(status, Some(ending), None, |team, _, change| {
-            once.then(|| team.dismiss(change));
+            if once {
+                team.dismiss(change);
+            }
             Ok(())
         })
     }

@@ -147,10 +147,11 @@ impl Worker {
 
     /// The gates on going idle, to be run from any thread. `None` if there are none.
     pub fn idle_trial(&self, outfit: &Outfit) -> Result<Option<Hurdle>> {
-        let trial = self
-            .is_gated(Moment::TeammateIdle)
-            .then(|| self.team.trial(Moment::TeammateIdle, None, outfit.env.clone()));
-        Ok(trial.transpose()?.map(|trial| Box::new(move || trial.run()) as Hurdle))
+        if !self.is_gated(Moment::TeammateIdle) {
+            return Ok(None);
+        }
+        let trial = self.team.trial(Moment::TeammateIdle, None, outfit.env.clone())?;
+        Ok(Some(Box::new(move || trial.run())))
     }
 
     /// Likewise the gates on completing a task, and the merge of its work. An objection is the

@@ -96,7 +96,9 @@ impl Worker {
             if !status.mid_turn && status.tokens > last.tokens {
                 team.book_tokens(change, status.tokens - last.tokens, task)?;
             }
-            lets_go.then(|| team.let_go(change)).transpose()?;
+            if lets_go {
+                team.let_go(change)?;
+            }
             let notice = if settles { team.settle(change, board, &words)? } else { None };
             also(team, summary, change).map(|()| notice)
         })?;

@@ -59,9 +59,9 @@ impl Worker {
     }
 
     pub fn note_set_up(&self) -> Result<()> {
-        self.team
-            .set_up_mark(&self.spec.name)
-            .iter()
-            .try_for_each(|mark| files::write(mark, &[]).map(drop))
+        match self.team.set_up_mark(&self.spec.name) {
+            Some(mark) => files::write(&mark, &[]).map(drop),
+            None => Ok(()),
+        }
     }
 }

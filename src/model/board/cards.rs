@@ -1,0 +1,142 @@
+//! The open tasks, indexed so that what concerns one member is found without a look at them all.
+//! Every idle runner asks for that at each change of a task.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::model::{Hold, MemberName, TaskId};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Card {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<MemberName>,
+    pub stage: Stage,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub blocked_by: Box<[TaskId]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub released_by: Box<[MemberName]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
+}
+
+impl Card {
+    pub fn is_in_hands_of(&self, member: &MemberName) -> bool {
+        self.stage == Stage::InProgress && self.owner.as_ref() == Some(member)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Stage {
+    #[default]
+    Pending,
+    InProgress,
+    Failed,
+}
+
+/// Only the cards are stored.
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "BTreeMap<TaskId, Card>")]
+pub struct Cards {
+    all: BTreeMap<TaskId, Card>,
+    /// Those with an owner, or that wait for the end of a member's turn.
+    personal: BTreeSet<TaskId>,
+    timed: BTreeSet<(Timestamp, TaskId)>,
+}
+
+impl Cards {
+    pub fn all(&self) -> &BTreeMap<TaskId, Card> {
+        &self.all
+    }
+
+    /// The cards that have an owner, or wait for the end of a member's turn.
+    pub fn personal(&self) -> impl Iterator<Item = (&TaskId, &Card)> {
+        self.personal.iter().filter_map(|id| self.all.get_key_value(id))
+    }
+
+    /// When the next timed hold ends.
+    pub fn next_offer(&self, now: Timestamp) -> Option<Timestamp> {
+        let mut ends = self.timed.range((now, TaskId(0))..).map(|(time, _)| *time);
+        ends.find(|time| *time > now)
+    }
+
+    pub fn insert(&mut self, id: TaskId, card: Card) {
+        self.remove(id);
+        self.index(id, &card);
+        self.all.insert(id, card);
+    }
+
+    pub fn remove(&mut self, id: TaskId) {
+        self.personal.remove(&id);
+        if let Some(Card { hold: Some(Hold::Until(time)), .. }) = self.all.remove(&id) {
+            self.timed.remove(&(time, id));
+        }
+    }
+
+    fn index(&mut self, id: TaskId, card: &Card) {
+        if card.owner.is_some() || matches!(card.hold, Some(Hold::TurnOf(_))) {
+            self.personal.insert(id);
+        }
+        if let Some(Hold::Until(time)) = card.hold {
+            self.timed.insert((time, id));
+        }
+    }
+}
+
+impl From<BTreeMap<TaskId, Card>> for Cards {
+    fn from(all: BTreeMap<TaskId, Card>) -> Self {
+        let mut cards = Self::default();
+        for (&id, card) in &all {
+            cards.index(id, card);
+        }
+        Self { all, ..cards }
+    }
+}
+
+impl Serialize for Cards {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.all.serialize(serializer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn the_indexes_say_what_the_cards_do_also_once_stored(
+            edits in prop::collection::vec((0..4u64, 0..5u8, 0..3i64), 0..12),
+            now in 0..3i64,
+        ) {
+            let (mut cards, at) = (Cards::default(), |second| Timestamp::new(second, 0).unwrap());
+            for (id, kind, second) in edits {
+                let (owner, hold) = match kind {
+                    0 => (Some(MemberName::user()), None),
+                    1 => (None, Some(Hold::TurnOf(MemberName::user()))),
+                    2 => (None, Some(Hold::Until(at(second)))),
+                    _ => (None, None),
+                };
+                cards.insert(TaskId(id), Card { owner, hold, ..Card::default() });
+                if kind == 4 {
+                    cards.remove(TaskId(second as u64));
+                }
+            }
+            let stored = serde_json::from_slice(&serde_json::to_vec(&cards).unwrap()).unwrap();
+            let names_one = |card: &Card| serde_json::to_string(card).unwrap().contains("user");
+            let personal = Vec::from_iter(cards.all.iter().filter(|it| names_one(it.1)).map(|it| it.0));
+            let is_held_until = |time: &_| cards.all.values().any(|it| it.hold == Some(Hold::Until(*time)));
+            for each in [&cards, &stored] {
+                prop_assert_eq!(&Vec::from_iter(each.personal().map(|it| it.0)), &personal);
+                prop_assert_eq!(each.next_offer(at(now)), (now + 1..3).map(at).find(is_held_until));
+            }
+        }
+    }
+}
