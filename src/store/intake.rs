@@ -67,7 +67,8 @@ impl Store {
     /// Checks all that is stored, to the journal's first line.
     pub fn audit_all(&self) -> Result<()> {
         self.change(|change| if change.rebuilt { Ok(()) } else { Err(Missing.into()) })?;
-        self.each_task(drop).and_then(|()| self.audit())
+        self.each_task(drop)?;
+        self.check_mail()
     }
 
     fn check(

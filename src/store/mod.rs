@@ -46,6 +46,7 @@ use crate::model::{MemberName, TeamName, TeamSpec, refuse};
 pub const FORMAT: u32 = 1;
 
 const JOURNAL: &str = "journal.jsonl";
+const SCRATCH: &str = ".paneteam";
 
 #[derive(Debug, Clone)]
 pub struct Store {
@@ -145,6 +146,6 @@ impl Store {
 
     /// The stamp and half-written task files. A folder of their own keeps them from waking watchers.
     fn scratch_dir(&self) -> PathBuf {
-        self.tasks_dir().join(".paneteam")
+        self.tasks_dir().join(SCRATCH)
     }
 }

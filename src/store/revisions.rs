@@ -3,6 +3,7 @@
 //!
 //! It is a sparse file of slots by id. It has its full length only once it is whole.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
@@ -66,11 +67,17 @@ impl Revisions {
         task.map_or(REMOVED, |task| task.marks().rev as u32)
     }
 
+    /// Neighbouring slots go in one write, since each write wakes every idle runner.
     pub fn set(&self, slots: impl IntoIterator<Item = (TaskId, u32)>) -> Result<()> {
-        slots.into_iter().try_for_each(|(id, revision)| {
-            let slot = tag(id) << 32 | u64::from(revision);
-            files::write_at(&self.file, &slot.to_le_bytes(), offset(id)).at("write", &self.path)
-        })
+        let mut by_offset = BTreeMap::new();
+        for (id, revision) in slots {
+            by_offset.insert(offset(id), tag(id) << 32 | u64::from(revision));
+        }
+        for run in Vec::from_iter(by_offset).chunk_by(|a, b| a.0 + SLOT_BYTES == b.0) {
+            let bytes = Vec::from_iter(run.iter().flat_map(|(_, slot)| slot.to_le_bytes()));
+            files::write_at(&self.file, &bytes, run[0].0).at("write", &self.path)?;
+        }
+        Ok(())
     }
 
     pub fn replace(&self, slots: Vec<(TaskId, u32)>) -> Result<()> {
@@ -103,8 +110,6 @@ fn tag(id: TaskId) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeMap;
-
     use proptest::prelude::*;
 
     use super::*;

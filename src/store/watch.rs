@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 use notify::event::ModifyKind;
 use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::Store;
 use super::mailbox::Tray;
+use super::{SCRATCH, Store};
 use crate::model::MemberName;
 use crate::os::fault::{self, Fault};
 use crate::os::{self, Alarm};
@@ -64,7 +64,9 @@ impl Watch {
 
     /// Why events cannot be relied on where `place` is or would be, if they cannot.
     pub fn try_out(place: &Path) -> Option<&'static str> {
-        let probe = place.ancestors().find_map(|dir| tempfile::tempdir_in(dir).ok())?;
+        // Not in a task directory itself, whose time tells whether a stranger has been there.
+        let probe =
+            place.join(SCRATCH).ancestors().find_map(|dir| tempfile::tempdir_in(dir).ok())?;
         let watch = Self::probing(probe.path().to_owned(), || {});
         os::poll(ECHO_TIME, || (watch.has_heard() || watch.obstacle.is_some()).then_some(()));
         watch.obstacle()

@@ -9,15 +9,15 @@ use super::environment::Context;
 use super::findings::{Finding, describe_commands};
 use super::layout::check_layout;
 use super::target::{Target, free_name};
-use super::venue::choose_display;
+use super::venue::find_display;
 use super::{Request, Started, Team, role_notes, seeds, work};
-use crate::agent;
 use crate::config::Source;
 use crate::model::{
     AgentKind, Event, GateKind, MemberName, MemberSpec, Rules, TeamName, TeamSpec, refuse,
 };
 use crate::os::{Environment, paths};
 use crate::store::{FORMAT, Record, Registry, Summary};
+use crate::{agent, display};
 
 /// Starts a new run, in place of `last_run` if there is one.
 pub(super) fn start(
@@ -28,12 +28,16 @@ pub(super) fn start(
     context: &Context,
 ) -> Result<Started> {
     let (specs, display) =
-        (&target.plan.spec.members, choose_display(request, &target.folder, &context.env)?);
+        (&target.plan.spec.members, find_display(request, &target.folder, &context.env)?);
     specs.iter().try_for_each(|it| agent::check_among(it, &context.for_member(it), specs))?;
     let (mut record, lead) = (record(request, target, context)?, &specs[0]);
     record.display = display;
     let leaving = last_run.as_ref().and_then(|team| team.record().repo.as_ref());
     record.repo = work::plan(&registry.dir(&target.name), &record, leaving, &context.env)?;
+    // Opening the panes refuses an old tmux too, which is soon enough where little comes before it.
+    if request.dry_run || last_run.is_some() || record.repo.is_some() {
+        display::check(record.display, &context.env)?;
+    }
     check_layout(&record.spec, &Summary::default(), None)?;
     let fork = match &request.from {
         Some(_) if !lead.agent.is_ai() => {

@@ -1,6 +1,7 @@
 //! Eight senders at once, each sending 100 messages to one reader by as many commands.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -40,11 +41,17 @@ fn flood(send: impl Fn(&str) -> Command) -> Duration {
     let batch =
         |sender| Vec::from_iter((0..MESSAGES).map(|n| send(&format!("message {n} of {sender}"))));
     let batches: Vec<_> = (0..SENDERS).map(batch).collect();
-    let start = Instant::now();
+    let (start, failures) = (Instant::now(), AtomicUsize::new(0));
     thread::scope(|scope| {
-        for mut batch in batches {
-            scope.spawn(move || batch.iter_mut().for_each(|command| drop(Run::of(command).ok())));
+        for batch in batches {
+            scope.spawn(|| {
+                let failed =
+                    batch.into_iter().map(|mut it| Run::of(&mut it)).filter(|it| it.code != 0);
+                failures.fetch_add(failed.count(), Ordering::Relaxed)
+            });
         }
     });
+    // Now and then hcom fails to open its database. All of our own messages are counted afterwards.
+    assert!(failures.into_inner() <= SENDERS, "more than one send in a hundred has failed");
     start.elapsed()
 }
