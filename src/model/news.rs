@@ -26,9 +26,12 @@ impl News {
                 self.failed.remove(&task.id);
                 self.completed.insert(task.id, task.title());
             }
-            Event::Task { action: TaskAction::Failed, task, .. } => {
-                let reason = text::line(task.failure().unwrap_or_default(), 120);
-                self.failed.insert(task.id, format!("{}: {reason}", task.title()));
+            // A second release fails a task too.
+            Event::Task { action: TaskAction::Failed | TaskAction::Released, task, .. } => {
+                if let Some(reason) = task.failure() {
+                    let reason = text::line(reason, 120);
+                    self.failed.insert(task.id, format!("{}: {reason}", task.title()));
+                }
             }
             Event::State { member, state, .. } => match state {
                 State::Crashed | State::Failed | State::Stopped => self.note(state.name(), member),
@@ -51,5 +54,23 @@ impl News {
 
     fn note(&mut self, what: &'static str, member: MemberName) {
         self.members.entry(what).or_default().insert(member);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Task;
+
+    #[test]
+    fn a_task_that_its_second_release_has_failed_is_news() {
+        let (mut news, mut task) = (News::default(), Task::new(TaskId(1), "Hard".into()));
+        for name in ["a", "b"] {
+            assert!(news.is_empty());
+            let by: MemberName = name.parse().unwrap();
+            task.claim(&by, &[]).and_then(|()| task.release()).unwrap();
+            news.apply(Event::Task { action: TaskAction::Released, by, task: task.clone().into() });
+        }
+        assert_eq!(news.failed[&task.id], "task 1 (Hard): released by a, b");
     }
 }
