@@ -34,7 +34,7 @@ impl Team {
                 team.store.refresh()?;
                 team.outcome(&summary)
             })?;
-            let working = self.names().filter(|it| summary.member(it).state == State::Working);
+            let working = team.names().filter(|it| summary.member(it).state == State::Working);
             each(Progress { tasks: summary.board.counts(), working: working.cloned().collect() });
             let left = timeout.unwrap_or(Duration::MAX).saturating_sub(start.elapsed());
             if outcome.is_some() || left.is_zero() {
@@ -55,9 +55,11 @@ impl Team {
     pub(super) fn outcome(&self, summary: &Summary) -> Result<Option<Outcome>> {
         let mut members = self.standings(summary)?;
         // A member that waited for itself would wait for ever.
-        members.iter_mut().for_each(|member| {
-            member.alive &= self.relation != Relation::Member || member.spec.name != self.caller
-        });
+        for member in &mut members {
+            if self.relation == Relation::Member && member.spec.name == self.caller {
+                member.alive = false;
+            }
+        }
         Ok(outcome(&members, &summary.board))
     }
 }

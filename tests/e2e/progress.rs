@@ -27,6 +27,15 @@ fn a_terminal_has_one_line_that_is_rewritten_and_then_cleared() {
 }
 
 #[test]
+fn a_member_that_is_spawned_meanwhile_is_shown() {
+    let world = held_team();
+    let terminal = world.terminal(100, 10, &["paneteam", "wait"]);
+    await_shown(&terminal, "working: builder");
+    world.run("spawn late --agent exec --task 2 -- sleep 9999").ok();
+    await_shown(&terminal, "working: builder, late");
+}
+
+#[test]
 fn a_pipe_has_a_line_for_each_change_of_the_count_and_json_has_none() {
     let world = held_team();
     let both = "paneteam wait --json 2>quiet & paneteam wait 2>lines >out; wait";
