@@ -43,15 +43,17 @@ macro_rules! name {
             type Err = Refusal;
 
             fn from_str(text: &str) -> Result<Self, Refusal> {
-                check(text, $what, $marks).map(Self)
+                text.to_owned().try_into()
             }
         }
 
         impl TryFrom<String> for $type {
             type Error = Refusal;
 
-            fn try_from(text: String) -> Result<Self, Refusal> {
-                text.parse()
+            fn try_from(mut text: String) -> Result<Self, Refusal> {
+                check(&text, $what, $marks)?;
+                text.make_ascii_lowercase();
+                Ok(Self(text))
             }
         }
 
@@ -97,9 +99,10 @@ impl TryFrom<String> for Address {
     type Error = Refusal;
 
     fn try_from(text: String) -> Result<Self, Refusal> {
-        let (name, team) =
-            text.split_once('@').map_or((&*text, None), |(name, team)| (name, Some(team)));
-        Ok(Self { name: name.parse()?, team: team.map(str::parse).transpose()? })
+        match text.split_once('@') {
+            Some((name, team)) => Ok(Self { name: name.parse()?, team: Some(team.parse()?) }),
+            None => MemberName::try_from(text).map(Self::from),
+        }
     }
 }
 
@@ -111,8 +114,10 @@ impl From<Address> for String {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.name)?;
-        self.team.iter().try_for_each(|team| write!(f, "@{team}"))
+        match &self.team {
+            Some(team) => write!(f, "{}@{team}", self.name),
+            None => f.write_str(self.name.as_str()),
+        }
     }
 }
 
@@ -148,7 +153,7 @@ impl MemberName {
     }
 }
 
-fn check(name: &str, what: &str, marks: &str) -> Result<String, Refusal> {
+fn check(name: &str, what: &str, marks: &str) -> Result<(), Refusal> {
     let allowed = |c: char| c.is_ascii_alphanumeric() || marks.contains(c);
     let valid = name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.len() <= limits::NAME
@@ -160,7 +165,7 @@ fn check(name: &str, what: &str, marks: &str) -> Result<String, Refusal> {
             "use at most {} letters, digits and dashes, such as `{example}`", limits::NAME
         );
     }
-    Ok(name.to_ascii_lowercase())
+    Ok(())
 }
 
 fn slug(name: &str, marks: &str) -> Option<String> {

@@ -146,9 +146,23 @@ proptest! {
     }
 
     #[test]
-    fn a_line_is_printable_and_fits(words in "[\\x00-\\x7f\\u{9b}é漢]{0,60}", columns in 1..40usize) {
+    fn a_line_is_printable_and_fits(words in "([\\x00-\\x7f\\u{9b}\\u{a0}é漢]|❤\\u{fe0f}){0,60}", columns in 1..40usize) {
         let line = text::line(&words, columns);
         prop_assert!(line.width() <= columns && !line.contains(char::is_control), "{line:?}");
+        let whole = Vec::from_iter(text::printable(words.trim()).split_whitespace()).join(" ");
+        prop_assert!(whole.starts_with(line.trim_end_matches('…')), "{line:?}");
+        prop_assert_eq!(text::line(&words, usize::MAX), whole);
+    }
+
+    #[test]
+    fn a_version_is_the_first_dotted_number(
+        before in "([a-z-]{1,5}[0-9]{0,2} ){0,2}v?", parts: [u16; 3], after in "[a-z -][a-z0-9. ]{0,6}",
+    ) {
+        let [major, minor, patch] = parts.map(u32::from);
+        let version = |number: String| text::version(&format!("{before}{number}{after}"));
+        prop_assert_eq!(version(format!("{major}.{minor}.{patch}")), Some([major, minor, patch]));
+        prop_assert_eq!(version(format!("{major}.{minor}")), Some([major, minor, 0]));
+        prop_assert_eq!(text::version(&before), None);
     }
 }
 
@@ -156,4 +170,12 @@ proptest! {
 fn the_longest_chain_is_checked_without_recursion() {
     let blockers = |node: u64| Ok::<_, ()>(node.checked_sub(1).into_iter().collect());
     assert_eq!(find_cycle([limits::TASKS], blockers), Ok(None));
+}
+
+#[test]
+fn of_all_characters_just_the_controls_but_newline_and_tab_are_spelt_out() {
+    for c in '\0'..'\u{3000}' {
+        let acts = c.is_control() && !"\n\t".contains(c);
+        assert_eq!(text::printable(&c.to_string()) != c.to_string(), acts, "{c:?}");
+    }
 }

@@ -9,7 +9,9 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 /// `text` with every control character but newline and tab spelt out, such as `\u{1b}`.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let acts = |c: char| c.is_control() && c != '\n' && c != '\t';
-    if !text.contains(acts) {
+    // Bytes are quicker to look through, and only these can start such a character.
+    let may_act = |byte: u8| matches!(byte, ..b'\t' | 0x0b..b' ' | 0x7f | 0xc2);
+    if !(text.bytes().any(may_act) && text.contains(acts)) {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len());
@@ -21,17 +23,38 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// `text` as one printable line of at most `columns` columns.
 pub fn line(text: &str, columns: usize) -> String {
-    let opening = head(text.trim(), columns.saturating_mul(8));
-    let flat = printable(opening).split_whitespace().collect::<Vec<_>>().join(" ");
-    if flat.width() <= columns && opening.len() == text.trim().len() {
-        return flat;
+    let text = text.trim();
+    let opening = head(text, columns.saturating_mul(8));
+    let (mut flat, mut width) = (String::with_capacity(opening.len()), 0);
+    for word in printable(opening).split_whitespace() {
+        if !flat.is_empty() {
+            flat.push(' ');
+            width += 1;
+        }
+        flat.push_str(word);
+        width += word.width();
+        if width > columns {
+            break;
+        }
     }
-    let mut used = 1;
-    let fits = |c: &char| {
+    if width > columns || opening.len() < text.len() {
+        shorten(&mut flat, columns.saturating_sub(1));
+        flat.push('…');
+    }
+    flat
+}
+
+fn shorten(line: &mut String, columns: usize) {
+    let mut used = 0;
+    let overflows = |c: char| {
         used += c.width().unwrap_or(0);
-        used <= columns
+        used > columns
     };
-    flat.chars().take_while(fits).chain(['…']).collect()
+    line.truncate(line.find(overflows).unwrap_or(line.len()));
+    // An emoji can be wider than its characters add up to.
+    while line.width() > columns {
+        line.pop();
+    }
 }
 
 /// `text` made printable and indented, so that none of its lines can pass for a heading.
