@@ -1,5 +1,7 @@
 //! `paneteam report`: the record of the run, as Markdown, a page or JSON.
 
+use std::io::{self, BufWriter, Write};
+
 use anyhow::Result;
 use jiff::tz::TimeZone;
 
@@ -15,8 +17,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
-    context.out.print(&context.team()?.chronicle()?, |run| {
-        let report = Report { run, zone: TimeZone::system() };
-        if args.html { report.html() } else { report.markdown() }
-    })
+    let run = context.team()?.chronicle()?;
+    if context.out.json {
+        return context.out.print(&run, |_| String::new());
+    }
+    // It holds all the mail, so it is written as it is made. It has no colours to strip.
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let report = Report::new(&run, TimeZone::system());
+    if args.html {
+        report.html(&mut out)?;
+    } else {
+        report.markdown(&mut out)?;
+    }
+    Ok(out.flush()?)
 }

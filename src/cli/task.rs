@@ -1,10 +1,10 @@
+use anstyle::Style;
 use anyhow::Result;
-use clap::builder::styling::Style;
 
 use super::output::{BAD, BOLD, BUSY, DIM};
 use super::table::{plain, table};
 use super::{Context, output, text_argument};
-use crate::model::{Assignment, Draft, Refusal, Task, TaskId, TaskStatus, text};
+use crate::model::{Assignment, Draft, Refusal, Stage, Task, TaskId, text};
 use crate::team::{Edit, TaskList, Team};
 
 #[derive(clap::Subcommand)]
@@ -112,7 +112,9 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
         }
         Command::Claim { id } => {
             let claimed = team.claim(id.map(|id| id.parse()).transpose()?)?;
-            claimed.note.iter().for_each(|note| super::output::note(note));
+            if let Some(note) = &claimed.note {
+                output::note(note);
+            }
             return print_id(&claimed.task);
         }
         Command::Done { id, result, skip_gates } => {
@@ -125,8 +127,9 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
         Command::Retry { id } => ("Retrying", team.retry(id.parse()?)?),
         Command::Release { id } => {
             let task = team.release(id.parse()?)?;
-            task.failure()
-                .inspect(|_| output::note("that was its second release, so it has failed"));
+            if task.failure().is_some() {
+                output::note("that was its second release, so it has failed");
+            }
             ("Released", task)
         }
         Command::Assign { id, owner } => ("Assigned", team.assign(id.parse()?, &owner)?),
@@ -163,11 +166,11 @@ fn list(team: &Team, context: &Context) -> Result<()> {
 }
 
 fn style(task: &Task) -> Style {
-    match task.status {
-        TaskStatus::Completed => DIM,
-        TaskStatus::InProgress => BUSY,
-        TaskStatus::Pending if task.failure().is_some() => BAD,
-        TaskStatus::Pending => Style::new(),
+    match task.stage() {
+        Stage::Completed => DIM,
+        Stage::InProgress => BUSY,
+        Stage::Failed => BAD,
+        Stage::Pending => Style::new(),
     }
 }
 
@@ -183,23 +186,18 @@ fn show(Assignment { task, waited_for, .. }: &Assignment) -> String {
         ("After", text::list(&task.blocked_by)),
         ("Blocks", text::list(&task.blocks)),
     ];
-    shown.extend(
-        facts
-            .iter()
-            .filter(|(_, fact)| !fact.is_empty())
-            .map(|(name, fact)| format!("{name}: {fact}\n")),
-    );
+    for (name, fact) in facts.iter().filter(|(_, fact)| !fact.is_empty()) {
+        shown += &format!("{name}: {fact}\n");
+    }
     let texts = [
         ("Description", Some(task.description.as_str())),
         ("Result", task.marks().result.as_deref()),
         ("Failure", task.failure()),
     ];
     for (name, words) in texts {
-        shown.extend(
-            words
-                .filter(|words| !words.is_empty())
-                .map(|words| format!("{name}:\n{}", text::indented(words))),
-        );
+        if let Some(words) = words.filter(|words| !words.is_empty()) {
+            shown += &format!("{name}:\n{}", text::indented(words));
+        }
     }
     shown
 }

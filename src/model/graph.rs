@@ -25,20 +25,18 @@ pub enum Blocker<'a> {
     Existing(&'a str),
 }
 
-impl Draft {
-    pub fn check(&self) -> Result<(), Refusal> {
-        if self.subject.trim().is_empty() {
-            refuse!("a task needs a subject"; "say in a few words what is to be done");
-        }
-        limits::check_size("the task's text", self.subject.len() + self.description.len())
+pub fn check_texts(subject: &str, description: &str) -> Result<(), Refusal> {
+    if subject.trim().is_empty() {
+        refuse!("a task needs a subject"; "say in a few words what is to be done");
     }
+    limits::check_size("the task's text", subject.len() + description.len())
 }
 
 /// Checks a batch and finds each draft's blockers. A refusal comes with the draft's position.
 pub fn link(drafts: &[Draft]) -> Result<Vec<Vec<Blocker<'_>>>, (usize, Refusal)> {
     let mut positions = HashMap::new();
     for (position, draft) in drafts.iter().enumerate() {
-        draft.check().map_err(|refusal| (position, refusal))?;
+        check_texts(&draft.subject, &draft.description).map_err(|refusal| (position, refusal))?;
         if let Some(key) = &draft.key
             && positions.insert(key.to_lowercase(), position).is_some()
         {

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::State;
+use super::{MemberName, State};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -27,4 +27,9 @@ pub fn label(state: State, paused: bool) -> (String, Style) {
         true => (format!("{}, paused", state.name()), ATTENTION),
         false => (state.name().to_owned(), of(state)),
     }
+}
+
+/// A member's name, marked if it leads and the name does not say so.
+pub fn title(name: &MemberName, leads: bool) -> String {
+    if leads && !name.is("lead") { format!("{name} (lead)") } else { name.to_string() }
 }

@@ -58,6 +58,27 @@ pub enum TaskStatus {
     Completed,
 }
 
+/// A task's status as people see it: one that has failed is no longer pending.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Pending,
+    InProgress,
+    Completed,
+    Failed,
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::InProgress => "in progress",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Task {
@@ -167,6 +188,15 @@ impl Task {
 
     pub fn failure(&self) -> Option<&str> {
         self.marks().failure.as_deref().filter(|_| self.status == TaskStatus::Pending)
+    }
+
+    pub fn stage(&self) -> Stage {
+        match self.status {
+            TaskStatus::Completed => Stage::Completed,
+            TaskStatus::InProgress => Stage::InProgress,
+            TaskStatus::Pending if self.failure().is_some() => Stage::Failed,
+            TaskStatus::Pending => Stage::Pending,
+        }
     }
 
     /// "task 3 (Add refunds)", for sentences.

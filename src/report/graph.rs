@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::html::{class, escape, figure};
+use super::html::{class, figure, line};
 use super::number;
-use crate::model::chronicle::{Stage, TaskStory};
-use crate::model::text;
+use crate::model::Stage;
+use crate::model::chronicle::TaskStory;
 
 const MOST_TASKS: usize = 60;
 const PER_ROW: usize = 4;
@@ -79,7 +79,9 @@ fn rows(blockers: &[Vec<usize>]) -> Vec<Vec<usize>> {
         });
         for row in level.chunks(PER_ROW) {
             let place = |at| 100 * (2 * at + PER_ROW - row.len());
-            row.iter().enumerate().for_each(|(at, &task)| across[task] = place(at));
+            for (at, &task) in row.iter().enumerate() {
+                across[task] = place(at);
+            }
             rows.push(row.to_vec());
         }
     }
@@ -103,9 +105,9 @@ fn edge(from: (usize, usize), to: (usize, usize)) -> String {
 
 fn node(task: &TaskStory, (x, y): (usize, usize)) -> String {
     let (id, class, (width, height)) = (task.id, class(task.stage), BOX);
-    let [subject, title] = [27, 200].map(|columns| escape(&text::line(&task.subject, columns)));
+    let [subject, title] = [27, 200].map(|columns| line(&task.subject, columns));
     let owner = task.owner.as_ref().map(|owner| format!(" · {owner}")).unwrap_or_default();
-    let facts = escape(&text::line(&format!("{id} · {}{owner}", task.stage.name()), 32));
+    let facts = line(&format!("{id} · {}{owner}", task.stage.name()), 32);
     format!(
         r##"
 <a href="#task-{id}"><svg class="box {class}" x="{x}" y="{y}" width="{width}" height="{height}"><title>{title}</title><rect width="{width}" height="{height}" rx="7"/><text class="name" x="10" y="19">{subject}</text><text class="tick" x="10" y="35">{facts}</text></svg></a>"##

@@ -13,11 +13,13 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::model::chronicle::{Chronicle, MemberStory, Restart, TaskStory};
-use crate::model::{Message, State, Work, text};
+use crate::model::{Message, State, Work, style, text};
 
 pub struct Report<'a> {
-    pub run: &'a Chronicle,
-    pub zone: TimeZone,
+    run: &'a Chronicle,
+    zone: TimeZone,
+    /// The format of a moment. It has the date only if the run is on more than one.
+    moments: &'static str,
 }
 
 const MEMBER_HEADS: [&str; 6] = ["Member", "Tasks", "Working", "Waiting", "Restarts", "Tokens"];
@@ -25,7 +27,13 @@ const RESTART_HEADS: [&str; 3] = ["When", "Member", "Cause"];
 const BRANCH_HEADS: [&str; 3] = ["Branch", "Changed files", "Unmerged commits"];
 const NONE: &str = "–";
 
-impl Report<'_> {
+impl<'a> Report<'a> {
+    pub fn new(run: &'a Chronicle, zone: TimeZone) -> Self {
+        let day = |at: Timestamp| zone.to_datetime(at).date();
+        let is_one_day = day(run.period.from) == day(run.period.to);
+        Self { run, moments: if is_one_day { "%T" } else { "%b %-d %T" }, zone }
+    }
+
     fn verdict(&self) -> &'static str {
         match self.run.outcome {
             "completed" => "Completed",
@@ -69,25 +77,18 @@ impl Report<'_> {
     }
 
     fn mail_facts(&self, message: &Message) -> String {
-        let facts = [
-            Some(self.moment(message.sent)),
-            Some(message.id.to_string()),
-            message.reply_to.map(|id| format!("in reply to {id}")),
-            message.urgent.then(|| "urgent".to_owned()),
-            message.unverified.then(|| "sender unverified".to_owned()),
-        ];
-        facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+        let reply = message.reply_to.map(|id| format!(" · in reply to {id}")).unwrap_or_default();
+        let urgent = if message.urgent { " · urgent" } else { "" };
+        let unverified = if message.unverified { " · sender unverified" } else { "" };
+        format!("{} · {}{reply}{urgent}{unverified}", self.moment(message.sent), message.id)
     }
 
     fn restart_row(&self, restart: &Restart) -> [String; 3] {
         [self.moment(restart.at), restart.member.to_string(), text::line(&restart.cause, 300)]
     }
 
-    /// With the date only if the run is on more than one.
     fn moment(&self, at: Timestamp) -> String {
-        let day = |at: Timestamp| self.zone.to_offset(at).to_datetime(at).date();
-        let is_one_day = day(self.run.period.from) == day(self.run.period.to);
-        self.clock(at, if is_one_day { "%T" } else { "%b %-d %T" })
+        self.clock(at, self.moments)
     }
 
     fn clock(&self, at: Timestamp, format: &str) -> String {
@@ -99,7 +100,7 @@ fn member_row(member: &MemberStory) -> [String; 6] {
     let time = |state| Some(member.time_in(state)).filter(|time| !time.is_zero());
     let time = |state| time(state).map_or(NONE.to_owned(), length);
     [
-        member_label(member),
+        style::title(&member.name, member.lead),
         count(member.completed as u64),
         time(State::Working),
         time(State::Waiting),
@@ -114,11 +115,6 @@ fn branch_row(work: &Work) -> [String; 3] {
 
 fn count(count: u64) -> String {
     if count == 0 { NONE.to_owned() } else { number(count) }
-}
-
-fn member_label(member: &MemberStory) -> String {
-    let lead = if member.lead && !member.name.is("lead") { " (lead)" } else { "" };
-    format!("{}{lead}", member.name)
 }
 
 /// "0.4s", "12s", "3m 05s", "2h 10m".

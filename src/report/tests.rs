@@ -58,8 +58,10 @@ fn fold(goal: &str, events: impl IntoIterator<Item = Value>) -> Chronicle {
 }
 
 fn documents(run: &Chronicle) -> (String, String) {
-    let report = Report { run, zone: TimeZone::UTC };
-    (report.markdown(), report.html())
+    let report = Report::new(run, TimeZone::UTC);
+    let (mut markdown, mut html) = (Vec::new(), Vec::new());
+    report.markdown(&mut markdown).and(report.html(&mut html)).unwrap();
+    (String::from_utf8(markdown).unwrap(), String::from_utf8(html).unwrap())
 }
 
 fn task(id: u64, status: &str, owner: &str, text: &str, after: u64) -> Value {
@@ -161,8 +163,16 @@ fn time_that_the_team_was_down_is_nobodys_and_coming_up_is_no_restart() {
     assert_eq!(run.members[0].time_in(State::Working).as_secs(), 2 + 3);
     assert_eq!(run.period.length().as_secs(), 7);
     assert_eq!((run.tokens, run.tasks[0].tokens, run.members[1].tokens), (1234, 1200, 34));
-    assert_eq!(run.restarts.len(), 0);
+    assert_eq!((run.restarts.len(), run.members[0].completed), (0, 1));
     assert!(documents(&run).0.contains("lead · 3.0s · ended 00:00:07 · 1,200 tokens"));
+}
+
+#[test]
+fn a_task_that_is_removed_while_in_progress_keeps_no_clock_running() {
+    let removed = json!({ "event": "task_removed", "id": "1", "by": "user" });
+    let down = json!({ "event": "down" });
+    let run = fold("", [up(), task(1, "in_progress", "lead", "a", 0), removed, down]);
+    assert_eq!(run.period.length().as_secs(), 2);
 }
 
 #[test]
@@ -172,6 +182,7 @@ fn each_restart_has_its_cause() {
     let run = fold("", [up(), idle(), crash(), crash(), idle(), up(), idle(), asked, up(), idle()]);
     let causes: Vec<_> = run.restarts.iter().map(|restart| &restart.cause).collect();
     assert_eq!(causes, ["crashed: killed", "found dead by up", "on request"]);
+    assert_eq!(run.members[0].restarts, 3);
 }
 
 #[test]

@@ -7,10 +7,10 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::html::{class, escape, figure};
-use super::{Report, length, member_label, number};
-use crate::model::chronicle::{MemberStory, Period, Stage, TaskStory};
-use crate::model::{State, text};
+use super::html::{class, figure, line};
+use super::{Report, length, number};
+use crate::model::chronicle::{MemberStory, Period, TaskStory};
+use crate::model::{Stage, State, style};
 
 const MOST_LANES: usize = 64;
 const LANE: usize = 60;
@@ -34,11 +34,25 @@ const KEYS: [(&str, &str); 5] = [
     ("failed", "crashed or failed"),
 ];
 
+/// A kind of mark, by its class. Only marks of one kind hide each other.
+#[derive(PartialEq, Eq, Hash)]
+enum Kind {
+    State(&'static str),
+    Task(&'static str),
+}
+
+/// One stint on a task.
+struct Bar<'a> {
+    task: &'a TaskStory,
+    stage: Stage,
+    period: Period,
+}
+
 struct Canvas {
     run: Period,
     svg: String,
     /// How far the marks of each kind reach in this lane.
-    reach: HashMap<(bool, &'static str), f64>,
+    reach: HashMap<Kind, f64>,
     hidden: u64,
 }
 
@@ -49,8 +63,13 @@ impl Report<'_> {
         let height = AXIS + lanes.len() * LANE;
         let mut canvas =
             Canvas { run: run.period, svg: self.axis(height), reach: HashMap::new(), hidden: 0 };
+        let mut bars = bars_by_owner(&run.tasks);
         for (index, member) in lanes.iter().enumerate() {
-            canvas.lane(member, &run.tasks, AXIS + index * LANE);
+            canvas.lane(
+                member,
+                bars.remove(member.name.as_str()).unwrap_or_default(),
+                AXIS + index * LANE,
+            );
         }
         let Canvas { svg, hidden, .. } = canvas;
         let mut note = "Each lane has a member’s tasks above its states.".to_owned();
@@ -84,14 +103,29 @@ impl Report<'_> {
     }
 }
 
+/// Only a task's last stint shows how it has ended.
+fn bars_by_owner(tasks: &[TaskStory]) -> HashMap<String, Vec<Bar<'_>>> {
+    let mut bars: HashMap<_, Vec<_>> = HashMap::new();
+    for task in tasks {
+        for (nth, stint) in (1..).zip(&task.stints) {
+            let stage = if nth == task.stints.len() { task.stage } else { Stage::InProgress };
+            let bar = Bar { task, stage, period: stint.period };
+            bars.entry(stint.owner.to_ascii_lowercase()).or_default().push(bar);
+        }
+    }
+    bars
+}
+
 impl Canvas {
-    fn lane(&mut self, member: &MemberStory, tasks: &[TaskStory], top: usize) {
+    fn lane(&mut self, member: &MemberStory, mut bars: Vec<Bar<'_>>, top: usize) {
         self.reach.clear();
-        let (name, y) = (member_label(member), top + 16);
+        let (name, y) = (style::title(&member.name, member.lead), top + 16);
         self.svg += &format!("\n<text class=\"name\" x=\"4\" y=\"{y}\">{name}</text>");
         for (class, states) in STRIPS {
             for spell in member.states.iter().filter(|spell| states.contains(&spell.state)) {
-                let Some((x, width)) = self.place((false, class), spell.period) else { continue };
+                let Some((x, width)) = self.place(Kind::State(class), spell.period) else {
+                    continue;
+                };
                 let (y, height) = if class == "failed" { (top + 42, 14) } else { (top + 46, 6) };
                 let (state, time) = (spell.state.name(), spell.period.length());
                 self.svg += &format!(
@@ -100,20 +134,17 @@ impl Canvas {
                 );
             }
         }
-        let stints = tasks.iter().flat_map(|task| task.stints.iter().map(move |it| (task, it)));
-        let mut stints: Vec<_> = stints.filter(|(_, it)| member.name.is(&it.owner)).collect();
-        stints.sort_by_key(|(_, stint)| stint.period.from);
-        for (task, stint) in stints {
-            let is_last = task.stints.last().is_some_and(|last| last.period == stint.period);
-            self.bar(task, if is_last { task.stage } else { Stage::InProgress }, stint.period, top);
+        bars.sort_by_key(|bar| bar.period.from);
+        for bar in bars {
+            self.bar(bar, top);
         }
     }
 
     /// An `svg` of its own cuts the label off at the bar's end.
-    fn bar(&mut self, task: &TaskStory, stage: Stage, period: Period, top: usize) {
+    fn bar(&mut self, Bar { task, stage, period }: Bar<'_>, top: usize) {
         let (id, class, y) = (task.id, class(stage), top + 22);
-        let Some((x, width)) = self.place((true, class), period) else { return };
-        let name = escape(&format!("{id} {}", text::line(&task.subject, 80)));
+        let Some((x, width)) = self.place(Kind::Task(class), period) else { return };
+        let name = format!("{id} {}", line(&task.subject, 80));
         let label = (width >= LABELLED).then(|| format!(r#"<text x="6" y="15">{name}</text>"#));
         let (label, time) = (label.unwrap_or_default(), length(period.length()));
         self.svg += &format!(
@@ -122,7 +153,7 @@ impl Canvas {
     }
 
     /// A mark's left edge and width, unless those of its kind already cover nearly all of it.
-    fn place(&mut self, kind: (bool, &'static str), period: Period) -> Option<(f64, f64)> {
+    fn place(&mut self, kind: Kind, period: Period) -> Option<(f64, f64)> {
         if period.from > self.run.to {
             return None;
         }

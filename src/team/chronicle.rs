@@ -10,7 +10,9 @@ impl Team {
         let outcome = self.wait(Some(std::time::Duration::ZERO), drop)?;
         let mut chronicler = Chronicler::default();
         self.log(false, |entry| {
-            entry.events.into_iter().for_each(|event| chronicler.apply(entry.at, event));
+            for event in entry.events {
+                chronicler.apply(entry.at, event);
+            }
             Ok(())
         })?;
         if outcome.is_none() {

@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::Team;
 use super::tasks::existing;
 use crate::model::{
-    Blocker, Draft, Hold, Moment, Refusal, Task, TaskAction, TaskId, TaskStatus, find_cycle, link,
-    refuse, text,
+    Blocker, Draft, Hold, Moment, Refusal, Task, TaskAction, TaskId, TaskStatus, check_texts,
+    find_cycle, link, refuse, text,
 };
 use crate::store::Change;
 
@@ -33,9 +33,12 @@ impl Team {
             })?;
         }
         let reserved =
-            self.is_gated(Moment::TaskCreated).then(|| self.reserve(drafts)).transpose()?;
+            if self.is_gated(Moment::TaskCreated) { Some(self.reserve(drafts)?) } else { None };
         self.store.change(|change| {
-            let ids = reserved.clone().map_or_else(|| change.new_task_ids(drafts.len()), Ok)?;
+            let ids = match &reserved {
+                Some(ids) => ids.clone(),
+                None => change.new_task_ids(drafts.len())?,
+            };
             self.add_within(change, &ids, drafts, &blockers, &keys)
         })
     }
@@ -69,12 +72,9 @@ impl Team {
         for ((draft, &id), blockers) in drafts.iter().zip(ids).zip(blockers) {
             let mut task = Task::new(id, draft.subject.clone());
             task.description.clone_from(&draft.description);
-            task.owner = draft
-                .owner
-                .as_ref()
-                .map(|name| self.spec().resolve(name))
-                .transpose()?
-                .map(|it| it.to_string());
+            if let Some(name) = &draft.owner {
+                task.owner = Some(self.spec().resolve(name)?.to_string());
+            }
             task.marks_mut().key.clone_from(&draft.key);
             task.marks_mut().hold = hold.clone().filter(|_| task.owner.is_none());
             for blocker in blockers {
@@ -85,9 +85,9 @@ impl Team {
             }
             task.blocked_by.sort();
             task.blocked_by.dedup();
-            task.blocked_by
-                .iter()
-                .for_each(|&blocker| dependants.entry(blocker).or_default().push(id));
+            for &blocker in &task.blocked_by {
+                dependants.entry(blocker).or_default().push(id);
+            }
             tasks.push(task);
         }
         for task in &mut tasks {
@@ -106,12 +106,7 @@ impl Team {
             task.check_authority(&self.caller, self.directs())?;
             task.subject = edit.subject.clone().unwrap_or(task.subject);
             task.description = edit.description.clone().unwrap_or(task.description);
-            Draft {
-                subject: task.subject.clone(),
-                description: task.description.clone(),
-                ..Draft::default()
-            }
-            .check()?;
+            check_texts(&task.subject, &task.description)?;
             if let Some(after) = &edit.after {
                 self.set_blockers(change, &mut task, after.clone())?;
             }

@@ -12,7 +12,7 @@ use super::View;
 use super::parts::{self, ACCENT, Look, PLAIN, amount, caption, cell, span, widest};
 use crate::dashboard::selection::Panel;
 use crate::model::style::{self, ATTENTION, BAD, BOLD, BUSY, DIM, GOOD};
-use crate::model::{MemberName, State, TaskStatus, text};
+use crate::model::{MemberName, Stage, State, text};
 use crate::team::{MailView, MemberView, TaskView};
 
 type Rows = Vec<Line<'static>>;
@@ -155,12 +155,12 @@ impl View<'_> {
 
 /// How a task stands: a symbol, a word, and their look.
 pub fn stage(TaskView { task, waits_for }: &TaskView) -> (char, &'static str, Look) {
-    match task.status {
-        TaskStatus::Completed => ('✓', "completed", GOOD),
-        TaskStatus::InProgress => ('●', "in progress", BUSY),
-        TaskStatus::Pending if task.failure().is_some() => ('✗', "failed", BAD),
-        TaskStatus::Pending if waits_for.is_empty() => ('○', "ready", PLAIN),
-        TaskStatus::Pending => ('·', "blocked", DIM),
+    match task.stage() {
+        stage @ Stage::Completed => ('✓', stage.name(), GOOD),
+        stage @ Stage::InProgress => ('●', stage.name(), BUSY),
+        stage @ Stage::Failed => ('✗', stage.name(), BAD),
+        Stage::Pending if waits_for.is_empty() => ('○', "ready", PLAIN),
+        Stage::Pending => ('·', "blocked", DIM),
     }
 }
 

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use super::member::Member;
-use super::{Chronicle, MemberStory, Period, Restart, Stage, Stint, TaskStory};
+use super::{Chronicle, MemberStory, Period, Restart, Stint, TaskStory};
 use crate::model::{
-    Board, Event, MemberName, Message, Outcome, State, Task, TaskAction, TaskId, TaskStatus,
-    TeamName, TeamSpec,
+    Board, Event, MemberName, Message, Outcome, Stage, State, Task, TaskAction, TaskId, TeamName,
+    TeamSpec,
 };
 
 #[derive(Default)]
@@ -37,14 +37,17 @@ impl Chronicler {
             Event::Up { members } => self.up(members, before, at),
             Event::Down => {
                 self.is_down = true;
-                self.in_hand.clone().into_iter().for_each(|id| self.end_stint(id, at));
+                self.end_stints(at);
                 for member in self.members.values_mut() {
                     member.end_spell(at);
                     member.cause = None;
                 }
             }
             Event::Task { task, .. } => self.put(*task, at),
-            Event::TaskRemoved { id, .. } => drop(self.tasks.remove(&id)),
+            Event::TaskRemoved { id, .. } => {
+                self.in_hand.remove(&id);
+                self.tasks.remove(&id);
+            }
             Event::State { member, state, reason, .. } if !self.is_down => {
                 self.enter(member, state, reason, at)
             }
@@ -73,18 +76,25 @@ impl Chronicler {
     /// Whatever still goes on ends at the last event.
     pub fn finish(mut self, team: &TeamName, spec: &TeamSpec, end: Option<&Outcome>) -> Chronicle {
         let period = self.period.unwrap_or_default();
-        self.in_hand.clone().into_iter().for_each(|id| self.end_stint(id, self.last));
-        spec.members.iter().for_each(|it| _ = self.member(it.name.clone()));
+        self.end_stints(self.last);
+        for member in &spec.members {
+            self.member(member.name.clone());
+        }
         let answer = self.member(spec.lead().clone()).answer.take();
         let tasks: Vec<_> = self.tasks.into_values().collect();
+        for task in tasks.iter().filter(|task| task.stage == Stage::Completed) {
+            let owner: Option<MemberName> = task.owner.as_ref().and_then(|it| it.parse().ok());
+            if let Some(member) = owner.and_then(|owner| self.members.get_mut(&owner)) {
+                member.completed += 1;
+            }
+        }
         let story = |(name, mut member): (MemberName, Member)| {
             member.end_spell(self.last);
-            let done = tasks.iter().filter(|task| task.stage == Stage::Completed);
             MemberStory {
                 lead: name == *spec.lead(),
                 tokens: member.tokens,
-                completed: done.flat_map(|it| &it.owner).filter(|it| name.is(it)).count(),
-                restarts: self.restarts.iter().filter(|it| it.member == name).count(),
+                completed: member.completed,
+                restarts: member.restarts,
                 states: member.past,
                 name,
             }
@@ -118,8 +128,9 @@ impl Chronicler {
             }
         }
         if std::mem::take(&mut self.is_down) {
-            let ids: Vec<_> = self.board.all().collect();
-            ids.into_iter().for_each(|id| self.begin_stint(id, at));
+            for id in Vec::from_iter(self.board.all()) {
+                self.begin_stint(id, at);
+            }
         }
     }
 
@@ -133,17 +144,17 @@ impl Chronicler {
             let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
             member.cause = Some(format!("{}{reason}", state.name()));
         } else if let Some(cause) = member.cause.take() {
+            member.restarts += 1;
             self.restarts.push(Restart { at, member: name, cause });
         }
     }
 
     fn put(&mut self, task: Task, at: Timestamp) {
-        let (id, owner) = (task.id, task.owner().map(str::to_owned));
-        let (stage, result) = match (task.status, task.failure()) {
-            (_, Some(failure)) => (Stage::Failed, Some(failure.to_owned())),
-            (TaskStatus::Completed, _) => (Stage::Completed, task.marks().result.clone()),
-            (TaskStatus::InProgress, _) => (Stage::InProgress, None),
-            (TaskStatus::Pending, _) => (Stage::Pending, None),
+        let (id, stage, owner) = (task.id, task.stage(), task.owner().map(str::to_owned));
+        let result = match stage {
+            Stage::Failed => task.metadata.paneteam.failure,
+            Stage::Completed => task.metadata.paneteam.result,
+            Stage::Pending | Stage::InProgress => None,
         };
         if self.tasks.get(&id).is_some_and(|old| old.stage != stage || old.owner != owner) {
             self.end_stint(id, at);
@@ -152,7 +163,7 @@ impl Chronicler {
         let ended = old.as_ref().filter(|old| old.stage == stage).and_then(|old| old.ended);
         let ended = ended.or(matches!(stage, Stage::Completed | Stage::Failed).then_some(at));
         let (tokens, stints) = old.map(|old| (old.tokens, old.stints)).unwrap_or_default();
-        let Task { subject, blocked_by: after, .. } = task;
+        let (subject, after) = (task.subject, task.blocked_by);
         let story = TaskStory { id, subject, owner, stage, after, result, tokens, ended, stints };
         self.tasks.insert(id, story);
         self.begin_stint(id, at);
@@ -172,6 +183,12 @@ impl Chronicler {
             && let Some(stint) = self.tasks.get_mut(&id).and_then(|task| task.stints.last_mut())
         {
             stint.period.to = at;
+        }
+    }
+
+    fn end_stints(&mut self, at: Timestamp) {
+        for id in self.in_hand.clone() {
+            self.end_stint(id, at);
         }
     }
 

@@ -13,6 +13,8 @@ pub struct Member {
     pub cause: Option<String>,
     pub answer: Option<String>,
     pub tokens: u64,
+    pub completed: usize,
+    pub restarts: usize,
 }
 
 impl Member {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 pub use fold::Chronicler;
 
-use super::{Counts, MemberName, Message, State, TaskId, TeamName, Work};
+use super::{Counts, MemberName, Message, Stage, State, TaskId, TeamName, Work};
 
 #[derive(Debug, Serialize)]
 pub struct Chronicle {
@@ -72,15 +72,6 @@ pub struct TaskStory {
     pub stints: Vec<Stint>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Stage {
-    Pending,
-    InProgress,
-    Completed,
-    Failed,
-}
-
 /// A time for which a task was in someone's hands. Bringing the team down ends one.
 #[derive(Debug, Serialize)]
 pub struct Stint {
@@ -116,16 +107,5 @@ impl MemberStory {
 impl TaskStory {
     pub fn time(&self) -> SignedDuration {
         self.stints.iter().map(|stint| stint.period.length()).sum()
-    }
-}
-
-impl Stage {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Pending => "pending",
-            Self::InProgress => "in progress",
-            Self::Completed => "completed",
-            Self::Failed => "failed",
-        }
     }
 }
