@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Event, MemberName, State, text};
+use super::{Event, MemberName, text};
 
 /// Why a person is called.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,8 +94,9 @@ impl Alerts {
         for event in events {
             match event {
                 Event::State { member, state, reason, need, .. } => {
-                    let Some(kind) = need.or((*state == State::Failed).then_some(Need::Failure))
-                    else {
+                    let Some(kind) = need.or(state.need()) else {
+                        // It has gone on, so the same call again is a new prompt.
+                        self.0.retain(|name, last| name != member || last.0 != Need::Permission);
                         continue;
                     };
                     let reason = reason.clone().unwrap_or_default();
@@ -105,11 +106,9 @@ impl Alerts {
                     };
                     let verb = if kind == Need::Failure { "has failed" } else { "is waiting" };
                     let text = format!("{member} {verb}: {reason}");
-                    alerts.extend((!is_repeat).then(|| Alert {
-                        kind,
-                        member: Some(member.clone()),
-                        text,
-                    }));
+                    if !is_repeat {
+                        alerts.push(Alert { kind, member: Some(member.clone()), text });
+                    }
                 }
                 Event::Answer { member, .. } => drop(self.0.remove(member)),
                 // The notice of a failure comes in the same change as the failure.
@@ -127,5 +126,31 @@ impl Alerts {
             }
         }
         alerts
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::State;
+
+    /// How many alerts these states make, if each need has the same reason.
+    fn calls(needs: &[Option<Need>]) -> usize {
+        let state = |&need: &Option<Need>| Event::State {
+            member: "api".parse().unwrap(),
+            state: if need.is_some() { State::Waiting } else { State::Working },
+            reason: need.map(|_| "cargo test".to_owned()),
+            need,
+            unfinished: true,
+        };
+        Alerts::default().of(&Vec::from_iter(needs.iter().map(state))).len()
+    }
+
+    #[test]
+    fn a_prompt_calls_each_time_that_it_opens_and_a_limit_only_once() {
+        let (prompt, limit) = (Some(Need::Permission), Some(Need::Limit));
+        assert_eq!(calls(&[prompt, prompt]), 1);
+        assert_eq!(calls(&[prompt, None, prompt]), 2);
+        assert_eq!(calls(&[limit, None, limit]), 1);
     }
 }

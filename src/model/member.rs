@@ -184,6 +184,11 @@ impl State {
         }
     }
 
+    /// Why the state alone calls for a person, if it does.
+    pub fn need(self) -> Option<Need> {
+        (self == Self::Failed).then_some(Need::Failure)
+    }
+
     pub fn is_down(self) -> bool {
         matches!(self, Self::Exited | Self::Crashed | Self::Failed | Self::Stopped)
     }

@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::Reviver;
@@ -43,20 +44,21 @@ impl Herald {
         }
         let (mut alerts, mut has_ended_task) = (Vec::new(), false);
         store.history(&mut self.cursor, |entry| {
-            let ends_task = |event: &Event| matches!(event, Event::Task { action: TaskAction::Completed | TaskAction::Imported, task, .. } if task.is_completed());
-            has_ended_task |= entry.events.iter().any(ends_task);
+            has_ended_task |= entry.events.iter().any(completes_task);
             alerts.extend(self.alerts.of(&entry.events).into_iter().map(|alert| (entry.at, alert)));
             Ok(())
         })?;
-        let counts =
-            has_ended_task.then(|| store.summary()).transpose()?.map(|it| it.board.counts());
-        if let Some(counts) = counts.filter(|counts| counts.completed == counts.total) {
-            let text = format!("all tasks are done: {counts}");
-            alerts.push((jiff::Timestamp::now(), Alert { kind: Need::Done, member: None, text }));
+        if has_ended_task {
+            alerts.extend(all_done(store)?.map(|alert| (Timestamp::now(), alert)));
         }
         let _called_again_at_worst = store.set_bookmark(BOOKMARK, self.cursor);
+        self.call(store, &alerts);
+        Ok(())
+    }
+
+    fn call(&mut self, store: &Store, alerts: &[(Timestamp, Alert)]) {
         let (notify, folder) = (&store.spec().rules.notify, &store.record().folder);
-        let Some((_, first)) = alerts.first() else { return Ok(()) };
+        let Some((_, first)) = alerts.first() else { return };
         if notify.bell {
             terminal::show("\x07");
         }
@@ -71,12 +73,11 @@ impl Herald {
         if notify.desktop {
             self.run(&os::notification(&title, &body), folder, String::new());
         }
-        for (line, (at, Alert { kind, member, text })) in notify.command.iter().cycle().zip(&alerts)
-        {
+        let Some(line) = &notify.command else { return };
+        for (at, Alert { kind, member, text }) in alerts {
             let event = json!({ "team": store.name(), "at": at, "kind": kind, "member": member, "text": text });
             self.run(&Gate::shell(line), folder, format!("{event}\n"));
         }
-        Ok(())
     }
 
     /// A program that is missing or fails holds up nothing.
@@ -96,4 +97,15 @@ impl Herald {
         });
         let _never_ends = errands.send((command, input));
     }
+}
+
+fn completes_task(event: &Event) -> bool {
+    let Event::Task { action, task, .. } = event else { return false };
+    matches!(action, TaskAction::Completed | TaskAction::Imported) && task.is_completed()
+}
+
+fn all_done(store: &Store) -> Result<Option<Alert>> {
+    let counts = store.summary()?.board.counts();
+    let text = format!("all tasks are done: {counts}");
+    Ok((counts.completed == counts.total).then_some(Alert { kind: Need::Done, member: None, text }))
 }

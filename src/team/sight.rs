@@ -12,7 +12,7 @@ pub(super) fn urgency(
     need: Option<Need>,
     since: Option<Timestamp>,
 ) -> Option<(bool, Option<Timestamp>)> {
-    let has_called = need.is_some() || state == State::Failed;
+    let has_called = need.or(state.need()).is_some();
     (has_called || state == State::Waiting).then_some((!has_called, since))
 }
 

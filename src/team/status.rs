@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::Team;
 use super::revive::KILLED;
 use crate::model::{
-    AgentKind, Counts, Event, MemberName, Need, ProcessId, Prompt, Repo, Standing, State, Status,
-    Task, TaskId, TaskStatus, TeamName, Work, text,
+    AgentKind, Counts, Event, MemberName, Need, ProcessId, Prompt, Repo, Stage, Standing, State,
+    Status, Task, TaskId, TeamName, Work, text,
 };
 use crate::os::process;
 use crate::store::Summary;
@@ -68,17 +68,16 @@ pub struct TaskList {
 }
 
 impl TaskList {
-    /// How a task stands, in a word or two: "done", "blocked by 1, 2".
+    /// How a task stands, in a word or two: "completed", "blocked by 1, 2".
     pub fn progress(&self, task: &Task) -> String {
+        if task.stage() != Stage::Pending {
+            return task.stage().name().to_owned();
+        }
         let is_open =
             |id: &&TaskId| self.tasks.get(id).is_some_and(|blocker| !blocker.is_completed());
-        let blockers: Vec<_> = task.blocked_by.iter().filter(is_open).collect();
-        match task.status {
-            TaskStatus::Completed => "completed".to_owned(),
-            TaskStatus::InProgress => "in progress".to_owned(),
-            TaskStatus::Pending if task.failure().is_some() => "failed".to_owned(),
-            TaskStatus::Pending if blockers.is_empty() => "ready".to_owned(),
-            TaskStatus::Pending => text::line(&format!("blocked by {}", text::list(blockers)), 24),
+        match text::list(task.blocked_by.iter().filter(is_open)) {
+            blockers if blockers.is_empty() => "ready".to_owned(),
+            blockers => text::line(&format!("blocked by {blockers}"), 24),
         }
     }
 }
@@ -115,17 +114,14 @@ impl Team {
             State::Stopped => false,
             state => state == State::Failed || !member.alive,
         };
+        let former = summary.traces().filter(|(name, _)| self.spec().find(name).is_none());
+        let former_tokens: u64 = former.map(|(_, trace)| trace.tokens).sum();
         Ok(Overview {
             team: self.name().clone(),
             folder: self.record().folder.clone(),
             goal: self.spec().goal.clone(),
             needs_recovery: summary.should_run && standings.iter().any(is_missed),
-            tokens: summary
-                .traces()
-                .filter(|(name, _)| self.spec().find(name).is_none())
-                .map(|it| it.1.tokens)
-                .chain(standings.iter().map(|member| member.status.tokens))
-                .sum(),
+            tokens: former_tokens + standings.iter().map(|it| it.status.tokens).sum::<u64>(),
             members: standings.into_iter().map(|standing| self.view(standing, summary)).collect(),
             tasks: summary.board.counts(),
             work: None,
@@ -156,17 +152,20 @@ impl Team {
 
     /// `None` if the member has no runner.
     pub(super) fn live_status(&self, member: &MemberName) -> Option<Status> {
-        let runner = self.store.is_alive(member).then(|| self.store.last_runner(member))?;
+        if !self.store.is_alive(member) {
+            return None;
+        }
+        let runner = self.store.last_runner(member);
         let last = self.store.last_status(member).unwrap_or_default();
-        // A runner that is on its way out has given up its claim already.
-        Some(
-            if runner.is_none() && last.state.is_down() || runner.is_some() && last.runner == runner
-            {
-                last
-            } else {
-                Status { state: State::Starting, tokens: last.tokens, ..Status::default() }
-            },
-        )
+        let is_current = match runner {
+            Some(_) => last.runner == runner,
+            // A runner that is on its way out has given up its claim already.
+            None => last.state.is_down(),
+        };
+        if is_current {
+            return Some(last);
+        }
+        Some(Status { state: State::Starting, tokens: last.tokens, ..Status::default() })
     }
 
     /// A member's status, and whether its runner lives.
@@ -187,19 +186,9 @@ impl Team {
             }
             _ => (State::Crashed, Some(KILLED.to_owned())),
         };
-        let (since, tokens) =
-            (last.since.filter(|_| last.state == state), last.tokens.max(trace.tokens));
-        (
-            Status {
-                state,
-                reason,
-                since,
-                tokens,
-                unfinished: trace.unfinished,
-                ..Status::default()
-            },
-            false,
-        )
+        let since = last.since.filter(|_| last.state == state);
+        let (tokens, unfinished) = (last.tokens.max(trace.tokens), trace.unfinished);
+        (Status { state, reason, since, tokens, unfinished, ..Status::default() }, false)
     }
 
     fn view(
@@ -224,7 +213,7 @@ impl Team {
             paused: paused.is_some(),
             state: status.state,
             reason: error.or(status.reason).or(paused),
-            need: status.need.or((status.state == State::Failed).then_some(Need::Failure)),
+            need: status.need.or(status.state.need()),
             prompts: status.prompts,
             since: status.since,
             pid: status.program.map(|program| program.pid),
