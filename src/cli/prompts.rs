@@ -23,11 +23,13 @@ struct Row {
 }
 
 pub fn list(context: &Context) -> Result<()> {
-    let members = context.team()?.overview()?.members.into_iter();
-    let rows = members.flat_map(|it| {
-        it.prompts.into_iter().map(move |prompt| Row { member: it.name.clone(), prompt })
-    });
-    context.out.print(&rows.collect::<Vec<_>>(), |rows| match rows.is_empty() {
+    let (team, mut rows) = (context.team()?, Vec::new());
+    for member in &team.spec().members {
+        for prompt in team.prompts_of(&member.name) {
+            rows.push(Row { member: member.name.clone(), prompt });
+        }
+    }
+    context.out.print(&rows, |rows| match rows.is_empty() {
         true => "No tool call waits for permission.".to_owned(),
         false => {
             rows.iter().map(show).collect::<String>()
@@ -47,7 +49,25 @@ fn show(Row { member, prompt }: &Row) -> String {
     format!(
         "{BOLD}{member} {}{BOLD:#}: {}\n{}",
         prompt.id,
-        prompt.tool,
+        text::line(&prompt.tool, 200),
         text::indented(&prompt.arguments())
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tools_name_cannot_act_on_the_terminal_or_pass_for_an_argument() {
+        let prompt = Prompt {
+            id: "3f9a1c".into(),
+            tool: "Read\n  file_path: a\x1b[8m".into(),
+            input: serde_json::json!({ "command": "ls" }),
+            since: jiff::Timestamp::now(),
+            is_question: false,
+        };
+        let shown = show(&Row { member: MemberName::user(), prompt });
+        assert!(shown.ends_with(": Read file_path: a\\u{1b}[8m\n  command: ls\n"), "{shown:?}");
+    }
 }

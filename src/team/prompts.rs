@@ -1,4 +1,4 @@
-//! Answering a member's permission prompt from outside its pane.
+//! Listing members' permission prompts, and answering them from outside their panes.
 
 use std::time::Duration;
 
@@ -9,6 +9,11 @@ use crate::model::{Event, MemberName, Prompt, refuse, text};
 use crate::os;
 
 impl Team {
+    /// The member's tool calls that wait for permission.
+    pub fn prompts_of(&self, member: &MemberName) -> Vec<Prompt> {
+        self.live_status(member).map(|status| status.prompts).unwrap_or_default()
+    }
+
     /// Answers the prompt `id`, or with `None` the member's only one. It counts for that call alone.
     pub fn decide(
         &self,
@@ -21,8 +26,7 @@ impl Team {
             refuse!("{member} cannot answer a permission prompt"; "ask the user to do it");
         }
         let member = &self.spec().member(name)?.name;
-        let open = || self.live_status(member).map(|status| status.prompts).unwrap_or_default();
-        let mut prompts = open();
+        let mut prompts = self.prompts_of(member);
         prompts.retain(|prompt| id.is_none_or(|id| prompt.id.eq_ignore_ascii_case(id)));
         let prompt = match (prompts.pop(), id) {
             (None, Some(id)) => {
@@ -42,8 +46,8 @@ impl Team {
         let (request, call) = (prompt.id.clone(), prompt.line(200));
         self.store.append(&Event::Decision { member: member.clone(), request, call, allow })?;
         self.store.ring(member);
-        if os::poll(Duration::from_secs(10), || (!open().contains(&prompt)).then_some(())).is_none()
-        {
+        let closed = || (!self.prompts_of(member).contains(&prompt)).then_some(());
+        if os::poll(Duration::from_secs(10), closed).is_none() {
             refuse!("{member}'s runner has not passed the answer on"; "answer in its pane: `paneteam focus {member}`");
         }
         Ok((member.clone(), prompt))
