@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::welcome;
 use crate::display::Attached;
-use crate::model::refuse;
+use crate::model::{Refusal, refuse};
 use crate::os::terminal;
 use crate::team::Team;
 
@@ -29,17 +29,23 @@ pub fn run(team: &Team) -> Result<Attached> {
 
 pub fn run_with(team: &Team, args: &Args) -> Result<Attached> {
     let name = team.name();
-    if team.is_up() && !terminal::is_interactive() && !team.display()?.is_inside() {
+    let not_running = || {
+        Refusal::new(
+            format!("{name} is not running"),
+            format!("start it with `paneteam up -t {name}`"),
+        )
+    };
+    if !team.is_up() {
+        return Err(not_running().into());
+    }
+    if !terminal::is_interactive() && !team.display()?.is_inside() {
         refuse!("there is no terminal to attach"; "run it in one, or look with `paneteam status`");
     }
     // A history that cannot be read keeps nobody out.
-    let greeting = team.is_up().then(|| welcome::tell(team).ok()?).flatten();
-    match team.is_up().then(|| team.attach(args.native())).transpose()?.flatten() {
-        Some(attached) => {
-            let _only_a_courtesy =
-                greeting.filter(|_| attached == Attached::Switched).map(|thread| thread.join());
-            Ok(attached)
-        }
-        None => refuse!("{name} is not running"; "start it with `paneteam up -t {name}`"),
+    let greeting = welcome::tell(team).unwrap_or_default();
+    let attached = team.attach(args.native())?.ok_or_else(not_running)?;
+    if let (Attached::Switched, Some(thread)) = (&attached, greeting) {
+        let _only_a_courtesy = thread.join();
     }
+    Ok(attached)
 }

@@ -28,16 +28,16 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     merged.refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
 }
 
-fn show(it: &Merged) -> String {
-    let (branch, into) = (&it.branch, text::printable(&it.into));
+fn show(merge: &Merged) -> String {
+    let (branch, into) = (&merge.branch, text::printable(&merge.into));
     let size = format!(
         "{} and {}",
-        text::count(it.commits.len(), "commit"),
-        text::count(it.files.len(), "file")
+        text::count(merge.commits.len(), "commit"),
+        text::count(merge.files.len(), "file")
     );
-    let mut lines = vec![match it.merged {
+    let mut lines = vec![match merge.merged {
         true => format!("Merged {branch} into {into}: {size}."),
-        false if it.commits.is_empty() && it.files.is_empty() => {
+        false if merge.commits.is_empty() && merge.files.is_empty() => {
             format!("{into} has all of {branch} already.")
         }
         false => format!("{branch} has {size} for {into}."),
@@ -49,23 +49,28 @@ fn show(it: &Merged) -> String {
         lines.extend((more > 0).then(|| format!("  {DIM}and {more} more{DIM:#}")));
     };
     list(
-        it.commits.iter().map(|it| format!("{DIM}{}{DIM:#} {}", it.id, fit(&it.subject))).collect(),
+        merge
+            .commits
+            .iter()
+            .map(|it| format!("{DIM}{}{DIM:#} {}", it.id, fit(&it.subject)))
+            .collect(),
     );
     let file = |path: &std::path::Path| fit(&path.to_string_lossy());
     list(
-        it.conflicts
+        merge
+            .conflicts
             .iter()
             .map(|path| format!("{ATTENTION}conflict{ATTENTION:#} {}", file(path)))
             .collect(),
     );
-    let clean = it.files.iter().filter(|path| !it.merged && !it.conflicts.contains(path));
+    let clean = merge.files.iter().filter(|path| !merge.merged && !merge.conflicts.contains(path));
     list(clean.map(|path| format!("{DIM}changes{DIM:#} {}", file(path))).collect());
-    if !it.left_behind.is_empty() {
+    if !merge.left_behind.is_empty() {
         lines.push(format!(
             "\n{ATTENTION}Left behind{ATTENTION:#}, since no completed task holds it:"
         ));
-        lines.push(status::branches(&it.left_behind).trim_end().to_owned());
+        lines.push(status::branches(&merge.left_behind).trim_end().to_owned());
     }
-    lines.extend(it.saved.iter().map(|name| format!("Set aside from a worktree: {name}")));
+    lines.extend(merge.saved.iter().map(|name| format!("Set aside from a worktree: {name}")));
     lines.join("\n")
 }

@@ -20,7 +20,7 @@ pub struct Args {
     /// A role from .claude/agents
     #[arg(long)]
     role: Option<String>,
-    /// claude, exec or terminal [default: claude, or terminal for a command]
+    /// claude, codex, gemini, opencode, exec or terminal [default: claude, or terminal for a command]
     #[arg(long)]
     agent: Option<String>,
     /// [default: the role's, else the lead's]
@@ -44,34 +44,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<()> {
-    let Args {
-        name,
-        prompt,
-        task,
-        role,
-        agent,
-        model,
-        permission_mode,
-        once,
-        worktree,
-        fork,
-        command,
-    } = args;
-    let (prompt, task) =
-        (prompt.map(text_argument).transpose()?, task.map(|id| id.parse()).transpose()?);
     let request = Spawn {
-        name,
-        agent,
-        role,
-        model,
-        permission_mode,
-        prompt,
-        task,
-        once,
-        worktree,
+        name: args.name,
+        agent: args.agent,
+        role: args.role,
+        model: args.model,
+        permission_mode: args.permission_mode,
+        prompt: args.prompt.map(text_argument).transpose()?,
+        task: args.task.map(|id| id.parse()).transpose()?,
+        once: args.once,
+        worktree: args.worktree,
         progress: Some(output::note),
-        fork,
-        command,
+        fork: args.fork,
+        command: args.command,
     };
     let (spec, status) = context.team()?.spawn(&request)?.await_running()?;
     role_notes([&spec]).iter().for_each(|note| output::note(note));

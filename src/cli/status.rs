@@ -3,7 +3,7 @@ use jiff::Timestamp;
 
 use super::Context;
 use super::output::{ATTENTION, BOLD, DIM};
-use super::table::{self, Cell, or_dash, plain, table};
+use super::table::{self, Cell, count, or_dash, plain, table};
 use crate::model::{Work, style, text};
 use crate::team::{MemberView, Overview};
 
@@ -14,12 +14,9 @@ pub fn run(context: &Context) -> Result<()> {
 fn show(overview: &Overview) -> String {
     let folder = text::line(&overview.folder.to_string_lossy(), 200);
     let mut lines = vec![format!("{BOLD}{}{BOLD:#} in {folder}", overview.team)];
-    lines.extend(
-        overview
-            .goal
-            .iter()
-            .map(|goal| text::line(&format!("Goal: {goal}"), table::width().min(200))),
-    );
+    if let Some(goal) = &overview.goal {
+        lines.push(text::line(&format!("Goal: {goal}"), table::width().min(200)));
+    }
     lines.push(String::new());
     lines.push(table(
         ["MEMBER", "AGENT", "STATE", "FOR", "TASK", "UNREAD", "TOKENS"],
@@ -38,14 +35,14 @@ fn show(overview: &Overview) -> String {
         });
     } else {
         lines.extend(overview.members.iter().flat_map(explain));
-        lines.extend(
-            overview.needs_recovery.then(|| "`paneteam up` brings back who is down.".to_owned()),
-        );
+        if overview.needs_recovery {
+            lines.push("`paneteam up` brings back who is down.".to_owned());
+        }
     }
     lines.push(format!("Tasks: {}", overview.tasks));
-    lines.extend(
-        overview.token_budget.map(|budget| format!("Tokens: {} of {budget}", overview.tokens)),
-    );
+    if let Some(budget) = overview.token_budget {
+        lines.push(format!("Tokens: {} of {budget}", overview.tokens));
+    }
     if overview.members.iter().any(|member| !member.prompts.is_empty()) {
         lines.push(format!("{ATTENTION}Permission is needed{ATTENTION:#}: `paneteam prompts`"));
     }
@@ -59,7 +56,6 @@ fn show(overview: &Overview) -> String {
 }
 
 pub fn branches<'a>(all: impl IntoIterator<Item = &'a Work>) -> String {
-    let count = |count: usize| or_dash((count > 0).then_some(count));
     let row = |work: &Work| [plain(&work.branch), count(work.changes), count(work.unmerged)];
     table(["BRANCH", "CHANGED FILES", "UNMERGED COMMITS"], all.into_iter().map(row))
 }
@@ -75,14 +71,13 @@ fn explain(member: &MemberView) -> Vec<String> {
 }
 
 fn row(member: &MemberView) -> [Cell; 7] {
-    let lead = if member.lead && !member.name.is("lead") { " (lead)" } else { "" };
     [
-        plain(format!("{}{lead}", member.name)),
+        plain(style::title(&member.name, member.lead)),
         plain(member.agent.name()),
         style::label(member.state, member.paused),
         or_dash(member.since.map(|since| text::age(since, Timestamp::now()))),
-        or_dash(member.task.map(String::from)),
-        or_dash((member.unread > 0).then(|| member.unread.to_string())),
-        or_dash((member.tokens > 0).then(|| member.tokens.to_string())),
+        or_dash(member.task),
+        count(member.unread),
+        count(member.tokens),
     ]
 }

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use clap::builder::styling::Style;
+use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
 use super::output::DIM;
@@ -24,6 +24,11 @@ pub fn or_dash(text: Option<impl ToString>) -> Cell {
     text.map_or(("-".to_owned(), DIM), plain)
 }
 
+/// A dash for zero.
+pub fn count(number: impl ToString) -> Cell {
+    or_dash(Some(number.to_string()).filter(|number| number != "0"))
+}
+
 /// How many columns a line may take.
 pub fn width() -> usize {
     let size = terminal::size().filter(|_| std::io::stdout().is_terminal());
@@ -36,23 +41,33 @@ pub fn table<const N: usize>(
     rows: impl IntoIterator<Item = [Cell; N]>,
 ) -> String {
     let rows = [headings.map(|heading| (heading.to_owned(), DIM))].into_iter().chain(rows);
-    let rows: Vec<_> =
-        rows.map(|row| row.map(|(cell, style)| (text::line(&cell, WIDEST), style))).collect();
-    let widths: Vec<_> = (0..N - 1)
-        .map(|column| rows.iter().map(|row| row[column].0.width() + GAP).max().unwrap_or(0))
-        .collect();
-    let room = width().saturating_sub(widths.iter().sum()).max(NARROWEST_LAST);
+    let mut rows = Vec::from_iter(rows);
+    let mut widths = vec![0; N - 1];
+    for row in &mut rows {
+        for ((cell, _), width) in row.iter_mut().zip(&mut widths) {
+            *cell = text::line(cell, WIDEST);
+            *width = (cell.width() + GAP).max(*width);
+        }
+    }
+    let room = width().saturating_sub(widths.iter().sum()).clamp(NARROWEST_LAST, WIDEST);
     let mut table = String::new();
     for row in &rows {
         for ((cell, style), width) in row.iter().zip(&widths) {
-            table += &format!("{style}{cell}{style:#}{:1$}", "", width - cell.width());
+            paint(&mut table, cell, *style);
+            table.extend(std::iter::repeat_n(' ', width - cell.width()));
         }
         let (last, style) = &row[N - 1];
-        if !last.is_empty() {
-            table += &format!("{style}{}{style:#}", text::line(last, room));
-        }
+        paint(&mut table, &text::line(last, room), *style);
         table.truncate(table.trim_end_matches(' ').len());
         table.push('\n');
     }
     table
+}
+
+fn paint(table: &mut String, cell: &str, style: Style) {
+    if style.is_plain() || cell.is_empty() {
+        table.push_str(cell);
+    } else {
+        table.push_str(&format!("{style}{cell}{style:#}"));
+    }
 }

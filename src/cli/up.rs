@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::json;
 
-use super::table::{Cell, or_dash, plain, table};
+use super::table::{Cell, count, or_dash, plain, table};
 use super::{Context, attach, output, text_argument};
 use crate::config::Source;
 use crate::model::{DisplayKind, style, text};
@@ -54,14 +54,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
+    let source = match (&args.source, &args.with) {
+        (Some(argument), _) => Some(Source::named(argument)?),
+        (None, Some(list)) => Some(Source::with(list)?),
+        (None, None) => None,
+    };
     let request = Request {
         selector: context.selector.clone(),
-        source: args
-            .source
-            .as_deref()
-            .map(Source::named)
-            .or(args.with.as_deref().map(Source::with))
-            .transpose()?,
+        source,
         name: args.name.map(|name| name.parse()).transpose()?,
         goal: args.goal.map(text_argument).transpose()?.filter(|goal| !goal.trim().is_empty()),
         layout: args.layout.map(|it| crate::config::layout(&it, "".as_ref())).transpose()?,
@@ -167,7 +167,7 @@ fn row(member: &Finding) -> [Cell; 5] {
         plain(&member.name),
         member.found.map_or(plain("new"), |state| (state.name().to_owned(), style::of(state))),
         or_dash(member.task),
-        or_dash(Some(member.unread).filter(|&unread| unread > 0)),
+        count(member.unread),
         plain(now),
     ]
 }

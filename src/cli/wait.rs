@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::progress::Meter;
 use super::{Context, output};
-use crate::model::{Outcome, text};
+use crate::model::{Outcome, Refusal, refuse, text};
 use crate::team::Team;
 
 #[derive(clap::Args)]
@@ -34,50 +34,43 @@ pub fn run(args: &Args, context: &Context) -> Result<ExitCode> {
 
 pub fn report(team: &Team, outcome: Option<Outcome>, context: &Context) -> Result<ExitCode> {
     let word = outcome.as_ref().map_or("timeout", Outcome::name);
-    let (code, trouble) = match outcome {
-        Some(Outcome::Completed) => (0, None),
-        Some(Outcome::Failed(ids)) => {
-            let hint = format!(
-                "see why with `paneteam task show {0}`, then `paneteam task retry {0}`",
-                ids[0]
-            );
-            (1, Some((format!("task {} failed", text::line(&text::list(ids), 200)), hint)))
-        }
-        Some(Outcome::Stuck) if !team.is_up() => (
-            1,
-            Some((
-                "work is left, and the team is down".into(),
-                "start it with `paneteam up`".into(),
-            )),
-        ),
-        Some(Outcome::Stuck) => {
-            let hint = "look with `paneteam task list`; assign what has no owner, or message who has stopped";
-            (1, Some(("work is left that no member is doing or will take".into(), hint.into())))
-        }
-        Some(Outcome::Paused { member, reason }) => {
-            let hint = format!("let it go on with `paneteam resume {member}`");
-            (3, Some((format!("{member} has work, and is paused: {reason}"), hint)))
-        }
-        Some(Outcome::NeedsPerson { member, reason }) => (
-            3,
-            Some((
-                format!("{member} needs a person: {reason}"),
-                format!("go to its pane with `paneteam focus {member}`"),
-            )),
-        ),
-        None => (
-            124,
-            Some((
-                "the time is up, and the team is still working".into(),
-                "see `paneteam status`".into(),
-            )),
-        ),
-    };
     let answer = team.lead_answer()?;
     let plain = |_: &_| text::printable(answer.as_deref().unwrap_or_default()).into_owned();
     context.out.print(&json!({ "team": team.name(), "outcome": word, "answer": answer }), plain)?;
-    if let Some((cause, hint)) = trouble {
-        output::complain(&cause, Some(&hint));
+    if let Err(refusal) = check(team, outcome.as_ref()) {
+        output::report(&refusal.into());
     }
-    Ok(ExitCode::from(code))
+    Ok(ExitCode::from(match outcome {
+        Some(Outcome::Completed) => 0,
+        Some(Outcome::Failed(_) | Outcome::Stuck) => 1,
+        Some(Outcome::Paused { .. } | Outcome::NeedsPerson { .. }) => 3,
+        None => 124,
+    }))
+}
+
+/// Says what is wrong with any outcome but the best.
+fn check(team: &Team, outcome: Option<&Outcome>) -> Result<(), Refusal> {
+    match outcome {
+        Some(Outcome::Completed) => Ok(()),
+        Some(Outcome::Failed(ids)) => refuse!(
+            "task {} failed", text::line(&text::list(ids), 200);
+            "see why with `paneteam task show {0}`, then `paneteam task retry {0}`", ids[0]
+        ),
+        Some(Outcome::Stuck) if !team.is_up() => {
+            refuse!("work is left, and the team is down"; "start it with `paneteam up`")
+        }
+        Some(Outcome::Stuck) => refuse!(
+            "work is left that no member is doing or will take";
+            "look with `paneteam task list`; assign what has no owner, or message who has stopped"
+        ),
+        Some(Outcome::Paused { member, reason }) => refuse!(
+            "{member} has work, and is paused: {reason}";
+            "let it go on with `paneteam resume {member}`"
+        ),
+        Some(Outcome::NeedsPerson { member, reason }) => refuse!(
+            "{member} needs a person: {reason}";
+            "go to its pane with `paneteam focus {member}`"
+        ),
+        None => refuse!("the time is up, and the team is still working"; "see `paneteam status`"),
+    }
 }

@@ -52,8 +52,7 @@ impl Action {
                 format!("Gave {} to {owner}.", team.assign(*task, owner)?.title())
             }
             Self::Restart(member) => {
-                let mut started = team.restart(member.as_str(), &Request::default())?;
-                started.failures.pop().map_or(Ok(()), Err)?;
+                let started = team.restart(member.as_str(), &Request::default())?;
                 format!("Restarted {member}. {}", started.notes.join("; "))
             }
             // The member's row shows the rest, and the order holds if the dashboard is closed.

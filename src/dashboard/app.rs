@@ -45,10 +45,17 @@ pub enum Effect {
 
 impl App {
     pub fn new(scene: &Scene, toggle_key: Option<KeyEvent>) -> Self {
-        let selections = Panel::ALL.map(|panel| Selection::at(panel, scene, 0));
-        let (scroll, overlay, notice, under_way, preview, branch) = Default::default();
-        let panel = Panel::Members;
-        Self { panel, selections, scroll, overlay, notice, under_way, preview, branch, toggle_key }
+        Self {
+            panel: Panel::Members,
+            selections: Panel::ALL.map(|panel| Selection::at(panel, scene, 0)),
+            scroll: 0,
+            overlay: None,
+            notice: None,
+            under_way: Vec::new(),
+            preview: None,
+            branch: Branch::default(),
+            toggle_key,
+        }
     }
 
     pub fn selection(&self, panel: Panel) -> &Selection {

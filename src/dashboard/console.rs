@@ -76,7 +76,7 @@ impl Console {
         }
         let _not_rung = (&self.rung).read(&mut [0; 4096]);
         self.may_have_events = !self.is_over() && event::poll(GLANCE)?;
-        Ok(self.may_have_events.then(event::read).transpose()?)
+        Ok(if self.may_have_events { Some(event::read()?) } else { None })
     }
 }
 

@@ -73,9 +73,17 @@ impl Message {
 
     /// It gets its id when it is queued.
     pub fn new(from: impl Into<Address>, to: &MemberName, text: String) -> Self {
-        let (id, reply_to, urgent, unverified, repeat) = Default::default();
-        let (from, to, sent) = (from.into(), to.clone(), Timestamp::now());
-        Self { id, from, to, text, sent, reply_to, urgent, unverified, repeat }
+        Self {
+            id: MessageId::default(),
+            from: from.into(),
+            to: to.clone(),
+            text,
+            sent: Timestamp::now(),
+            reply_to: None,
+            urgent: false,
+            unverified: false,
+            repeat: false,
+        }
     }
 
     /// "m17 from alice", and whatever the reader should know about it.

@@ -36,22 +36,7 @@ pub fn run(team: &Team) -> Result<()> {
         Some("languages") => languages(&Folder::list()),
         Some("notes") => notes(&Folder::list()),
         Some("history") => history(team, &Folder::list())?,
-        Some("hotspot") => {
-            let mut mail = Vec::new();
-            team.read_mail(limits::TEXT, |messages| {
-                mail = messages.to_vec();
-                Ok(())
-            })?;
-            let request = mail
-                .iter()
-                .find_map(|message| Some((&message.from, message.text.strip_prefix(LOOK_AT)?)));
-            let found = request
-                .map_or("No file to look into.".to_owned(), |(_, file)| hotspot(Path::new(file)));
-            request
-                .map(|(asker, _)| team.send(&Letter::new(&asker.to_string(), &found)))
-                .transpose()?;
-            vec![found]
-        }
+        Some("hotspot") => vec![answer_request(team)?],
         Some("summary") => {
             let results = waited_for.iter().filter_map(|task| task.marks().result.clone());
             [format!("Survey of {}", team.record().folder.display())]
@@ -111,6 +96,23 @@ fn history(team: &Team, folder: &Folder) -> Result<Vec<String>> {
     Ok(lines)
 }
 
+/// Looks into the file that [`history`] has asked about, and tells the asker too.
+fn answer_request(team: &Team) -> Result<String> {
+    let mut mail = Vec::new();
+    team.read_mail(limits::TEXT, |messages| {
+        mail = messages.to_vec();
+        Ok(())
+    })?;
+    for message in mail {
+        if let Some(file) = message.text.strip_prefix(LOOK_AT) {
+            let found = hotspot(Path::new(file));
+            team.send(&Letter::new(&message.from.to_string(), &found))?;
+            return Ok(found);
+        }
+    }
+    Ok("No file to look into.".to_owned())
+}
+
 fn hotspot(file: &Path) -> String {
     match folder::text_of(file) {
         Some(text) => {
@@ -123,9 +125,9 @@ fn hotspot(file: &Path) -> String {
 /// The sum for each key, largest first, without zeros.
 fn ranked<K: Hash + Ord>(amounts: impl Iterator<Item = (K, usize)>) -> Vec<(K, usize)> {
     let mut sums = HashMap::new();
-    amounts
-        .filter(|(_, amount)| *amount > 0)
-        .for_each(|(key, amount)| *sums.entry(key).or_default() += amount);
+    for (key, amount) in amounts.filter(|(_, amount)| *amount > 0) {
+        *sums.entry(key).or_default() += amount;
+    }
     let mut sums: Vec<(K, usize)> = sums.into_iter().collect();
     sums.sort_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(&b.0)));
     sums

@@ -5,7 +5,7 @@
 use anyhow::Result;
 
 use super::{Team, Worker};
-use crate::model::{AgentKind, MemberSpec, text};
+use crate::model::{AgentKind, MemberSpec, Pattern, text};
 
 const TOOLS: &str = "\
 Work with the team through the `paneteam` tools (send_message, complete_task and so on), not other task or messaging tools. \
@@ -61,37 +61,33 @@ impl Team {
             false if spec.find(name).is_some_and(|member| member.once) => HELPER,
             false => TEAMMATE,
         };
-        parts.extend(summary.member(name).fork.map(|_| COPY.to_owned()));
+        if summary.member(name).fork.is_some() {
+            parts.push(COPY.to_owned());
+        }
         parts.extend([duties, TOOLS].map(str::to_owned));
-        parts.extend((!leads || self.record().repo.is_some()).then(|| self.whereabouts()));
-        let territories = spec.members.iter().filter(|it| !it.owns.is_empty());
-        let territories = territories.map(|it| {
-            format!("\n- {}: {}", it.name, text::list(it.owns.iter().map(|it| it.as_str())))
-        });
-        let territories = Some(String::from_iter(territories)).filter(|it| !it.is_empty());
-        parts.extend(territories.map(|it| {
-            format!("Files that only their owner may edit:{}", text::head(&it, limit / 8))
-        }));
-
-        let room =
-            (limit / 4 / others.len().max(1)).saturating_sub(name.as_str().len() + 40).min(120);
-        let roster: String = others.iter().map(|member| introduce(member, room)).collect();
-        parts.extend((!roster.is_empty()).then(|| format!("Teammates:\n{}", roster.trim_end())));
-        let roles = if leads {
-            text::list(self.roles().iter().map(|role| &role.name))
-        } else {
-            String::new()
-        };
-        parts.extend(
-            (!roles.is_empty())
-                .then(|| format!("Roles for spawn_teammate: {}", text::line(&roles, 500))),
-        );
-        parts.extend(spec.goal.iter().map(|goal| {
-            format!(
-                "The team's goal: {}",
-                text::opening(goal, limit / 5, "team_status has all of it")
-            )
-        }));
+        if !leads || self.record().repo.is_some() {
+            parts.push(self.whereabouts());
+        }
+        let territories: String = spec.members.iter().filter_map(territory).collect();
+        if !territories.is_empty() {
+            let territories = text::head(&territories, limit / 8);
+            parts.push(format!("Files that only their owner may edit:{territories}"));
+        }
+        if !others.is_empty() {
+            let room = (limit / 4 / others.len()).saturating_sub(name.as_str().len() + 40).min(120);
+            let roster: String = others.iter().map(|member| introduce(member, room)).collect();
+            parts.push(format!("Teammates:\n{}", roster.trim_end()));
+        }
+        if leads {
+            let roles = text::list(self.roles().iter().map(|role| &role.name));
+            if !roles.is_empty() {
+                parts.push(format!("Roles for spawn_teammate: {}", text::line(&roles, 500)));
+            }
+        }
+        if let Some(goal) = &spec.goal {
+            let goal = text::opening(goal, limit / 5, "team_status has all of it");
+            parts.push(format!("The team's goal: {goal}"));
+        }
         if let Some(id) = summary.board.task_of(name) {
             let task = self.task(id)?.task;
             let description =
@@ -107,6 +103,11 @@ impl Worker {
     pub fn as_member(&self) -> Team {
         Team::for_runner(self.store().clone(), &self.spec().name)
     }
+}
+
+fn territory(member: &MemberSpec) -> Option<String> {
+    let patterns = text::list(member.owns.iter().map(Pattern::as_str));
+    (!patterns.is_empty()).then(|| format!("\n- {}: {patterns}", member.name))
 }
 
 fn introduce(member: &MemberSpec, room: usize) -> String {

@@ -54,12 +54,15 @@ pub fn call_off(task: &Task, news: &str) -> String {
 }
 
 pub fn is_call_off(message: &Message) -> bool {
-    message.from == MemberName::system() && !message.unverified && message.text.ends_with(CALL_OFF)
+    is_ours(message) && message.text.ends_with(CALL_OFF)
 }
 
 pub fn is_handover(message: &Message, task: TaskId) -> bool {
-    message.from == MemberName::system()
-        && message.text.starts_with(&format!("Task {task} is yours"))
+    is_ours(message) && message.text.starts_with(&format!("Task {task} is yours"))
+}
+
+fn is_ours(message: &Message) -> bool {
+    message.from == MemberName::system() && !message.unverified
 }
 
 /// Gives a member a task, with the results of those that it waited for.
