@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::source;
-use super::syntax::{self, Mistake};
+use super::{reading, source};
 use crate::model::{Area, Layout, Refusal};
 
 /// A path is taken from `folder`.
@@ -16,7 +15,7 @@ pub fn layout(name: &str, folder: &Path) -> Result<Layout, Refusal> {
         let hint = "check the path of the layout file";
         error.downcast().unwrap_or_else(|error| Refusal::new(format!("{error:#}"), hint))
     })?;
-    let tree: Area = syntax::parse(&text).map_err(|it: Mistake| it.explain(name, &text))?;
-    tree.check().map_err(|it| Refusal::new(format!("{name}: {}", it.cause), it.hint))?;
+    let tree: Area = reading::parse(&text).map_err(|it| it.explain(name, &text))?;
+    tree.check().map_err(|refusal| refusal.within(name))?;
     Ok(Layout::Own { file: name.to_owned(), tree })
 }

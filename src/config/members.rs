@@ -4,8 +4,9 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Roles;
-use super::syntax::{Located, Member, Mistake, Spanned};
+use super::reading::{Mistake, Spanned, check_if_given};
+use super::syntax::Member;
+use super::{Roles, fitness};
 use crate::model::{AgentKind, MemberName, MemberSpec, Refusal, limits, permission, refuse};
 use crate::os::Environment;
 
@@ -15,31 +16,27 @@ pub fn resolve(
     defaults: &Member,
     folder: &Path,
 ) -> Result<Vec<MemberSpec>, Mistake> {
-    if let Some(name) = &defaults.name {
-        name.check(|_| refuse!("[defaults] cannot hold a name"; "move it under a [[member]], or to the top for the team"))?;
-    }
+    fitness::check_defaults(defaults)?;
     if let Some(extra) = members.get(limits::MEMBERS) {
-        extra.check(|_| refuse!("a team has at most {} members", limits::MEMBERS; "split it into two teams"))?;
+        extra.check(|_| limits::check_members(members.len()))?;
     }
     let lead = [Spanned::new(
         0..0,
         Member { name: Some(Spanned::new(0..0, "lead".into())), ..Member::default() },
     )];
+    let members = if members.is_empty() { &lead } else { members };
     let roles = roles_of(folder);
     let mut specs: Vec<MemberSpec> = Vec::new();
-    for member in if members.is_empty() { &lead } else { members } {
+    for member in members {
         let spec = resolve_one(member, defaults, folder, &specs, &roles)?;
-        check_keys_apply(member.get_ref(), &[spec.agent], spec.agent)?;
+        fitness::check_keys_apply(member.get_ref(), &[spec.agent], spec.agent)?;
         specs.push(spec);
     }
     if !specs.iter().any(|spec| spec.agent.has_pane()) {
         members[0].check(|_| refuse!("no member has a pane"; "add one that is not external"))?;
     }
-    check_keys_apply(
-        defaults,
-        &specs.iter().map(|spec| spec.agent).collect::<Vec<_>>(),
-        default_ai(defaults)?,
-    )?;
+    let agents: Vec<_> = specs.iter().map(|spec| spec.agent).collect();
+    fitness::check_keys_apply(defaults, &agents, default_ai(defaults)?)?;
     Ok(specs)
 }
 
@@ -86,7 +83,9 @@ fn resolve_one(
         None if agent.is_ai() => vec![agent.name().to_owned()],
         None => entry.check(|_| refuse!("{name} has no command"; "add one, such as command = [\"cargo\", \"test\"]"))?,
     };
-    command.extend(value(&own.args, &for_agent.args).unwrap_or_default());
+    command.extend(
+        checked(&own.args, &for_agent.args, |words| check_arguments(words))?.unwrap_or_default(),
+    );
     let mut env = BTreeMap::new();
     for table in [&defaults.env, &own.env].into_iter().flatten() {
         env.extend(table.check(check_env)?);
@@ -97,7 +96,7 @@ fn resolve_one(
     let role = checked(&own.role, &for_ai.role, |name| roles.get(name).cloned())?;
     let (role_model, role_mode) =
         role.as_ref().map(|it| (it.model.clone(), it.permission_mode.clone())).unwrap_or_default();
-    let owns = super::territories::resolve(own, defaults, earlier)?;
+    let owns = super::territories::resolve(own, earlier)?;
     let mode = |key| checked(key, &None, |mode: &String| permission::parse(mode));
     Ok(MemberSpec {
         name,
@@ -142,7 +141,7 @@ fn checked<T, U>(
     default: &Option<Spanned<T>>,
     check: impl FnOnce(&T) -> Result<U, Refusal>,
 ) -> Result<Option<U>, Mistake> {
-    own.as_ref().or(default.as_ref()).map(|value| value.check(check)).transpose()
+    check_if_given(own.as_ref().or(default.as_ref()), check)
 }
 
 /// A command with no agent beside it is a program to run, not an AI's.
@@ -160,44 +159,6 @@ fn default_ai(defaults: &Member) -> Result<AgentKind, Mistake> {
     Ok(if agent.is_ai() { agent } else { AgentKind::Claude })
 }
 
-/// Refuses a key that would do nothing for any of `agents`. Some keys are for the agent `own` alone.
-fn check_keys_apply(member: &Member, agents: &[AgentKind], own: AgentKind) -> Result<(), Mistake> {
-    fn place<T>(value: &Option<Spanned<T>>) -> Option<usize> {
-        value.as_ref().map(|value| value.span().start)
-    }
-    let ai = agents.iter().find(|agent| agent.is_ai());
-    let (has_ai, has_own) = (ai.is_some(), own.is_ai() && agents.contains(&own));
-    let keys = [
-        ("role", place(&member.role), has_ai),
-        ("prompt", place(&member.prompt), has_ai),
-        ("model", place(&member.model), has_own),
-        ("permission_mode", place(&member.permission_mode), has_ai),
-        ("allow", place(&member.allow), has_own),
-        ("mcp_config", place(&member.mcp_config), has_own),
-        ("nudge", place(&member.nudge), has_ai),
-        ("ready", place(&member.ready), agents.contains(&AgentKind::Terminal)),
-    ];
-    let Some((key, at)) =
-        keys.into_iter().find_map(|(key, at, applies)| Some((key, at.filter(|_| !applies)?)))
-    else {
-        return Ok(());
-    };
-    let refusal = match ai.filter(|_| key != "ready") {
-        Some(other) => Refusal::new(
-            format!("`{key}` in [defaults] is for {}, which no member runs", own.name()),
-            format!("move it under a [[member]], or set agent = \"{}\" beside it", other.name()),
-        ),
-        None => Refusal::new(
-            format!("`{key}` does nothing for agent = \"{}\"", agents[0].name()),
-            format!(
-                "remove it, or set agent = \"{}\"",
-                if key == "ready" { "terminal" } else { "claude" }
-            ),
-        ),
-    };
-    Err(Mistake { at, refusal })
-}
-
 fn unique_name(name: &str, earlier: &[MemberSpec]) -> Result<MemberName, Refusal> {
     let name = MemberName::for_member(name)?;
     if earlier.iter().any(|other| other.name == name) {
@@ -207,8 +168,15 @@ fn unique_name(name: &str, earlier: &[MemberSpec]) -> Result<MemberName, Refusal
 }
 
 fn check_command(words: &[String]) -> Result<Vec<String>, Refusal> {
-    if words.first().is_none_or(String::is_empty) || words.iter().any(|word| word.contains('\0')) {
+    if words.first().is_none_or(String::is_empty) {
         refuse!("this is not a command"; "name the program and then its arguments: [\"cargo\", \"test\"]");
+    }
+    check_arguments(words)
+}
+
+fn check_arguments(words: &[String]) -> Result<Vec<String>, Refusal> {
+    if words.iter().any(|word| word.contains('\0')) {
+        refuse!("a command cannot hold a NUL character"; "take it out");
     }
     Ok(words.to_vec())
 }

@@ -2,8 +2,10 @@
 //!
 //! Every key that is accepted takes effect. Anything else is a mistake, with its line.
 
+mod fitness;
 mod layout;
 mod members;
+mod reading;
 mod roles;
 mod rules;
 mod schema;
@@ -22,7 +24,8 @@ pub use schema::schema;
 pub use source::{FILE_NAME, Source, write_template};
 
 use crate::model::{Draft, Layout, TeamName, TeamSpec};
-use syntax::{File, Located, Mistake};
+use reading::{Mistake, check_if_given};
+use syntax::File;
 
 /// What a team file asks for.
 #[derive(Debug)]
@@ -40,11 +43,11 @@ pub fn load(source: &Source, folder: &Path) -> Result<Plan> {
 
 /// Whether the layout is the file's own choice, and not the default.
 pub fn names_layout(source: &Source) -> bool {
-    source.read().is_ok_and(|text| syntax::parse(&text).is_ok_and(|it: File| it.layout.is_some()))
+    source.read().is_ok_and(|text| reading::parse(&text).is_ok_and(|it: File| it.layout.is_some()))
 }
 
 fn parse(text: &str, folder: &Path) -> Result<Plan, Mistake> {
-    let file: File = syntax::parse(text)?;
+    let file: File = reading::parse(text)?;
     let members = members::resolve(&file.member, &file.defaults, folder)?;
     let mut spec = TeamSpec {
         rules: rules::resolve(&file, folder)?,
@@ -60,7 +63,7 @@ fn parse(text: &str, folder: &Path) -> Result<Plan, Mistake> {
         })?;
     }
     Ok(Plan {
-        name: file.name.map(|name| name.check(|name| name.parse())).transpose()?,
+        name: check_if_given(file.name.as_ref(), |name| name.parse())?,
         tasks: tasks::resolve(&file.task, &spec)?,
         spec,
     })

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use super::syntax::{File, Gates, Located, Mistake};
+use super::reading::{Mistake, check_if_given};
+use super::syntax::{File, Gates};
 use super::{members, territories};
 use crate::model::{Gate, GateKind, Moment, Refusal, Rules, refuse};
 
 pub fn resolve(file: &File, folder: &Path) -> Result<Rules, Mistake> {
     let usual = Rules::default();
-    let keys = file.keys.as_ref().map(|it| it.check(|keys| keys.check().map(|()| keys.clone())));
+    let keys = check_if_given(file.keys.as_ref(), |keys| keys.check().map(|()| keys.clone()))?;
     Ok(Rules {
         gates: gates(&file.gates)?,
         claude_hooks: file.gates.claude_hooks.unwrap_or(usual.claude_hooks),
@@ -16,7 +17,7 @@ pub fn resolve(file: &File, folder: &Path) -> Result<Rules, Mistake> {
         max_replies: file.max_replies.unwrap_or(usual.max_replies),
         token_budget: file.token_budget,
         notify: file.notify.clone(),
-        keys: keys.transpose()?.unwrap_or_default(),
+        keys: keys.unwrap_or_default(),
         holds: file.holds.unwrap_or(usual.holds),
         worktrees: territories::furnishing(&file.worktrees)?,
         defaults: Some(members::default_teammate(&file.defaults, folder)?),
@@ -24,23 +25,26 @@ pub fn resolve(file: &File, folder: &Path) -> Result<Rules, Mistake> {
 }
 
 fn gates(table: &Gates) -> Result<Vec<Gate>, Mistake> {
-    let timeout = table.timeout.as_ref().map(|timeout| {
-        timeout.check(|&seconds| match seconds > 0.0 && seconds.is_finite() {
-            true => Ok(seconds),
-            false => refuse!("this is no timeout"; "give a number of seconds, such as 600"),
-        })
-    });
-    let seconds = timeout.transpose()?.unwrap_or(Gate::DEFAULT_SECONDS);
-    let lists = [&table.task_created, &table.task_completed, &table.teammate_idle];
-    let lines = Moment::ALL
-        .into_iter()
-        .zip(lists)
-        .flat_map(|(moment, list)| list.iter().map(move |it| (moment, it)));
-    let gates = lines.map(|(moment, line)| {
-        let command = Gate::shell(&line.check(|line| shell_line(line))?);
-        Ok(Gate { moment, kind: GateKind::Line, command, seconds })
-    });
-    gates.collect()
+    let seconds = check_if_given(table.timeout.as_ref(), timeout)?.unwrap_or(Gate::DEFAULT_SECONDS);
+    let mut gates = Vec::new();
+    for (moment, lines) in [
+        (Moment::TaskCreated, &table.task_created),
+        (Moment::TaskCompleted, &table.task_completed),
+        (Moment::TeammateIdle, &table.teammate_idle),
+    ] {
+        for line in lines {
+            let command = Gate::shell(&line.check(|line| shell_line(line))?);
+            gates.push(Gate { moment, kind: GateKind::Line, command, seconds });
+        }
+    }
+    Ok(gates)
+}
+
+fn timeout(&seconds: &f64) -> Result<f64, Refusal> {
+    if seconds <= 0.0 || !seconds.is_finite() {
+        refuse!("this is no timeout"; "give a number of seconds, such as 600");
+    }
+    Ok(seconds)
 }
 
 pub fn shell_line(line: &str) -> Result<String, Refusal> {

@@ -1,6 +1,7 @@
 //! From `[[task]]` to drafts whose owners and dependencies all exist.
 
-use super::syntax::{Located, Mistake, Spanned, Task};
+use super::reading::{Mistake, Spanned, check_if_given};
+use super::syntax::Task;
 use crate::model::{Blocker, Draft, Refusal, TeamSpec, closest, link, text};
 
 pub fn resolve(tasks: &[Spanned<Task>], team: &TeamSpec) -> Result<Vec<Draft>, Mistake> {
@@ -19,8 +20,7 @@ pub fn resolve(tasks: &[Spanned<Task>], team: &TeamSpec) -> Result<Vec<Draft>, M
 }
 
 fn draft(task: &Task, team: &TeamSpec) -> Result<Draft, Mistake> {
-    let owner =
-        task.owner.as_ref().map(|owner| owner.check(|name| team.resolve(name))).transpose()?;
+    let owner = check_if_given(task.owner.as_ref(), |name| team.resolve(name))?;
     Ok(Draft {
         subject: task.subject.clone(),
         key: task.key.clone(),

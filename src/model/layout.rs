@@ -91,9 +91,7 @@ impl Layout {
     pub fn check_members(&self, team: &TeamSpec) -> Result<(), Refusal> {
         let Self::Own { file, tree } = self else { return Ok(()) };
         for name in tree.leaves().into_iter().filter_map(|leaf| leaf.member.as_ref()) {
-            let member = team
-                .member(name)
-                .map_err(|it| Refusal::new(format!("{file}: {}", it.cause), it.hint))?;
+            let member = team.member(name).map_err(|refusal| refusal.within(file))?;
             if !member.agent.has_pane() {
                 refuse!("{file}: {} has no pane", member.name; "take it out of the layout");
             }

@@ -15,3 +15,11 @@ pub fn check_size(what: &str, bytes: usize) -> Result<(), Refusal> {
     }
     Ok(())
 }
+
+/// For a team that is being described, and has not started.
+pub fn check_members(count: usize) -> Result<(), Refusal> {
+    if count > MEMBERS {
+        refuse!("a team has at most {MEMBERS} members"; "split it into two teams");
+    }
+    Ok(())
+}

@@ -13,6 +13,11 @@ impl Refusal {
         Self { cause: cause.into(), hint: hint.into() }
     }
 
+    /// This refusal, with its cause put after `place`, such as the name of a file.
+    pub fn within(self, place: impl std::fmt::Display) -> Self {
+        Self { cause: format!("{place}: {}", self.cause), ..self }
+    }
+
     /// `word` is not one of `known`. The hint offers the nearest, and lists them all.
     pub fn unknown(what: &str, word: &str, known: &[&str]) -> Self {
         let choices = known.join(", ");

@@ -82,6 +82,9 @@ fn has_wildcard(text: &str) -> bool {
 /// `other` is taken to the letter unless it `is_pattern`.
 fn paths_meet(pattern: &[&str], other: &[&str], is_pattern: bool) -> bool {
     let names_meet = |one: &&str, other: &&str| {
+        if one == other || !(has_wildcard(one) || has_wildcard(other)) {
+            return one == other;
+        }
         let [one, other] = [one, other].map(|name| Vec::from_iter(name.chars()));
         let agree = |a: &char, b: &char| a == b || *a == '?' || (is_pattern && *b == '?');
         meet(&one, &other, &'*', is_pattern, agree)
@@ -97,22 +100,28 @@ fn meet<T: PartialEq>(
     both_have_stars: bool,
     agree: impl Fn(&T, &T) -> bool,
 ) -> bool {
-    // Whether the first `i` of the one and the first `j` of the other can stand for the same.
-    let mut reached = vec![vec![false; other.len() + 2]; one.len() + 2];
-    reached[0][0] = true;
+    // Row `i`: whether the first `i` of the one and the first `j` of the other can stand for the same.
+    let mut rows = vec![false; 2 * (other.len() + 2)];
+    let (mut row, mut next) = rows.split_at_mut(other.len() + 2);
+    next[0] = true;
     for i in 0..=one.len() {
+        if !next.contains(&true) {
+            return false;
+        }
+        std::mem::swap(&mut row, &mut next);
+        next.fill(false);
         for j in 0..=other.len() {
             match (one.get(i), other.get(j)) {
-                _ if !reached[i][j] => {}
+                _ if !row[j] => {}
                 (a, b) if a == Some(star) || (both_have_stars && b == Some(star)) => {
-                    (reached[i + 1][j], reached[i][j + 1]) = (true, true)
+                    (next[j], row[j + 1]) = (true, true)
                 }
-                (Some(a), Some(b)) => reached[i + 1][j + 1] |= agree(a, b),
+                (Some(a), Some(b)) => next[j + 1] |= agree(a, b),
                 _ => {}
             }
         }
     }
-    reached[one.len()][other.len()]
+    row[other.len()]
 }
 
 #[cfg(test)]

@@ -50,6 +50,8 @@ fn a_mistake_gets_the_file_the_line_and_the_likely_fix() {
         ("[[member]]\nname = 'user'".into(), 2, "reserved"),
         ("[[member]]\nname = 'My API'".into(), 2, "`my-api`"),
         ("[[member]]\nmodel = 'x'".into(), 1, "has no name"),
+        ("[defaults]\nagent = 'external'".into(), 1, "no member has a pane"),
+        (format!("{exec}args = [\"\\u0000\"]"), 5, "NUL"),
         ("[defaults]\nname = 'x'".into(), 2, "cannot hold a name"),
         (format!("{exec}model = 'x'"), 5, "`model` does nothing"),
         (format!("{exec}nudge = true"), 5, "`nudge` does nothing"),

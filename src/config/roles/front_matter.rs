@@ -13,9 +13,12 @@ pub type Keys = Map<String, Value>;
 pub fn split(contents: &str) -> Option<(&str, &str)> {
     let contents = contents.trim_start_matches('\u{feff}');
     let (opening, rest) = contents.trim_start().split_once('\n')?;
-    (opening.trim_end() == "---").then_some(())?;
+    if opening.trim_end() != "---" {
+        return None;
+    }
     // Claude Code stops at the first dashes, even inside a value, and loses the keys after them.
-    let on_own_line = rest.starts_with("---").then_some(0).or(rest.find("\n---").map(|at| at + 1));
+    let on_own_line =
+        if rest.starts_with("---") { Some(0) } else { rest.find("\n---").map(|at| at + 1) };
     let end = contents.len() - rest.len() + on_own_line.or_else(|| rest.find("---"))?;
     Some((&contents[..end], contents[end..].trim_start_matches('-').trim()))
 }
@@ -23,7 +26,7 @@ pub fn split(contents: &str) -> Option<(&str, &str)> {
 /// The keys and the body.
 pub fn parse(contents: &str) -> Result<(Keys, &str), Refusal> {
     let Some((yaml, body)) = split(contents) else {
-        refuse!("it has no front matter"; "start it with `name:` and `description:` between two lines of ---, and save it as UTF-8");
+        refuse!("it has no front matter"; "start it with `name:` and `description:` between two lines of ---, and save it as UTF-8 with LF or CRLF line ends");
     };
     if yaml.len() > LONGEST {
         refuse!("its front matter is over the limit of 64 KiB"; "move the long text below the second ---");
@@ -74,6 +77,9 @@ fn read(yaml: &str) -> Result<Keys, usize> {
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
         strict_booleans: true,
         with_snippet: false,
+        // A few lines of aliases could otherwise stand for a million values.
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 4 * yaml.len() },
+        budget: serde_saphyr::budget! { max_total_scalar_bytes: 16 * yaml.len() },
     };
     serde_saphyr::from_str_with_options::<Option<Keys>>(yaml, options)
         .map(Option::unwrap_or_default)
@@ -109,6 +115,20 @@ mod tests {
 
     use super::*;
     use crate::model::properties::seeded;
+
+    #[test]
+    fn aliases_may_repeat_a_value_but_not_multiply_it() {
+        let keys =
+            |yaml: &str| parse(&format!("---\n{yaml}\n---")).map(|(keys, _)| Value::from(keys));
+        let repeated =
+            keys("a: &guard [{hooks: [{type: command, command: x}]}]\nb: *guard\nc: *guard");
+        assert_eq!(repeated.unwrap()["c"][0]["hooks"][0]["command"], "x");
+
+        let tenfold = |n: u8| format!("k{n}: &k{n}\n{}", format!("  - *k{}\n", n - 1).repeat(10));
+        let many = format!("k0: &k0 x\n{}", String::from_iter((1..=5).map(tenfold)));
+        let long = format!("k0: &k0 {}\n{}{}", "x".repeat(10_000), tenfold(1), tenfold(2));
+        assert!(keys(&many).is_err() && keys(&long).is_err());
+    }
 
     proptest! {
         #![proptest_config(seeded())]

@@ -78,7 +78,7 @@ impl Library {
 
     /// As in Claude Code, bytes that are not UTF-8 are replaced.
     pub fn read(&self, path: &Path) -> Result<String, Refusal> {
-        self.overrun().map_or(Ok(()), Err)?;
+        self.check_limits()?;
         let bytes = match File::open(path).and_then(|it| files::read_capped(it, limits::TEXT)) {
             Ok(bytes) => bytes,
             Err(error) => refuse!("{error}"; "check the permissions of {}", path.display()),
@@ -88,13 +88,13 @@ impl Library {
         Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))
     }
 
-    /// The limit that has been passed, if one has.
-    pub fn overrun(&self) -> Option<Refusal> {
-        (self.entries.get() > ENTRIES || self.bytes.get() > BYTES).then(|| {
-            Refusal::new(
-                "the roles and their skills are over the limit of 10,000 files or 32 MiB",
-                "move what is not in use out of .claude/agents/",
-            )
-        })
+    pub fn check_limits(&self) -> Result<(), Refusal> {
+        if self.entries.get() > ENTRIES || self.bytes.get() > BYTES {
+            refuse!(
+                "the roles and their skills are over the limit of 10,000 files or 32 MiB";
+                "move what is not in use out of .claude/agents/"
+            );
+        }
+        Ok(())
     }
 }

@@ -32,15 +32,14 @@ impl Roles {
         let mut unnamed = Vec::new();
         for path in library.role_files() {
             let contents = library.read(&path);
-            if library.overrun().is_some() {
+            if library.check_limits().is_err() {
                 break;
             }
             let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             let name = contents.as_deref().map_or(Some(stem.clone()), front_matter::name);
             let role = contents.and_then(|contents| keys::role(&contents, &path, &library));
-            let role = role.map_err(|Refusal { cause, hint }| {
-                Refusal::new(format!("cannot use the role in {}: {cause}", path.display()), hint)
-            });
+            let role =
+                role.map_err(|it| it.within(format!("cannot use the role in {}", path.display())));
             match (name, role) {
                 // A broken file holds its name, or a looser role might quietly take its place.
                 (Some(name), role) => drop(by_name.entry(name).or_insert(role)),
@@ -50,7 +49,7 @@ impl Roles {
         for (stem, role) in unnamed {
             by_name.entry(stem).or_insert(role);
         }
-        Self { by_name, cut_short: library.overrun() }
+        Self { by_name, cut_short: library.check_limits().err() }
     }
 
     /// The role of this name, in any letter case.

@@ -15,7 +15,7 @@ pub fn preload(role: &mut Role, value: &Value, library: &Library) -> Result<(), 
     };
     for name in names {
         let found = find(name, library);
-        library.overrun().map_or(Ok(()), Err)?;
+        library.check_limits()?;
         let flaw = match found.map(|path| (library.read(&path), path)) {
             Some((Ok(contents), path)) => add(role, name, &contents, &path, library),
             Some((Err(refusal), _)) => Some(format!("is not preloaded: {refusal}")),

@@ -23,10 +23,7 @@ pub fn lineup(list: &str) -> Result<Vec<(AgentKind, usize)>, Refusal> {
         }
     };
     let entries: Vec<_> = list.split(',').map(entry).collect::<Result<_, _>>()?;
-    if entries.iter().fold(0, |sum: usize, (_, count)| sum.saturating_add(*count)) > limits::MEMBERS
-    {
-        refuse!("a team has at most {} members", limits::MEMBERS; "split it into two teams");
-    }
+    limits::check_members(entries.iter().map(|(_, count)| *count).fold(0, usize::saturating_add))?;
     Ok(entries)
 }
 
