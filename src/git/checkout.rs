@@ -2,12 +2,13 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::Git;
-use crate::model::{Pattern, Refusal};
+use crate::model::{Pattern, refuse};
+use crate::os::checkout::git_dir;
 
 /// The files by which git knows that it is in the middle of something.
 const UNDER_WAY: [(&str, &str); 6] = [
@@ -44,8 +45,10 @@ impl Git {
     }
 
     pub fn head(&self) -> Result<String> {
-        let cause = || format!("{} has no commit yet", self.dir.display());
-        self.commit("HEAD")?.with_context(|| Refusal::new(cause(), "make a first commit"))
+        let Some(head) = self.commit("HEAD")? else {
+            refuse!("{} has no commit yet", self.dir.display(); "make a first commit");
+        };
+        Ok(head)
     }
 
     /// `None` for a detached HEAD.
@@ -81,7 +84,7 @@ impl Git {
         let mut found = Vec::new();
         for pattern in patterns {
             let (start, fits) = pattern.split();
-            let below = format!(":(literal){}", std::path::Path::new(".").join(&start).display());
+            let below = format!(":(literal){}", Path::new(".").join(&start).display());
             let args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", &below];
             let files = self.paths(&args)?.into_iter();
             found.extend(files.filter(|file| file.strip_prefix(&start).is_ok_and(&fits)));
@@ -89,16 +92,11 @@ impl Git {
         Ok(found)
     }
 
-    /// Git's folder for this very checkout, which is `.git` or the one that `.git` names.
+    /// Git's folder for this very checkout.
     pub(super) fn own_dir(&self) -> Result<PathBuf> {
-        let link = self.dir.join(".git");
-        if link.is_dir() {
-            return Ok(link);
-        }
-        let target = std::fs::read_to_string(link).unwrap_or_default();
-        let named = target.trim_end().strip_prefix("gitdir: ").map(|dir| self.dir.join(dir));
-        let cause = || format!("{} is no longer a git checkout", self.dir.display());
-        let hint = "restore it; `paneteam up` restores a member's worktree";
-        named.filter(|dir| dir.is_dir()).with_context(|| Refusal::new(cause(), hint))
+        let Some(dir) = git_dir(&self.dir) else {
+            refuse!("{} is no longer a git checkout", self.dir.display(); "restore it; `paneteam up` restores a member's worktree");
+        };
+        Ok(dir)
     }
 }

@@ -1,6 +1,7 @@
 //! Processes, terminals, files and paths. All that differs between systems is in `system`.
 
 mod alarm;
+pub mod checkout;
 pub mod command;
 mod environment;
 pub mod fault;

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::os::checkout::main_checkout;
 use crate::os::{self, Environment, files, paths};
 
 /// The settings files that apply in one folder, the strongest first. One that is not JSON is null.
@@ -116,7 +117,7 @@ pub fn opening_question(folder: &Path, env: &Environment) -> Option<&'static str
         .and_then(|file| serde_json::from_reader(BufReader::new(file)).ok())
         .unwrap_or_default();
     let main_checkout = main_checkout(folder);
-    // Trust in a folder does not reach into a repository below it.
+    // Trust in a folder covers its worktrees, and does not reach into a repository below it.
     let places = paths::project_folders(folder).chain(main_checkout.as_deref());
     let projects: Vec<_> = places.filter_map(|place| memory.projects.get(place)).collect();
     if !projects.iter().any(|project| project.has_trust_dialog_accepted) {
@@ -142,10 +143,4 @@ pub fn opening_question(folder: &Path, env: &Environment) -> Option<&'static str
         settings.values("/enableAllProjectMcpServers").any(|(_, value)| *value == true);
     (!all_enabled && !servers.keys().all(is_decided))
         .then_some("Claude Code asks whether to use the project's MCP servers")
-}
-
-/// The repository that `folder` is a git worktree of. Its trust covers its worktrees.
-fn main_checkout(folder: &Path) -> Option<PathBuf> {
-    let link = folder.ancestors().find_map(|dir| std::fs::read_to_string(dir.join(".git")).ok())?;
-    link.strip_prefix("gitdir: ")?.rsplit_once("/.git/worktrees/").map(|(root, _)| root.into())
 }

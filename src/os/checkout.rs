@@ -1,0 +1,47 @@
+//! What a git checkout's `.git` says of it, read with no call of git.
+
+use std::path::{Path, PathBuf};
+
+use super::paths::project_folders;
+
+/// Git's folder for the checkout whose top is `top`: `.git`, or the one that `.git` names.
+pub fn git_dir(top: &Path) -> Option<PathBuf> {
+    let link = top.join(".git");
+    if link.is_dir() {
+        return Some(link);
+    }
+    let text = std::fs::read_to_string(link).ok()?;
+    Some(top.join(text.trim_end().strip_prefix("gitdir: ")?)).filter(|dir| dir.is_dir())
+}
+
+/// The top of the main checkout, if `folder` is in one of its worktrees.
+pub fn main_checkout(folder: &Path) -> Option<PathBuf> {
+    let own = git_dir(project_folders(folder).last()?)?.canonicalize().ok()?;
+    let records = own.parent().filter(|dir| dir.ends_with(".git/worktrees"))?;
+    records.ancestors().nth(2).map(PathBuf::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_link_may_be_relative_and_does_not_reach_into_a_repository_below_it() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        let (main, worktree) = (root.join("main"), root.join("linked"));
+        for dir in ["main/.git/worktrees/linked", "linked/src", "linked/inner/.git"] {
+            fs::create_dir_all(root.join(dir)).unwrap();
+        }
+        for start in [&main, Path::new("../main")] {
+            let link = format!("gitdir: {}/.git/worktrees/linked\n", start.display());
+            fs::write(worktree.join(".git"), link).unwrap();
+            assert_eq!(main_checkout(&worktree.join("src")), Some(main.clone()));
+            assert_eq!(main_checkout(&worktree.join("inner")), None);
+        }
+        assert_eq!(main_checkout(&main), None);
+        assert_eq!(git_dir(&main), Some(main.join(".git")));
+    }
+}
