@@ -30,33 +30,22 @@ impl Team {
         if let Some(refusal) = self.trespass(member, &path) {
             return Ok(Some(refusal));
         }
-        let (file, shown) = (path.to_string_lossy(), self.shorten(&path));
+        let shown = self.shorten(&path);
         if let Some(owner) = self.owner_of(&path)? {
             return Ok(Some(format!(
                 "{shown} is in {owner}'s territory, so it was not changed. Do not change it by other means: \
                 send {owner} the change that you need, or add a task for {owner}."
             )));
         }
-        self.note_edit(&path)?;
-        if !self.spec().rules.holds {
-            return Ok(None);
-        }
-        let holder = self.change_holds(|holds, change| {
-            let other = holds.holder(&file).filter(|(name, _)| **name != self.caller);
-            if let Some((lapsed, _)) =
-                other.filter(|(name, it)| !self.may_be_editing(name, it.since))
-            {
-                let lapsed = lapsed.clone();
-                self.end_holds(holds, change, |holder, _| *holder == lapsed);
-            }
-            holds.take(&self.caller, &file, Timestamp::now())
-        })?;
-        Ok(holder.map(|holder| {
-            format!(
+        if self.spec().rules.holds
+            && let Some(holder) = self.take_hold(&path.to_string_lossy())?
+        {
+            return Ok(Some(format!(
                 "{holder} is editing {shown}, so it was not changed. Do not change it by other means. \
                 Do what else you can, and end your turn: you are woken when the file is free."
-            )
-        }))
+            )));
+        }
+        self.note_edit(&path).map(|()| None)
     }
 
     pub fn held_files(&self) -> Vec<HeldFile> {
@@ -100,6 +89,20 @@ impl Team {
         text::line(&path.strip_prefix(&self.record().folder).unwrap_or(path).to_string_lossy(), 300)
     }
 
+    /// `Some` is the other member that holds the file.
+    fn take_hold(&self, file: &str) -> Result<Option<MemberName>> {
+        self.change_holds(|holds, change| {
+            if let Some((other, hold)) = holds.holder(file)
+                && *other != self.caller
+                && !self.may_be_editing(other, hold.since)
+            {
+                let lapsed = other.clone();
+                self.end_holds(holds, change, |holder, _| *holder == lapsed);
+            }
+            holds.take(&self.caller, file, Timestamp::now())
+        })
+    }
+
     fn change_holds<T>(&self, edit: impl Fn(&mut Holds, &mut Change<'_>) -> T) -> Result<T> {
         self.store.change(|change| self.edit_holds(change, &edit))
     }
@@ -112,7 +115,10 @@ impl Team {
         let before = self.store.holds();
         let mut holds = before.clone();
         let outcome = edit(&mut holds, change);
-        (holds != before).then(|| change.set_holds(&holds)).transpose().map(|_| outcome)
+        if holds != before {
+            change.set_holds(&holds)?;
+        }
+        Ok(outcome)
     }
 
     fn end_holds(

@@ -45,11 +45,14 @@ fn contents(world: &World) -> String {
 
 /// Alice holds `src/shared.txt`, and Bob has been refused it by another name.
 fn contested(done: &Latch) -> (World, Model) {
-    let world = world();
+    contested_in(world(), "", done)
+}
+
+fn contested_in(world: World, more_members: &str, done: &Latch) -> (World, Model) {
     let model = editing_model(&world, done);
     world.write("src/shared.txt", "end\n");
     world.shell("ln -s src link").ok();
-    world.up(&editors(""));
+    world.up(&(editors("") + more_members));
     assert!(!edit(&world, &model, "alice", "src/shared.txt").is_error);
     let refusal = edit(&world, &model, "bob", "link/../src/./shared.txt");
     assert_has(&refusal.text, &["alice is editing src/shared.txt", "end your turn"]);
@@ -69,6 +72,16 @@ fn a_held_file_is_refused_to_another_who_is_woken_when_the_turn_ends() {
     assert_eq!(contents(&world), "alice bob end");
     assert_eq!(times_heard(&model, "Now free: src/shared.txt"), 1);
     assert_eq!(world.run("holds --json").ok(), "[]");
+}
+
+#[test]
+fn only_the_member_that_got_the_file_is_asked_to_commit_it() {
+    let apart = sleepers(&["apart"]) + "worktree = true\n";
+    let (world, _model) = contested_in(crate::worktrees::repository(), &apart, &Latch::new());
+    let tasks = "paneteam task add A && paneteam task add B && paneteam task add C --after 1,2";
+    world.shell(&format!("paneteam pause && {tasks}")).ok();
+    assert_has(&world.run("task done 1 --as alice").refused(), &["changes to src/shared.txt"]);
+    world.run("task done 2 --as bob").ok();
 }
 
 #[test]
