@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Git, STAND_IN};
-use crate::os::files;
+use crate::os::{self, files};
 
 /// Git holds a ref's lock for milliseconds.
 const STALE_LOCK: Duration = Duration::from_secs(2);
@@ -56,7 +56,7 @@ impl Git {
     /// Each file here that the last `count` commits changed, once for each commit.
     pub fn recently_changed(&self, count: usize) -> Result<Vec<PathBuf>> {
         let options = ["--format=", "--name-only", "--no-renames", "--relative", "-z", "--", "."];
-        self.paths(&[&["log", &format!("-{count}")], &options[..]].concat())
+        self.paths(&[&["log", "--no-show-signature", &format!("-{count}")], &options[..]].concat())
     }
 
     /// The files that differ between two commits or trees.
@@ -64,25 +64,31 @@ impl Git {
         self.paths(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to])
     }
 
+    pub(super) fn added(&self, from: &str, to: &str) -> Result<Vec<PathBuf>> {
+        self.paths(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", from, to])
+    }
+
+    pub(super) fn removed(&self, from: &str, to: &str) -> Result<Vec<PathBuf>> {
+        self.paths(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=D", from, to])
+    }
+
     /// The files that `theirs` has changed since it parted from `ours`.
     pub fn changed_since_fork(&self, ours: &str, theirs: &str) -> Result<Vec<PathBuf>> {
-        self.difference(&self.line(&["merge-base", ours, theirs])?, theirs)
+        self.difference(self.ask(&["merge-base", ours, theirs])?.as_deref().unwrap_or(ours), theirs)
     }
 
     /// Sets a ref of ours, unless it has moved from `old`. An empty `old` means that it is new.
     pub fn set_ref(&self, name: &str, commit: &str, old: &str) -> Result<()> {
-        let update = || self.run(&["-c", "core.fsync=reference", "update-ref", name, commit, old]);
-        let retry = |error| {
-            let lock = self.git_path(&format!("{name}.lock"))?;
-            if !lock.exists() {
-                return Err(error);
-            }
-            crate::os::poll(STALE_LOCK * 2, || {
-                (!files::is_younger(&lock, STALE_LOCK)).then_some(())
-            });
-            files::remove_file(&lock).and_then(|()| update())
-        };
-        update().or_else(retry).map(drop)
+        let git = self.clone().unattended();
+        let update = || git.run(&["-c", "core.fsync=reference", "update-ref", name, commit, old]);
+        let Err(error) = update() else { return Ok(()) };
+        let lock = self.git_path(&format!("{name}.lock"))?;
+        if !lock.exists() {
+            return Err(error);
+        }
+        os::poll(STALE_LOCK * 2, || (!files::is_younger(&lock, STALE_LOCK)).then_some(()));
+        files::remove_file(&lock)?;
+        update().map(drop)
     }
 
     /// One that is gone is no error, and one that the user has checked out is left to them.

@@ -9,6 +9,9 @@ use super::Git;
 /// How many commits are tried as the one that a branch was squashed into.
 const SQUASH_CANDIDATES: usize = 100;
 
+/// Two branches have nothing in common once the user has amended a repository's first commit.
+pub(super) const UNRELATED: &str = "--allow-unrelated-histories";
+
 pub enum Merge {
     /// This commit holds both sides. It is one of them, if that holds the other.
     Clean(String),
@@ -78,7 +81,7 @@ impl Git {
         ours: &str,
         theirs: &str,
     ) -> Result<(String, Option<Vec<PathBuf>>)> {
-        let args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"];
+        let args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", UNRELATED];
         let output = self.finish(self.command(options).args(args).args([ours, theirs]), &[0, 1])?;
         let mut listed = super::paths(&output.stdout).into_iter();
         let tree = listed.next().unwrap_or_default().to_string_lossy().into_owned();

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::merge::UNRELATED;
 use super::{Git, Merge, STAND_IN};
 
 /// These overrule the user's settings, which could make a merge commit, or stash their work.
@@ -56,7 +57,7 @@ impl Git {
         if !self.changes()?.tracked.is_empty() || !self.in_the_way(&head, &tree)?.is_empty() {
             return Ok(false);
         }
-        let merge = ["merge", "--ff", "--no-commit", "-m", message];
+        let merge = ["merge", "--ff", "--no-commit", UNRELATED, "-m", message];
         self.travel(&head, &tree, &[&STAND_IN[..], &merge, &PLAINLY, &[commit]].concat(), &[0, 1])?;
         Ok(true)
     }
@@ -77,27 +78,24 @@ impl Git {
         let meets = |file: &PathBuf| {
             folders.contains(file.as_path()) || file.ancestors().any(|it| written.contains(it))
         };
-        let removed = self.of_kind("D", from, to)?;
         let mut found: BTreeSet<_> = self.changes()?.all().into_iter().filter(meets).collect();
-        for added in self.of_kind("A", from, to)? {
-            // Anything in its own place but an empty folder, or a file in the place of one of its folders.
-            let is_taken = |path: &&Path| {
-                let place = self.dir.join(path);
-                let is_free = match place.symlink_metadata().map(|it| it.is_dir()) {
-                    Ok(true) => {
-                        *path != added || place.read_dir().is_ok_and(|mut it| it.next().is_none())
-                    }
-                    Ok(false) => false,
-                    Err(_) => true,
-                };
-                !is_free && !removed.iter().any(|tracked| tracked.starts_with(path))
-            };
+        let removed = self.removed(from, to)?;
+        let giving_way: BTreeSet<_> = removed.iter().flat_map(|file| file.ancestors()).collect();
+        for added in self.added(from, to)? {
+            let is_taken = |path: &&Path| self.blocks(path, &added) && !giving_way.contains(path);
             found.extend(added.ancestors().find(is_taken).map(PathBuf::from));
         }
         Ok(found.into_iter().collect())
     }
 
-    pub(super) fn of_kind(&self, kind: &str, from: &str, to: &str) -> Result<Vec<PathBuf>> {
-        self.paths(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter", kind, from, to])
+    /// Whether what is at `path` leaves no room for `new`, a file at or below it.
+    fn blocks(&self, path: &Path, new: &Path) -> bool {
+        let place = self.dir.join(path);
+        match place.symlink_metadata() {
+            Ok(found) if found.is_dir() => {
+                path == new && !place.read_dir().is_ok_and(|mut it| it.next().is_none())
+            }
+            found => found.is_ok(),
+        }
     }
 }

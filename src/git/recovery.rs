@@ -79,14 +79,13 @@ impl Git {
 
     /// Puts back each file that holds what `to` has, or that git had got as far as clearing.
     fn undo(&self, from: &str, to: &str, start: SystemTime) -> Result<()> {
-        let unlike_to = self.with_index(|git| {
+        let unlike_to = self.with_index(|git, _| {
             git.run(&["read-tree", to])?;
             git.ask(&["update-index", "-q", "--refresh"])?;
             git.paths(&["diff-files", "-z", "--name-only"])
         })?;
-        let unlike_to: BTreeSet<_> =
-            unlike_to.into_iter().chain(self.of_kind("D", from, to)?).collect();
-        let added = BTreeSet::from_iter(self.of_kind("A", from, to)?);
+        let unlike_to: BTreeSet<_> = unlike_to.into_iter().chain(self.removed(from, to)?).collect();
+        let added = BTreeSet::from_iter(self.added(from, to)?);
         let is_gits = |file: &PathBuf| match self.dir.join(file).symlink_metadata() {
             Ok(found) => {
                 let is_new = !found.is_dir() && found.modified().is_ok_and(|at| at >= start);

@@ -43,7 +43,8 @@ impl Git {
                 || inner.log(&["-1", "HEAD", "--branches", "--not", "--remotes", "--tags", "--"]);
             if inner.own_dir().is_err() {
                 continue;
-            } else if !inner.changes()?.all().is_empty() || !unpushed()?.is_empty() {
+            }
+            if !inner.changes()?.all().is_empty() || !unpushed()?.is_empty() {
                 found.push(path);
             } else {
                 found

@@ -49,7 +49,7 @@ impl Git {
     pub fn remove_worktree(&self, path: &Path) -> Result<()> {
         let record = self.record_of(path)?;
         files::remove_dir(path)?;
-        record.iter().try_for_each(|record| files::remove_dir(record))
+        record.map_or(Ok(()), |record| files::remove_dir(&record))
     }
 
     /// Whether git has a worktree at `path` on record, even if the folder is gone.

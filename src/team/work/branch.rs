@@ -30,6 +30,7 @@ impl Site<'_> {
             Some(commit) => self.git.set_ref(&full(&self.team_branch()), &commit, ""),
             None => {
                 let base = self.tip_of(&self.repo.base)?;
+                files::remove_file(&self.taken_path())?;
                 self.note_taken(&base)?;
                 self.git.set_ref(&full(&self.team_branch()), &base, "")
             }
@@ -51,13 +52,24 @@ impl Site<'_> {
         Ok(())
     }
 
-    /// The latest commit of the user's branch that the team's has taken in.
-    pub(super) fn last_taken(&self) -> Option<String> {
-        std::fs::read_to_string(self.taken_path()).ok()
+    /// The commits of the user's branch that the team's has taken in, and that `base` lacks.
+    pub(super) fn taken_outside(&self, base: &str) -> Result<Vec<String>> {
+        let mut outside = Vec::new();
+        for noted in std::fs::read_to_string(self.taken_path()).unwrap_or_default().lines() {
+            if let Some(commit) = self.git.commit(noted)?
+                && !self.git.contains(base, &commit)?
+            {
+                outside.push(commit);
+            }
+        }
+        Ok(outside)
     }
 
-    pub(super) fn note_taken(&self, commit: &str) -> Result<()> {
-        files::write(&self.taken_path(), commit.as_bytes()).map(drop)
+    /// One that the user has dropped since stays on the list, as it does on the team's branch.
+    pub(super) fn note_taken(&self, base: &str) -> Result<()> {
+        let mut taken = self.taken_outside(base)?;
+        taken.push(base.to_owned());
+        files::write(&self.taken_path(), taken.join("\n").as_bytes()).map(drop)
     }
 
     /// Only with the turn.
@@ -66,17 +78,13 @@ impl Site<'_> {
         match self.git.checkout_on(&full(&branch))? {
             None => self.git.set_ref(&full(&branch), to, from)?,
             // Moved under a person's checkout, it would show there as changes that undo the work.
-            Some(theirs)
-                if self
-                    .git
-                    .at(&theirs)
-                    .unattended()
-                    .absorb(to, &format!("Merge into {branch}"))?
-                    .is_some() =>
-            {
-                refuse!("{branch} is checked out in {}, with changes that are in its way", theirs.display(); "ask the user to switch that to another branch")
+            Some(theirs) => {
+                let checkout = self.git.at(&theirs).unattended();
+                checkout.recover()?;
+                if checkout.absorb(to, &format!("Merge into {branch}"))?.is_some() {
+                    refuse!("{branch} is checked out in {}, with changes that are in its way", theirs.display(); "ask the user to switch that to another branch");
+                }
             }
-            Some(_) => {}
         }
         let Err(error) = self.show_team(to) else { return Ok(()) };
         let notice =
@@ -88,8 +96,8 @@ impl Site<'_> {
     }
 
     fn show_team(&self, tip: &str) -> Result<()> {
-        let (place, has_reader) =
-            (Repo::team(), || self.team.names().any(|name| self.team.pointer_for(name).is_some()));
+        let place = Repo::team();
+        let has_reader = || self.team.names().any(|name| self.team.pointer_for(name).is_some());
         if !self.checkout(&place).is_filled() && !has_reader() {
             return Ok(());
         }

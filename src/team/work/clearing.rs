@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::making::set_up_mark;
 use super::{Site, branch, full, in_parallel, named};
 use crate::model::{MemberName, Repo, TeamName, refuse, text};
 use crate::os::files;
@@ -38,11 +39,12 @@ impl Team {
                 && site.clear(std::slice::from_ref(member), false).is_ok()
         };
         let mut record = self.record().clone();
-        if self.site()?.is_some_and(is_cleared) {
-            record.repo.iter_mut().for_each(|repo| _ = repo.places.remove(member));
-            if record.repo.as_ref().is_some_and(|repo| repo.places.len() == 1)
-                && self.clear_worktrees(false).is_ok()
-            {
+        if self.site()?.is_some_and(is_cleared)
+            && let Some(repo) = &mut record.repo
+        {
+            repo.places.remove(member);
+            // Only the team's own is left.
+            if repo.places.len() == 1 && self.clear_worktrees(false).is_ok() {
                 record.repo = None;
             }
         }
@@ -96,7 +98,7 @@ impl Site<'_> {
         }
         for place in places {
             self.git.remove_worktree(&self.repo.worktree(place))?;
-            self.team.set_up_mark(place).iter().try_for_each(|mark| files::remove_file(mark))?;
+            files::remove_file(&set_up_mark(self.repo, place))?;
             self.git.delete_branch(&self.branch(place))?;
         }
         Ok(saved)
@@ -112,11 +114,12 @@ impl Site<'_> {
                 refuse!("nothing was removed, since {} holds repositories whose work no ref can save: {}", worktree.dir().display(), named(&inner); "push or move them first");
             }
             let changes = worktree.changes()?.all();
-            risk.reasons
-                .extend(worktree.under_way()?.map(|what| format!("a {what} is unfinished")));
-            risk.reasons.extend(
-                (!changes.is_empty()).then(|| format!("not committed: {}", named(&changes))),
-            );
+            if let Some(what) = worktree.under_way()? {
+                risk.reasons.push(format!("a {what} is unfinished"));
+            }
+            if !changes.is_empty() {
+                risk.reasons.push(format!("not committed: {}", named(&changes)));
+            }
             risk.has_files = !risk.reasons.is_empty();
             tips.push(worktree.head()?);
             tips.dedup();

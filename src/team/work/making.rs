@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::{Site, branch, full, in_parallel};
 use crate::git::Git;
-use crate::model::{MemberName, Refusal, Repo, TeamName, refuse, text};
+use crate::model::{MemberName, Repo, TeamName, refuse, text};
 use crate::os::Environment;
 use crate::os::files::{self, At};
 use crate::store::Record;
@@ -65,18 +65,12 @@ pub(super) fn home(state_dir: &Path, record: &Record) -> PathBuf {
 
 fn discover(git: &Git, home: PathBuf) -> Result<Repo> {
     git.check_version()?;
-    let top =
-        git.top().map_err(|error| match error.to_string().contains("not a git repository") {
-            true => {
-                let cause = format!("{} is not in a git repository", git.dir().display());
-                Refusal::new(
-                    cause,
-                    "run `git init` and make a first commit, or do without worktrees",
-                )
-                .into()
-            }
-            false => error,
-        })?;
+    let top = match git.top() {
+        Err(error) if error.to_string().contains("not a git repository") => {
+            refuse!("{} is not in a git repository", git.dir().display(); "run `git init` and make a first commit, or do without worktrees")
+        }
+        top => top?,
+    };
     git.head()?;
     let Some(base) = git.branch()? else {
         refuse!("HEAD is detached in {}, so the work would have no branch to go back to", top.display(); "check out a branch, or make one with `git switch -c NAME`");
@@ -94,7 +88,7 @@ impl Team {
     /// Makes whatever is missing of the team's branches and worktrees, and tells `progress`.
     pub(in crate::team) fn make_worktrees(&self, progress: Option<fn(&str)>) -> Result<()> {
         let Some(site) = self.site()? else { return Ok(()) };
-        let say = |words: String| progress.iter().for_each(|show| show(&words));
+        let say = progress.unwrap_or(|_| {});
         let members = self.spec().members.iter().filter(|member| self.has_worktree(member));
         let mut places: Vec<_> = members.map(|member| member.name.clone()).collect();
         let refs = site.git.refs(&full(&format!("paneteam/{}", self.name())))?;
@@ -102,7 +96,7 @@ impl Team {
             site.found_branch()?;
             let unseen = site.git.changes()?.tracked;
             if !unseen.is_empty() {
-                say(format!(
+                say(&format!(
                     "the worktrees lack your uncommitted changes to {}",
                     super::named(&unseen)
                 ));
@@ -110,20 +104,25 @@ impl Team {
         }
         site.follow_base()?;
         // Only a member that has no worktree of its own needs the team's.
-        places.extend((places.len() < self.spec().members.len()).then(Repo::team));
+        if places.len() < self.spec().members.len() {
+            places.push(Repo::team());
+        }
         let mut due = Vec::new();
         for place in places {
-            due.extend(site.register(&place)?.then_some(place));
+            if site.register(&place)? {
+                due.push(place);
+            }
         }
-        if !due.is_empty() {
-            say(format!(
-                "checking out {} in {}",
-                text::count(due.len(), "worktree"),
-                site.repo.home.display()
-            ));
+        if due.is_empty() {
+            return Ok(());
         }
+        let count = text::count(due.len(), "worktree");
+        say(&format!("checking out {count} in {}", site.repo.home.display()));
+        let copies = site.files_to_copy()?;
         let fill = |place: &MemberName| {
-            site.fill(place).map(|()| say(format!("{} is checked out", site.branch(place))))
+            site.fill(place, &copies)?;
+            say(&format!("{} is checked out", site.branch(place)));
+            Ok(())
         };
         in_parallel(&due, fill).into_iter().collect()
     }
@@ -138,13 +137,17 @@ impl Team {
 
     /// Exists once the set-up command has succeeded in the worktree of `place`.
     pub(in crate::team) fn set_up_mark(&self, place: &MemberName) -> Option<PathBuf> {
-        Some(self.record().repo.as_ref()?.worktree(place).with_extension("set-up"))
+        Some(set_up_mark(self.record().repo.as_ref()?, place))
     }
+}
+
+pub(super) fn set_up_mark(repo: &Repo, place: &MemberName) -> PathBuf {
+    repo.worktree(place).with_extension("set-up")
 }
 
 impl Site<'_> {
     pub(super) fn provide(&self, place: &MemberName) -> Result<()> {
-        if self.register(place)? { self.fill(place) } else { Ok(()) }
+        if self.register(place)? { self.fill(place, &self.files_to_copy()?) } else { Ok(()) }
     }
 
     /// Returns whether it is still to be filled.
@@ -156,28 +159,43 @@ impl Site<'_> {
         if self.git.commit(&full(&name))?.is_none() {
             self.git.set_ref(&full(&name), &tip, "")?;
         }
-        self.team.set_up_mark(place).iter().try_for_each(|mark| files::remove_file(mark))?;
+        files::remove_file(&set_up_mark(self.repo, place))?;
         let start = if *place == Repo::team() { tip } else { name };
         self.git.register(&self.repo.worktree(place), &start).map(|()| true)
     }
 
-    fn fill(&self, place: &MemberName) -> Result<()> {
-        let (worktree, folder) =
-            (self.git.at(&self.repo.worktree(place)), &self.team.record().folder);
+    /// The ignored files, within the team's folder, that each worktree gets.
+    fn files_to_copy(&self) -> Result<Vec<PathBuf>> {
+        self.git.within(&self.team.record().folder).ignored(&self.team.spec().rules.worktrees.copy)
+    }
+
+    fn fill(&self, place: &MemberName, copies: &[PathBuf]) -> Result<()> {
+        let worktree = self.git.at(&self.repo.worktree(place));
+        let folder = &self.team.record().folder;
+        let own_folder = self.team.folder_in(Some(place), folder);
         // First, since only a checkout marks the worktree as made.
-        let here = self.git.within(folder);
-        for file in here.ignored(&self.team.spec().rules.worktrees.copy)? {
-            let (from, to) =
-                (folder.join(&file), self.team.folder_in(Some(place), folder).join(&file));
+        for file in copies {
+            let (from, to) = (folder.join(file), own_folder.join(file));
             if from.is_file() && to.symlink_metadata().is_err() {
-                files::create_dir(to.parent().unwrap_or(&to))?;
-                std::fs::copy(&from, &to).at("copy", &from)?;
+                copy_whole(&from, &to, &worktree.dir().with_extension("copy"))?;
             }
         }
         if !worktree.is_filled() {
             worktree.fill()?;
         }
-        let member = self.team.spec().find(place);
-        member.iter().try_for_each(|member| files::create_dir(&self.team.workplace(member)))
+        match self.team.spec().find(place) {
+            Some(member) => files::create_dir(&self.team.workplace(member)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// By way of `draft`, since a file that is there is never copied again.
+fn copy_whole(from: &Path, to: &Path, draft: &Path) -> Result<()> {
+    files::create_dir(to.parent().unwrap_or(to))?;
+    files::remove_file(draft)?;
+    match std::fs::copy(from, draft).and_then(|_| files::rename(draft, to)) {
+        Ok(()) => Ok(()),
+        failed => files::remove_file(draft).and(failed.at("copy", from)),
     }
 }

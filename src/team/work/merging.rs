@@ -46,24 +46,23 @@ impl Team {
         let mut left_behind = self.work();
         left_behind.retain(|it| it.changes > 0 || (it.unmerged > 0 && it.place != Repo::team()));
         let mut merged = Merged {
-            commits: if is_new {
-                git.log(&["--no-merges", &tip, "--not", &base, "--"])?
-            } else {
-                Vec::new()
-            },
-            files: if is_new { git.changed_since_fork(&base, &tip)? } else { Vec::new() },
-            saved: git.refs(&site.saved_refs())?.into_keys().collect(),
-            refusal: site
-                .check_checkout()?
-                .map_or_else(|| site.check_history(&base, is_new), |it| Ok(Some(it)))?,
-            merged: false,
-            conflicts: Vec::new(),
             branch,
             into,
+            merged: false,
+            commits: Vec::new(),
+            files: Vec::new(),
+            conflicts: Vec::new(),
             left_behind,
+            saved: git.refs(&site.saved_refs())?.into_keys().collect(),
             repaired,
+            refusal: site.check_checkout()?,
         };
         if is_new {
+            merged.commits = git.log(&["--no-merges", &tip, "--not", &base, "--"])?;
+            merged.files = git.changed_since_fork(&base, &tip)?;
+            if merged.refusal.is_none() {
+                merged.refusal = site.check_history(&base)?;
+            }
             site.merge(&mut merged, &tip, check)?;
         }
         Ok(merged)
@@ -102,21 +101,19 @@ impl Site<'_> {
     }
 
     /// Refuses to bring back commits that the user has dropped since the team took them in.
-    fn check_history(&self, base: &str, is_new: bool) -> Result<Option<Refusal>> {
-        let taken =
-            self.last_taken().filter(|_| is_new).map_or(Ok(None), |it| self.git.commit(&it))?;
-        let Some(taken) = taken else { return Ok(None) };
-        if self.git.contains(base, &taken)? || self.git.has_changes_of(base, &taken)? {
-            return Ok(None);
+    fn check_history(&self, base: &str) -> Result<Option<Refusal>> {
+        let mut dropped = Vec::new();
+        for commit in self.taken_outside(base)? {
+            if !self.git.has_changes_of(base, &commit)? {
+                dropped.push(text::head(&commit, 8).to_owned());
+            }
         }
-        let (branch, short) = (self.team_branch(), text::head(&taken, 8));
+        let Some(first) = dropped.first() else { return Ok(None) };
+        let (branch, into, all) = (self.team_branch(), &self.repo.base, dropped.join(" "));
         Ok(Some(Refusal::new(
+            format!("{into} no longer has the commit {first}, which the merge would bring back"),
             format!(
-                "{} no longer has the commit {short}, which the merge would bring back",
-                self.repo.base
-            ),
-            format!(
-                "take only the team's commits with `git cherry-pick --no-merges {short}..{branch}`, or all with `git merge {branch}`"
+                "take only the team's commits with `git cherry-pick --no-merges {branch} --not {all} HEAD`, or all with `git merge {branch}`"
             ),
         )))
     }

@@ -64,9 +64,10 @@ impl Site<'_> {
     fn tip_of(&self, branch: &str) -> Result<String> {
         match self.git.commit(&full(branch))? {
             Some(commit) => Ok(commit),
-            None => {
-                refuse!("the branch {branch} is gone"; "{}", if branch == self.repo.base { "put it back, or give it that name again" } else { "`paneteam up` makes it anew" })
+            None if branch == self.repo.base => {
+                refuse!("the branch {branch} is gone"; "put it back, or give it that name again")
             }
+            None => refuse!("the branch {branch} is gone"; "`paneteam up` makes it anew"),
         }
     }
 

@@ -39,25 +39,18 @@ impl Team {
     /// A new member of the caller's, with the checkout that it is to work in. One that is spawned
     /// from a worktree never lands in the user's: a helper joins its spawner, and any other gets its own.
     pub(in crate::team) fn placed(&self, mut new: MemberSpec, asked: bool) -> MemberSpec {
-        let of_role = new.role.as_ref().and_then(|role| role.isolated.then_some(true));
-        let in_worktree = |folder: &Path| {
-            self.record().repo.as_ref().and_then(|repo| {
-                let (place, within) = repo.locate(folder)?;
-                place.map(|_| repo.top.iter().chain(within).collect())
-            })
-        };
+        let wants_own = asked || new.role.as_ref().is_some_and(|role| role.isolated);
         let here = self.spec().find(&self.caller).map(|spawner| self.workplace(spawner));
-        new.worktree = match here.and_then(|here| Some((in_worktree(&here)?, here))) {
-            Some((_, here)) if new.once && !asked && of_role.is_none() => {
-                new.folder = here;
-                Some(false)
-            }
-            Some((original, _)) => {
-                new.folder = original;
-                Some(true)
-            }
-            None => asked.then_some(true).or(of_role).or(new.worktree),
-        };
+        if let Some(here) = here
+            && let Some(repo) = &self.record().repo
+            && let Some((Some(_), within)) = repo.locate(&here)
+        {
+            let joins = new.once && !wants_own;
+            new.folder = if joins { here.clone() } else { repo.top.iter().chain(within).collect() };
+            new.worktree = Some(!joins);
+        } else if wants_own {
+            new.worktree = Some(true);
+        }
         new
     }
 

@@ -37,7 +37,8 @@ impl Team {
     }
 
     fn own_site(&self) -> Result<Option<(Site<'_>, &MemberSpec)>> {
-        self.caller_with_worktree().map_or(Ok(None), |member| Ok(self.site()?.zip(Some(member))))
+        let Some(member) = self.caller_with_worktree() else { return Ok(None) };
+        Ok(self.site()?.map(|site| (site, member)))
     }
 }
 

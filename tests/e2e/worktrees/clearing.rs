@@ -20,7 +20,11 @@ fn after_a_teams_whole_life_the_repository_is_as_before_but_for_its_work() {
 fn work_that_is_nowhere_else_keeps_everything_until_it_is_saved_by_force() {
     let rebase = "git switch -qc side; echo x >a.txt; git commit -qam X; git switch -q -; \
         echo precious >a.txt; git commit -qam Y; git rebase side || true";
+    let in_one_second = "git config core.trustctime false; at='touch -t 202001010000'; \
+        echo original >a.txt; $at a.txt; git commit -qam X; echo precious >a.txt; \
+        $at a.txt $(git rev-parse --git-path index)";
     for (script, reason) in [
+        (in_one_second, "not committed: a.txt"),
         ("echo precious >a.txt", "not committed: a.txt"),
         ("echo precious >new.txt", "not committed: new.txt"),
         ("echo precious >a.txt; git add a.txt; echo other >a.txt", "not committed: a.txt"),

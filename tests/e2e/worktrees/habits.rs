@@ -67,8 +67,11 @@ fn what_a_gate_has_changed_has_to_be_committed_before_it_lands() {
 fn hooks_and_signature_checks_do_not_hold_up_a_landing() {
     let world = started(&team(&["api", "ui"]));
     world.shell(r"printf '#!/bin/sh\ntouch ~/hooked; sleep 9999 &' >.git/hooks/post-merge; chmod +x .git/hooks/post-merge; git config merge.verifySignatures true").ok();
+    let hook = r"printf '#!/bin/sh\n! grep project/team' >.git/hooks/reference-transaction";
+    world.shell(&format!("{hook}; chmod +x .git/hooks/*")).ok();
     world.deliver("api", "a.txt", "two").ok();
     world.deliver("ui", "b.txt", "two").ok();
+    world.shell("rm .git/hooks/reference-transaction").ok();
     assert!(!world.home().join("hooked").exists());
     world.shell("git config merge.verifySignatures false; paneteam merge").ok();
     assert!(world.home().join("hooked").exists());

@@ -145,3 +145,16 @@ fn territories_that_overlap_or_leave_the_folder_are_refused_at_their_line() {
         world.assert_refused("up -d", &["paneteam.toml:8: ", cause]);
     }
 }
+
+#[test]
+fn a_copy_that_was_cut_short_is_made_again() {
+    let world = repository();
+    world.write(".env", "SECRET=1\n".repeat(200_000));
+    world.up(&("[worktrees]\ncopy = ['.env']\n".to_owned() + &team(&["api"])));
+    world.run("down").ok();
+    world.shell_of("api", "rm -rf $PWD");
+    let cut_short = world.shell("git worktree prune; ulimit -f 1000; paneteam up -d; echo $?");
+    assert_ne!(cut_short.ok(), "0");
+    world.run("up -d").ok();
+    assert_eq!(world.shell_of("api", "grep -c SECRET .env"), "200000");
+}

@@ -142,3 +142,42 @@ fn a_commit_that_the_user_has_dropped_is_not_brought_back() {
     world.shell(refusal.split('`').nth(1).unwrap()).ok();
     assert_eq!(world.shell("cat a.txt; ls").ok(), "two\na.txt\nb.txt\npaneteam.toml");
 }
+
+#[test]
+fn a_dropped_commit_is_remembered_after_the_team_has_taken_in_later_ones() {
+    let world = repository();
+    world.shell("echo secret >key; git add key; git commit -qm Key").ok();
+    world.up(&team(&["api"]));
+    world.deliver("api", "a.txt", "two").ok();
+    world.shell("git reset -q --hard HEAD~").ok();
+    world.deliver("lead", "b.txt", "two").ok();
+    let refusal = world.run("merge").refused();
+    assert_has(&refusal, &["main no longer has the commit"]);
+    world.shell(refusal.split('`').nth(1).unwrap()).ok();
+    assert_eq!(world.shell("cat *.txt; ls").ok(), "two\ntwo\na.txt\nb.txt\npaneteam.toml");
+}
+
+#[test]
+fn amending_the_first_commit_holds_up_no_task_no_merge_and_no_removal() {
+    let world = started(&team(&["api"]));
+    world.deliver("api", "c.txt", "new").ok();
+    world.shell("git commit -q --amend -m Reworded").ok();
+    assert_has(&world.run("merge --check").ok(), &["changes c.txt"]);
+    world.run("down").ok();
+    assert_has(&world.run("rm").refused(), &["nothing was removed", "unmerged commit"]);
+    world.shell("paneteam task add Mine && paneteam task done 2").ok();
+    world.shell("paneteam merge && paneteam rm").ok();
+    assert_eq!(world.shell("cat c.txt").ok(), "new");
+}
+
+#[test]
+fn a_crash_while_a_persons_checkout_follows_the_teams_branch_is_undone() {
+    let world = started(&team(&["api"]));
+    world.shell("git switch -q paneteam/project/team; paneteam task add Work").ok();
+    world.shell_of("api", "echo team >a.txt");
+    world.commit("api", "b.txt", "team");
+    kill_while_writing(&world);
+    assert_eq!(world.shell("paneteam task done 1 --as api; echo $?").ok(), "137");
+    world.run("task done 1 --as api").ok();
+    assert_eq!(world.shell("git status --short; cat a.txt b.txt").ok(), "team\nteam");
+}
