@@ -101,16 +101,25 @@ impl Team {
         let mut env = context.env.clone();
         env.remove_if(|name| PANE_VARIABLES.contains(&name));
         for name in PANE_VARIABLES {
-            std::env::var_os(name).into_iter().for_each(|value| env.set(name, value));
+            if let Some(value) = std::env::var_os(name) {
+                env.set(name, value);
+            }
         }
-        display::title_variable().into_iter().for_each(|(name, value)| env.set(name, value));
+        if let Some((name, value)) = display::title_variable() {
+            env.set(name, value);
+        }
         let mut env = for_member(&env, member, &context.paneteam);
         env.set(TEAM, self.name().as_str());
         env.set(MEMBER, member.name.as_str());
         env.set(paths::CHECKOUT_VARIABLE, self.team_checkout());
         env.set(RUN, &self.record().run);
-        env.set(paths::STATE_VARIABLE, self.store.state_dir().parent().unwrap_or(Path::new("/")));
+        env.set(paths::STATE_VARIABLE, self.state_root());
         env
+    }
+
+    /// The folder that has this team's state, and the others'.
+    pub(super) fn state_root(&self) -> &Path {
+        self.store.state_dir().parent().unwrap_or(Path::new("/"))
     }
 
     pub(super) fn environment_file(&self, member: &MemberName) -> PathBuf {

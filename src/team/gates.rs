@@ -58,10 +58,12 @@ impl Trial {
         let trouble = match command::run_within(patience, &mut command, &self.input) {
             Ok(command::Ran { exit: Some(exit), stdout, stderr }) => {
                 // A hook's JSON is read whole.
-                let room =
-                    if gate.kind == GateKind::Line { FEEDBACK_BYTES / 2 } else { usize::MAX };
-                let [stdout, stderr] = [(stdout, room), (stderr, room.min(FEEDBACK_BYTES))]
-                    .map(|(it, room)| text::ending(&it, room));
+                let (for_stdout, for_stderr) = match gate.kind {
+                    GateKind::Line => (FEEDBACK_BYTES / 2, FEEDBACK_BYTES / 2),
+                    _ => (usize::MAX, FEEDBACK_BYTES),
+                };
+                let stdout = text::ending(&stdout, for_stdout);
+                let stderr = text::ending(&stderr, for_stderr);
                 return gate.judge(exit.code(), &stdout, &stderr);
             }
             Ok(_) => format!("did not finish in {} s", gate.seconds),

@@ -44,7 +44,10 @@ impl Team {
     pub(super) fn answer_bell(&self) -> Result<bool> {
         let is_rung =
             !self.panes_bell().metadata().is_ok_and(|it| it.modified().ok() == Some(UNIX_EPOCH));
-        is_rung.then(|| self.set_bell(UNIX_EPOCH)).transpose().map(|_| is_rung)
+        if is_rung {
+            self.set_bell(UNIX_EPOCH)?;
+        }
+        Ok(is_rung)
     }
 
     fn set_bell(&self, time: SystemTime) -> Result<()> {
@@ -75,6 +78,10 @@ pub(super) fn check_layout(
     team.layout.check_members(team)?;
     let seated = team.members.iter().filter(|it| it.agent.has_pane()).map(|it| &it.name);
     let members: Vec<_> = seated.filter(|name| summary.member(name).stop.is_none()).collect();
-    let size = display.map(|it| it.size()).transpose()?.flatten().unwrap_or_else(display::new_size);
+    let live_size = match display {
+        Some(display) => display.size()?,
+        None => None,
+    };
+    let size = live_size.unwrap_or_else(display::new_size);
     Ok(display::check_fit(&team.layout, Roster { members: &members, lead: team.lead() }, size)?)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Team;
-use crate::model::{Event, MemberName};
+use crate::model::{Event, MemberName, MemberSpec};
 use crate::os;
 
 impl Team {
@@ -19,31 +19,36 @@ impl Team {
     /// Returns those that were paused.
     pub fn resume(&self, name: Option<&str>) -> Result<Vec<MemberName>> {
         self.require_user("resume")?;
-        if name
-            .and_then(|name| self.spec().member(name).ok())
-            .is_none_or(|member| member.agent.is_ai())
-        {
+        if self.named(name)?.is_none_or(|member| member.agent.is_ai()) {
             self.require_budget(&self.store.summary()?)?;
         }
         self.set_paused(name, None)
     }
 
+    /// `None` for all.
+    fn named(&self, name: Option<&str>) -> Result<Option<&MemberSpec>> {
+        match name.filter(|name| !name.eq_ignore_ascii_case("all")) {
+            Some(name) => Ok(Some(self.spec().member(name)?)),
+            None => Ok(None),
+        }
+    }
+
+    /// With no `reason`, it resumes.
     fn set_paused(&self, name: Option<&str>, reason: Option<&str>) -> Result<Vec<MemberName>> {
-        let only = name.filter(|name| !name.eq_ignore_ascii_case("all"));
-        let only = only.map(|name| self.spec().member(name)).transpose()?;
+        let meant = match self.named(name)? {
+            Some(member) => vec![member],
+            None => self.spec().members.iter().filter(|it| it.agent.has_pane()).collect(),
+        };
         let members = self.store.change(|change| {
             let summary = change.summary()?;
-            let named = self
-                .spec()
-                .members
-                .iter()
-                .filter(|it| only.map_or(it.agent.has_pane(), |one| one == *it));
-            let members = named
-                .map(|member| member.name.clone())
-                .filter(|it| reason.is_none() || summary.member(it).stop.is_none());
-            let members: Vec<_> = members
-                .filter(|it| summary.member(it).paused.is_some() != reason.is_some())
-                .collect();
+            let is_due = |name: &MemberName| {
+                let trace = summary.member(name);
+                match reason {
+                    Some(_) => trace.paused.is_none() && trace.stop.is_none(),
+                    None => trace.paused.is_some(),
+                }
+            };
+            let members: Vec<_> = meant.iter().map(|it| it.name.clone()).filter(is_due).collect();
             for member in members.iter().cloned() {
                 change.record(match reason {
                     Some(reason) => Event::Pause { member, reason: reason.to_owned() },

@@ -50,8 +50,9 @@ pub fn resume(
     let reads_files = matches!(wish, Wish::File(..));
     let mut plan = team.plan(wish, request, context, &summary, &mut notes)?;
     let has_new_layout = request.layout.is_some() || plan.record.spec.layout != team.spec().layout;
-    let tmux = has_new_layout.then(|| team.display()).transpose()?;
-    tmux.iter().try_for_each(|tmux| check_layout(&plan.record.spec, &summary, Some(tmux)))?;
+    if has_new_layout {
+        check_layout(&plan.record.spec, &summary, Some(&team.display()?))?;
+    }
     notes.extend(team.review(&mut plan, request, context, &summary)?);
     if reads_files {
         notes.extend(team.read_roles(&context.env, !request.dry_run)?);
@@ -77,6 +78,16 @@ pub fn resume(
 }
 
 impl Plan<'_> {
+    fn keeping(record: &Record) -> Self {
+        Self {
+            record: record.clone(),
+            findings: Vec::new(),
+            seeds: None,
+            restarted: None,
+            failures: Vec::new(),
+        }
+    }
+
     fn starting(&self) -> impl Iterator<Item = &MemberSpec> {
         let starts = self.findings.iter().filter(|it| it.action != Comeback::StaysStopped);
         starts.filter_map(|finding| self.record.spec.find(&finding.name))
@@ -97,15 +108,15 @@ impl Team {
         notes: &mut Vec<String>,
     ) -> Result<Plan<'a>> {
         let (old, running) = (self.record(), self.running(context)?);
-        let (findings, seeds, restarted, failures) = Default::default();
-        let mut plan = Plan { record: old.clone(), findings, seeds, restarted, failures };
+        let mut plan = Plan::keeping(old);
         let is_unattended = matches!(wish, Wish::AsItWas);
         match wish {
             Wish::AsItWas => {}
             Wish::Restart(spec) => {
-                let place =
-                    plan.record.spec.members.iter_mut().find(|member| member.name == spec.name);
-                place.into_iter().for_each(|member| member.clone_from(&spec));
+                let members = &mut plan.record.spec.members;
+                if let Some(member) = members.iter_mut().find(|it| it.name == spec.name) {
+                    member.clone_from(&spec);
+                }
                 plan.restarted = Some(spec.name);
             }
             Wish::File(planned, drafts) => {
@@ -118,7 +129,8 @@ impl Team {
         }
         plan.record.repo = work::plan(self.store.state_dir(), &plan.record, None, &context.env)?;
         if !self.is_up() {
-            plan.record.runtime_dir = paths::runtime_root(&context.env).join(&old.run[..12]);
+            plan.record.runtime_dir =
+                paths::runtime_root(&context.env).join(text::head(&old.run, 12));
         }
         let is_due = |it: &&MemberSpec| match &plan.restarted {
             Some(only) => *only == it.name,
@@ -166,9 +178,9 @@ impl Team {
             .starting()
             .filter(|spec| self.spec().find(&spec.name).is_some_and(|old| old != *spec));
         let changed = text::list(changed.map(|member| &member.name));
-        notes.extend(
-            (!changed.is_empty()).then(|| format!("starting with new settings: {changed}")),
-        );
+        if !changed.is_empty() {
+            notes.push(format!("starting with new settings: {changed}"));
+        }
         for name in self.names().filter(|name| plan.drops(name)) {
             let tasks = text::count(summary.board.owned_by(name).len(), "task");
             let mail = text::count(self.store.unread_count(summary, name)?, "unread message");
@@ -191,9 +203,9 @@ impl Team {
             let trace = summary.member(name);
             trace.stop.is_some() && trace.state != State::Stopped && !self.store.is_alive(name)
         };
-        self.names()
-            .filter(|it| is_stopping(it) || plan.drops(it))
-            .try_for_each(|name| self.retire(name))?;
+        for name in self.names().filter(|it| is_stopping(it) || plan.drops(it)) {
+            self.retire(name)?;
+        }
         for (name, error) in plan.failures.iter().filter(|(name, _)| !self.store.is_alive(name)) {
             self.lay_to_rest(name, State::Exited, &format!("{error:#}"))?;
         }
@@ -210,10 +222,10 @@ impl Team {
         let starting: Vec<_> = plan.starting().map(|member| member.name.clone()).collect();
         if starting.is_empty() {
             let down_was_cut_short = !summary.should_run && self.is_up();
-            return down_was_cut_short
-                .then(|| self.store.append(&Event::Up { members: starting }))
-                .transpose()
-                .map(|_| None);
+            if down_was_cut_short {
+                self.store.append(&Event::Up { members: starting })?;
+            }
+            return Ok(None);
         }
         self.end(&starting)?;
         if let Some(member) = plan.restarted.clone() {

@@ -37,11 +37,8 @@ impl Team {
 
     /// Tells a member to stop, and returns at once with the tasks that it has.
     pub fn order_stop(&self, name: &str, turn_time: Duration) -> Result<(MemberName, Vec<TaskId>)> {
-        let member = self.spec().member(name)?.name.clone();
-        let is_own = self
-            .spec()
-            .find(&member)
-            .is_some_and(|it| it.spawned_by.as_ref() == Some(&self.caller));
+        let spec = self.spec().member(name)?;
+        let (member, is_own) = (spec.name.clone(), spec.spawned_by.as_ref() == Some(&self.caller));
         if !self.directs() && self.caller != member && !is_own {
             refuse!("{} cannot stop {member}", self.caller; "ask the lead or the user");
         }

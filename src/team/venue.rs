@@ -130,8 +130,7 @@ impl Team {
 
     /// A display gives it an environment that may be anybody's.
     pub(super) fn dashboard_command(&self, paneteam: &str) -> Vec<String> {
-        let root = self.store.state_dir().parent().unwrap_or(Path::new("/"));
-        let state = format!("{}={}", paths::STATE_VARIABLE, root.display());
+        let state = format!("{}={}", paths::STATE_VARIABLE, self.state_root().display());
         let (nobody, team) = (format!("{MEMBER}="), self.name().as_str());
         ["/usr/bin/env", &state, &nobody, paneteam, "dashboard", "-t", team]
             .map(str::to_owned)

@@ -40,8 +40,15 @@ pub enum Shape {
 }
 
 impl Size {
-    fn along(self, axis: Axis) -> usize {
+    pub fn along(self, axis: Axis) -> usize {
         if axis == Axis::Columns { self.width } else { self.height }
+    }
+
+    pub fn with_length(self, axis: Axis, length: usize) -> Self {
+        match axis {
+            Axis::Columns => Self { width: length, ..self },
+            Axis::Rows => Self { height: length, ..self },
+        }
     }
 }
 
@@ -138,15 +145,17 @@ impl Cell {
             return fill(0, &room);
         }
         for (index, length) in share(self.size.along(axis), claims).into_iter().enumerate() {
-            *if axis == Axis::Columns { &mut room.size.width } else { &mut room.size.height } =
-                length;
+            room.size = room.size.with_length(axis, length);
             match fill(index, &room) {
                 Self { content: Content::Split(same, inner), .. } if same == axis => {
                     parts.extend(inner)
                 }
                 part => parts.push(part),
             }
-            *if axis == Axis::Columns { &mut room.left } else { &mut room.top } += length;
+            match axis {
+                Axis::Columns => room.left += length,
+                Axis::Rows => room.top += length,
+            }
         }
         Self { content: Content::Split(axis, parts), ..*self }
     }

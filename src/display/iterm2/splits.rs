@@ -79,7 +79,7 @@ pub fn squeeze_in<'a>(
         // Of equals the last, so that members come in order.
         let best = choices.max_by_key(|(_, room)| room.size.width * room.size.height);
         let (split, size) = best.map_or((None, size), |(axis, room)| {
-            *if axis == Axis::Columns { &mut room.size.width } else { &mut room.size.height } /= 2;
+            room.size = room.size.with_length(axis, room.size.along(axis) / 2);
             (Some((room.host.clone(), axis)), room.size)
         });
         rooms.push(Room { host: Host::Step(steps.len()), size, is_leads });

@@ -26,12 +26,14 @@ pub struct Site<'a> {
 
 /// The size of the team's windows. tmux resizes the others only once they are shown.
 pub fn live_size(panes: &[Pane]) -> Option<Size> {
-    // In iTerm2, which has no borders, each window has a size of its own, and the first one counts.
-    let ours = panes.iter().filter(|it| it.in_our_session);
-    ours.min_by_key(|it| {
-        (it.is_dashboard(), !it.window.is_native(), !it.window.is_native() && !it.window.is_current)
-    })
-    .map(|it| it.window.size)
+    let rank = |pane: &&Pane| match &pane.window {
+        _ if pane.is_dashboard() => 3,
+        // In iTerm2 each window has a size of its own, and the first one counts.
+        window if window.is_native() => 0,
+        window if window.is_current => 1,
+        _ => 2,
+    };
+    panes.iter().filter(|pane| pane.in_our_session).min_by_key(rank).map(|pane| pane.window.size)
 }
 
 impl<'a> Site<'a> {

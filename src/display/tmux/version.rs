@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Tmux;
-use super::run::{row, words};
+use super::run::words;
 use crate::model::{refuse, text};
 use crate::os::files::At;
 
@@ -24,10 +24,10 @@ impl Tmux {
 
     /// A server that was started before an upgrade is still the old tmux.
     pub(super) fn check_server_version(&self) -> Result<()> {
-        let versions = self.query(words(&["display", "-p", &row(&["version"])]));
-        if let Some([version]) = versions.unwrap_or_default().pop()
-            && is_too_old(&version)
-        {
+        // Not as a row, since such a server may not heed `-u`.
+        let printed = self.run(vec![words(&["display", "-p", "#{version}"])]).unwrap_or_default();
+        let version = text::line(&printed, 40);
+        if is_too_old(&version) {
             refuse!(
                 "the tmux server that is running is {version}, which is too old";
                 "end its sessions, so that the newer tmux that you have installed starts one"
