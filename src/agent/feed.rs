@@ -6,8 +6,8 @@ use std::io::{Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Weak};
 use std::thread;
 
 use anyhow::Result;
@@ -37,11 +37,12 @@ pub struct Post<T> {
 impl<T: Send + 'static> Feed<T> {
     /// `kind` ends the name of the socket, in `dir`.
     pub fn new(dir: &Path, kind: &str) -> Result<Self> {
-        let ((sender, items), (bell, rope)) = (channel(), UnixStream::pair()?);
-        bell.set_nonblocking(true).and(rope.set_nonblocking(true))?;
-        let (post, socket) =
-            (Arc::new(Post { items: sender, rope }), Arc::new(socket_path(dir, kind)));
-        Ok(Self { items, post, bell, socket, lasting: None })
+        let (sender, items) = channel();
+        let (bell, rope) = UnixStream::pair()?;
+        bell.set_nonblocking(true)?;
+        rope.set_nonblocking(true)?;
+        let post = Arc::new(Post { items: sender, rope });
+        Ok(Self { items, post, bell, socket: Arc::new(socket_path(dir, kind)), lasting: None })
     }
 
     /// Passes each connection to `serve`, one after another.
@@ -52,8 +53,11 @@ impl<T: Send + 'static> Feed<T> {
         let listener = bind(self.socket())?;
         let (post, life) = (self.post(), Arc::downgrade(&self.socket));
         thread::spawn(move || {
-            let streams = listener.incoming().map_while(Result::ok);
-            streams.take_while(|_| Weak::strong_count(&life) > 0).for_each(|it| serve(it, &post));
+            while let Ok((stream, _)) = listener.accept()
+                && life.strong_count() > 0
+            {
+                serve(stream, &post);
+            }
         });
         Ok(())
     }
@@ -68,8 +72,8 @@ impl<T: Send + 'static> Feed<T> {
     }
 
     fn restore(&self) -> Result<()> {
-        let serve = self.lasting.clone();
-        serve.map_or(Ok(()), |serve| self.listen(move |stream, post| serve(stream, post)))
+        let Some(serve) = self.lasting.clone() else { return Ok(()) };
+        self.listen(move |stream, post| serve(stream, post))
     }
 
     /// The folder to watch for the socket's removal.
@@ -107,7 +111,8 @@ impl<T> Post<T> {
 
 impl<T> Drop for Feed<T> {
     fn drop(&mut self) {
-        let socket = Arc::unwrap_or_clone(std::mem::take::<Arc<_>>(&mut self.socket));
+        let socket = self.socket.to_path_buf();
+        self.socket = Arc::default();
         // The listener sees that the feed is gone only when a connection wakes it.
         let _already_gone = (UnixStream::connect(&socket), std::fs::remove_file(&socket));
     }

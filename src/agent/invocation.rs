@@ -20,8 +20,12 @@ pub fn check_flags(
 ) -> Result<()> {
     // A wrapper's own flags, as in `sh -c`, come before the agent's name.
     let named_at = spec.command.iter().position(|word| word.contains(spec.agent.name()));
-    let unnamed = if spec.agent == AgentKind::Claude { spec.command.len() } else { 0 };
-    let words = spec.command.iter().skip(named_at.unwrap_or(unnamed));
+    let start = match named_at {
+        Some(at) => at,
+        None if spec.agent == AgentKind::Claude => return Ok(()),
+        None => 0,
+    };
+    let words = spec.command[start..].iter();
     let found = words.filter_map(|word| word.split('=').next()).find_map(|word| {
         ours.iter().copied().find(|flag| spells(word, flag)).or(is_taken(word).then_some(word))
     });
@@ -53,7 +57,8 @@ pub fn replace(command: &mut Command, env: &Environment, name: &str, value: impl
 /// Gives an environment that comes from a member's shell the user's own value of `name`.
 pub fn restore(env: &mut Environment, name: &str) {
     let keeper = format!("{name}{KEPT}");
-    let Some(kept) = env.get(&keeper).map(|it| it.as_bytes()[1..].to_vec()) else { return };
+    let kept = env.get(&keeper).and_then(|it| it.as_bytes().strip_prefix(b"="));
+    let Some(kept) = kept.map(<[u8]>::to_vec) else { return };
     env.remove_if(|it| it == name || it == keeper);
     if !kept.is_empty() {
         env.set(name, OsStr::from_bytes(&kept));
@@ -62,7 +67,34 @@ pub fn restore(env: &mut Environment, name: &str) {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::model::properties::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_flag_is_found_in_any_spelling_and_in_no_other_word(a in "[a-x]{1,6}", b in "[a-x]{1,6}") {
+            let (long, camel) = (format!("--{a}-{b}"), format!("--{a}{}", b.to_uppercase()));
+            prop_assert!(spells(&camel, &long));
+            let (cluster, attached) = (format!("-{a}y{b}"), format!("-y{a}/{b}"));
+            prop_assert!(spells(&cluster, "-y") && spells(&attached, "-y"));
+            for other in [format!("{long}y"), format!("{a}y"), format!("-{a}"), format!("-{a}/y")] {
+                prop_assert!(!spells(&other, &long) && !spells(&other, "-y"));
+            }
+        }
+    }
+
+    #[test]
+    fn an_empty_keeper_is_not_ours() {
+        let mut env = Environment::default();
+        env.set("NAME", "own");
+        env.set(&format!("NAME{KEPT}"), "");
+        restore(&mut env, "NAME");
+        assert_eq!(env.get("NAME"), Some("own".as_ref()));
+    }
 
     #[test]
     fn a_replaced_variable_is_restored() {

@@ -6,6 +6,8 @@ use regex_lite::{Captures, Regex};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::os::files::parse_json;
+
 /// A pair of surrogates, a lone one, or any other escape.
 const ESCAPE: &str = r"\\u(?i:d[89ab]\w\w)\\u(?i:d[c-f]\w\w)|(\\u(?i:d[89a-f]\w\w))|\\.";
 /// A string, or a comment.
@@ -13,12 +15,11 @@ const COMMENT: &str = r#""(?:[^"\\]|\\.)*"|(//.*|/\*(?s:.*?)\*/)"#;
 
 /// Half of a surrogate pair becomes U+FFFD, as it does when the agent writes it to a file.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    serde_json::from_slice(bytes)
-        .or_else(|_| serde_json::from_str(&replace(bytes, ESCAPE, "\u{fffd}")))
+    parse_json(bytes).or_else(|_| parse_json(replace(bytes, ESCAPE, "\u{fffd}").as_bytes()))
 }
 
 pub fn parse_commented<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    parse(replace(bytes, COMMENT, " ").trim_start_matches('\u{feff}').as_bytes())
+    parse(replace(bytes, COMMENT, " ").as_bytes())
 }
 
 /// Whether a hook's input is for `event`. The rest of it may be unreadable.

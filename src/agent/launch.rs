@@ -94,13 +94,26 @@ pub fn version(spec: &MemberSpec, env: &Environment) -> Result<Option<String>> {
     let program = program(spec, env)?;
     match profile(spec.agent) {
         Some(profile) => profile.version(command(spec, env)?).map(Some),
-        None => spec.agent.is_ai().then(|| claude::version(&program, spec, env)).transpose(),
+        None if spec.agent.is_ai() => claude::version(&program, spec, env).map(Some),
+        None => Ok(None),
     }
 }
 
 /// What the agent will ask a person about its folder before it starts, if anything.
 pub fn opening_question(spec: &MemberSpec, env: &Environment) -> Option<&'static str> {
-    (spec.agent == AgentKind::Claude).then(|| claude::opening_question(&spec.folder, env))?
+    match spec.agent {
+        AgentKind::Claude => claude::opening_question(&spec.folder, env),
+        _ => None,
+    }
+}
+
+/// The command of `spec`, for another member that is given a permission mode of its own. Only
+/// Claude Code's can set one: such flags are refused for the others.
+pub fn inheritable(spec: &MemberSpec) -> Vec<String> {
+    match spec.agent {
+        AgentKind::Claude => claude::inheritable(&spec.command),
+        _ => spec.command.clone(),
+    }
 }
 
 /// Removes what an agent sets for its own children. Inherited, they would make a member take
@@ -108,7 +121,9 @@ pub fn opening_question(spec: &MemberSpec, env: &Environment) -> Option<&'static
 pub fn remove_markers(env: &mut Environment) {
     claude::remove_markers(env);
     env.remove_if(|name| PROFILES.iter().any(|profile| profile.markers.contains(&name)));
-    PROFILES.iter().flat_map(|it| it.replaced).for_each(|name| invocation::restore(env, name));
+    for name in PROFILES.iter().flat_map(|profile| profile.replaced) {
+        invocation::restore(env, name);
+    }
 }
 
 /// The names of the variables in `env` that choose whose account the agents of `team` use. Spawned

@@ -11,6 +11,7 @@ mod guard;
 mod invocation;
 mod json;
 mod launch;
+mod news;
 mod opencode;
 mod profile;
 mod tail;
@@ -27,8 +28,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 pub use self::launch::{
-    accounts, can_resume, check, check_among, check_territories, fails_alone, opening_question,
-    remove_markers, start, version,
+    accounts, can_resume, check, check_among, check_territories, fails_alone, inheritable,
+    opening_question, remove_markers, start, version,
 };
 use crate::model::{
     Conversation, Ending, MemberSpec, Message, MessageId, Need, Prompt, State, TeamName,

@@ -61,16 +61,22 @@ impl Profile {
 
     /// The first setting that could not take effect.
     fn unmapped(&self, spec: &MemberSpec) -> Option<String> {
-        let mode = spec.permission_mode.as_deref().filter(|mode| self.lacks_modes.contains(mode));
-        let model = spec.model.as_deref().filter(|model| CLAUDE_MODELS.contains(model));
-        let keys = [("allow", !spec.allow.is_empty()), ("mcp_config", spec.mcp_config.is_some())];
-        let key = keys.into_iter().find(|(_, is_set)| *is_set);
-        let in_role =
-            |role| Some(format!("`{}`, in the role {}", self.unmapped_in(role)?, role.name));
-        mode.map(|mode| format!("`permission_mode` {mode}"))
-            .or(model.map(|model| format!("`model` {model}")))
-            .or(key.map(|(key, _)| format!("`{key}`")))
-            .or_else(|| spec.role.as_ref().and_then(in_role))
+        if let Some(mode) =
+            spec.permission_mode.as_deref().filter(|it| self.lacks_modes.contains(it))
+        {
+            return Some(format!("`permission_mode` {mode}"));
+        }
+        if let Some(model) = spec.model.as_deref().filter(|it| CLAUDE_MODELS.contains(it)) {
+            return Some(format!("`model` {model}"));
+        }
+        if !spec.allow.is_empty() {
+            return Some("`allow`".into());
+        }
+        if spec.mcp_config.is_some() {
+            return Some("`mcp_config`".into());
+        }
+        let role = spec.role.as_ref()?;
+        Some(format!("`{}`, in the role {}", self.unmapped_in(role)?, role.name))
     }
 
     fn unmapped_in(&self, role: &Role) -> Option<&'static str> {
@@ -92,14 +98,18 @@ impl Profile {
         keys.into_iter().find(|(_, is_set)| *is_set).map(|(key, _)| key)
     }
 
+    /// For a status, when it has answered a request of ours with an error.
+    pub fn refusal(&self, what: &str, error: &str) -> String {
+        format!("{} has refused {what}: {}", self.title, text::line(error, 160))
+    }
+
     /// Its name and version, unless it is too old.
     pub fn version(&self, mut command: Command) -> Result<String> {
         let Self { title, package, oldest: [major, minor], .. } = self;
-        let asked = |command: &mut Command| {
-            output_within(Duration::from_secs(25), command.arg("--version"))
-        };
-        let printed =
-            self.installed_version(&command).or_else(|| asked(&mut command)).unwrap_or_default();
+        let printed = self
+            .installed_version(&command)
+            .or_else(|| output_within(Duration::from_secs(25), command.arg("--version")))
+            .unwrap_or_default();
         let Some(numbers) = text::version(&printed) else {
             refuse!("`{} --version` gives no version of {title}", self.agent.name(); "run it yourself to see why, or reinstall it with `npm install -g {package}`");
         };

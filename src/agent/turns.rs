@@ -5,9 +5,9 @@
 use std::mem::take;
 use std::path::PathBuf;
 
-use serde::Deserialize;
 use serde_json::Value;
 
+use super::news::News;
 use super::profile::Profile;
 use super::{Activity, Report, Setup, framing, new_prompt};
 use crate::model::{
@@ -16,55 +16,6 @@ use crate::model::{
 
 /// Signs, in an API's error, of a login that is missing or has expired.
 const LOGIN_ERRORS: [&str; 4] = ["401", "unauthorized", "api key", "autherror"];
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(tag = "news")]
-pub enum News {
-    Entered {
-        id: String,
-        #[serde(default)]
-        transcript: PathBuf,
-    },
-    Working,
-    /// The model is shown this: our mail, or else a person's words.
-    Prompted {
-        text: String,
-    },
-    /// The saved conversation holds this text, with whatever mail is in it.
-    Saved {
-        text: String,
-    },
-    Said {
-        text: String,
-    },
-    Used {
-        tokens: u64,
-    },
-    Edited,
-    /// As it is set in its pane, it has the rights of no looser mode than this.
-    Within {
-        mode: String,
-    },
-    /// A dialog is open. `key` is the agent's own id for it.
-    Asked {
-        key: Value,
-        tool: String,
-        input: Value,
-        is_question: bool,
-    },
-    Answered {
-        key: Value,
-    },
-    /// The API keeps giving this error, and the agent goes on trying.
-    Retrying {
-        error: String,
-    },
-    Ended,
-    Interrupted,
-    Failed {
-        error: String,
-    },
-}
 
 pub struct Turns {
     profile: &'static Profile,
@@ -75,25 +26,32 @@ pub struct Turns {
     turn: Option<Ending>,
     error: Option<String>,
     dialogs: Vec<(Value, Prompt)>,
+    handover: Handover,
     /// The mode that it was started in, and a stricter one that it has been put in.
     mode: String,
     stricter_mode: Option<String>,
 }
 
+/// What has become of the last batch of mail.
+#[derive(PartialEq)]
+enum Handover {
+    Unanswered,
+    Accepted,
+    Refused(String),
+}
+
 impl Turns {
     pub fn new(profile: &'static Profile, setup: &Setup<'_>) -> Self {
-        let (reports, turn, error, dialogs) = Default::default();
-        let (conversation, tokens) = (setup.conversation.clone(), setup.tokens);
-        let mode = setup.spec.permission_mode.as_deref().unwrap_or(permission::MANUAL).to_owned();
         Self {
             profile,
-            conversation,
-            reports,
-            tokens,
-            turn,
-            error,
-            dialogs,
-            mode,
+            conversation: setup.conversation.clone(),
+            reports: Vec::new(),
+            tokens: setup.tokens,
+            turn: None,
+            error: None,
+            dialogs: Vec::new(),
+            handover: Handover::Accepted,
+            mode: setup.spec.permission_mode.as_deref().unwrap_or(permission::MANUAL).to_owned(),
             stricter_mode: None,
         }
     }
@@ -101,20 +59,27 @@ impl Turns {
     pub fn hear(&mut self, news: News) {
         match news {
             News::Entered { id, transcript } => self.enter(id, transcript),
+            News::Accepted => self.handover = Handover::Accepted,
+            News::Refused { error } => self.handover = Handover::Refused(error),
             News::Working => drop(self.turn()),
             News::Prompted { text } => {
                 let mail: Vec<_> = framing::labelled(&text).collect();
-                self.reports.extend(mail.is_empty().then_some(Report::Attended));
-                self.turn().forward &= !mail.is_empty();
+                if mail.is_empty() {
+                    self.reports.push(Report::Attended);
+                    self.turn().forward = false;
+                }
                 self.turn().mail.extend(mail);
             }
             News::Saved { text } => {
                 let mail: Vec<MessageId> = framing::labelled(&text).collect();
-                self.reports.extend((!mail.is_empty()).then_some(Report::Received(mail)));
+                if !mail.is_empty() {
+                    self.reports.push(Report::Received(mail));
+                }
             }
             News::Said { text } => {
-                let answer = text::opening(&text, limits::TEXT / 2, "cut short");
-                self.turn.iter_mut().for_each(|turn| turn.answer = answer.clone().into());
+                if let Some(turn) = &mut self.turn {
+                    turn.answer = text::opening(&text, limits::TEXT / 2, "cut short").into();
+                }
             }
             News::Used { tokens } => self.tokens = self.tokens.saturating_add(tokens),
             News::Edited => self.reports.push(Report::Edited),
@@ -128,16 +93,21 @@ impl Turns {
             News::Answered { key } => self.dialogs.retain(|(open, _)| *open != key),
             News::Retrying { error } => self.error = Some(error),
             News::Ended => {
-                let ending = self.end();
-                self.error.take_if(|_| ending.is_some());
-                self.reports.extend(ending.map(Report::TurnEnded));
+                if let Some(ending) = self.end() {
+                    self.error = None;
+                    self.reports.push(Report::TurnEnded(ending));
+                }
             }
             News::Interrupted => {
                 self.error = None;
-                let ending = self.end();
-                self.reports.extend(ending.map(|_| Report::Attended));
+                if self.end().is_some() {
+                    self.reports.push(Report::Attended);
+                }
             }
-            News::Failed { error } => (_, self.error) = (self.end(), Some(error)),
+            News::Failed { error } => {
+                self.end();
+                self.error = Some(error);
+            }
         }
     }
 
@@ -147,6 +117,16 @@ impl Turns {
 
     pub fn is_busy(&self) -> bool {
         self.turn.is_some()
+    }
+
+    /// A batch is on its way to an agent that will accept or refuse it.
+    pub fn hand_over(&mut self) {
+        self.handover = Handover::Unanswered;
+    }
+
+    /// Whether another batch may follow the last. It must not pass one that is to be sent again.
+    pub fn has_taken_mail(&self) -> bool {
+        self.is_busy() && self.handover == Handover::Accepted
     }
 
     pub fn is_stalled(&self) -> bool {
@@ -164,22 +144,32 @@ impl Turns {
         route: &'static str,
         hindrance: Option<Activity>,
     ) -> (Activity, Vec<Report>) {
-        let (mid_turn, stalled) = (self.is_busy(), self.is_stalled());
-        let state = if mid_turn { State::Working } else { State::Idle };
-        let prompts: Vec<_> = self.dialogs.iter().map(|(_, prompt)| prompt.clone()).collect();
-        let activity = hindrance
-            .or(prompts.first().map(Activity::asking))
-            .or(self
-                .error
-                .as_ref()
-                .map(|error| Activity::waiting(Need::Limit, self.explain(error))))
-            .unwrap_or(Activity { state, ..Activity::default() });
-        let (route, tokens) = (Some(route), Some(self.tokens));
-        let permission_mode = self.stricter_mode.clone();
-        (
-            Activity { prompts, mid_turn, stalled, route, tokens, permission_mode, ..activity },
-            take(&mut self.reports),
-        )
+        let activity = Activity {
+            prompts: self.dialogs.iter().map(|(_, prompt)| prompt.clone()).collect(),
+            mid_turn: self.is_busy(),
+            stalled: self.is_stalled(),
+            route: Some(route),
+            tokens: Some(self.tokens),
+            permission_mode: self.stricter_mode.clone(),
+            ..hindrance.unwrap_or_else(|| self.state())
+        };
+        (activity, take(&mut self.reports))
+    }
+
+    /// The state, with its reason.
+    fn state(&self) -> Activity {
+        if let Some((_, prompt)) = self.dialogs.first() {
+            return Activity::asking(prompt);
+        }
+        if let Some(error) = &self.error {
+            return Activity::waiting(Need::Limit, self.explain(error));
+        }
+        let reason = match &self.handover {
+            Handover::Refused(error) => Some(self.profile.refusal("its mail", error)),
+            _ => None,
+        };
+        let state = if self.is_busy() { State::Working } else { State::Idle };
+        Activity { state, reason, ..Activity::default() }
     }
 
     fn explain(&self, error: &str) -> String {
@@ -189,18 +179,14 @@ impl Turns {
     }
 
     fn enter(&mut self, id: String, transcript: PathBuf) {
-        if self
-            .conversation
-            .as_ref()
-            .is_none_or(|it| (&it.id, &it.transcript) != (&id, &transcript))
-        {
-            let (agent, tokens_before) = (self.profile.agent, self.tokens);
-            let conversation =
-                Conversation { agent, id, transcript, tokens_before, forked_at: None };
-            self.reports.push(Report::Began(conversation.clone()));
-            self.conversation = Some(conversation);
-            self.hear(News::Interrupted);
+        if self.conversation.as_ref().is_some_and(|it| it.id == id && it.transcript == transcript) {
+            return;
         }
+        let (agent, tokens_before) = (self.profile.agent, self.tokens);
+        let conversation = Conversation { agent, id, transcript, tokens_before, forked_at: None };
+        self.reports.push(Report::Began(conversation.clone()));
+        self.conversation = Some(conversation);
+        self.hear(News::Interrupted);
     }
 
     fn turn(&mut self) -> &mut Ending {

@@ -63,11 +63,13 @@ impl Typist {
                 return true;
             }
             Ok(Some(wait)) => {
-                (self.obstacle, self.due, self.pause) =
-                    (None, Some(Instant::now() + wait), FIRST_PAUSE)
+                self.obstacle = None;
+                self.due = Some(Instant::now() + wait);
+                self.pause = FIRST_PAUSE;
             }
             Err(obstacle) => {
-                (self.obstacle, self.due) = (Some(obstacle), Some(Instant::now() + self.pause));
+                self.obstacle = Some(obstacle);
+                self.due = Some(Instant::now() + self.pause);
                 self.pause = LONGEST_PAUSE.min(self.pause * 2);
             }
         }
@@ -120,7 +122,7 @@ impl Typist {
                     return Ok(Some(self.before_enter.saturating_sub(LOOK)));
                 };
                 std::thread::sleep(self.before_enter.saturating_sub(shown.elapsed()));
-                host.press_enter().then_some(None).ok_or(NOT_READY)
+                if host.press_enter() { Ok(None) } else { Err(NOT_READY) }
             }
             // A slow program has yet to show it, and must not get it twice.
             Some(typed)
@@ -132,13 +134,12 @@ impl Typist {
             _ => {
                 self.typed = None;
                 let prompt = self.prompt(&view.screen).ok_or(NOT_READY)?;
-                self.typed = host.type_line(self.line).then(|| Typed {
-                    at: Instant::now(),
-                    screen: view.screen.clone(),
-                    prompt,
-                    shown: None,
-                });
-                self.typed.as_ref().map(|_| Some(FIRST_PAUSE)).ok_or(NOT_READY)
+                if !host.type_line(self.line) {
+                    return Err(NOT_READY);
+                }
+                let screen = view.screen.clone();
+                self.typed = Some(Typed { at: Instant::now(), screen, prompt, shown: None });
+                Ok(Some(FIRST_PAUSE))
             }
         }
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::relay::OURS;
 use super::settings::mode_of;
-use crate::agent::turns::News;
+use crate::agent::news::News;
 
 /// Items that are the model's own words, as opposed to a tool's work.
 const WORDS: [&str; 5] = ["userMessage", "agentMessage", "reasoning", "plan", "contextCompaction"];
@@ -36,14 +36,11 @@ impl Thread {
             return self.read_result(&message["id"], result);
         };
         if message.get("id").is_some() {
-            return Vec::from_iter(self.dialog(method, params).map(
-                |(tool, input, is_question)| News::Asked {
-                    key: message["id"].clone(),
-                    tool: tool.into(),
-                    input,
-                    is_question,
-                },
-            ));
+            let Some((tool, input, is_question)) = self.dialog(method, params) else {
+                return Vec::new();
+            };
+            let key = message["id"].clone();
+            return vec![News::Asked { key, tool: tool.into(), input, is_question }];
         }
         let thread = string(&params["threadId"]);
         let is_ours = self.id.as_ref() == Some(&thread);

@@ -36,13 +36,16 @@ pub fn start(
     log: File,
     overrides: Value,
 ) -> Result<Sender<Value>> {
-    let ((input, to_server), (from_server, output)) = (std::io::pipe()?, std::io::pipe()?);
+    let (input, to_server) = std::io::pipe()?;
+    let (from_server, output) = std::io::pipe()?;
     server.stdin(input).stdout(Stdio::from(output)).stderr(log);
-    let (to_server, (hand_over, interface)) = (line_writer(to_server), channel());
+    let to_server = line_writer(to_server);
+    let (hand_over, interface) = channel();
 
-    let (mut only, socket) = (Some((to_server.clone(), hand_over)), feed.socket().to_owned());
+    let mut for_first_caller = Some((to_server.clone(), hand_over));
+    let socket = feed.socket().to_owned();
     feed.listen(move |stream, post| {
-        let Some((to_server, hand_over)) = only.take() else { return };
+        let Some((to_server, hand_over)) = for_first_caller.take() else { return };
         let _already_gone = std::fs::remove_file(&socket);
         let _closed = pass_requests(stream, &hand_over, &overrides, &to_server, post);
         post.send(Heard::InterfaceEnded);
@@ -96,10 +99,8 @@ fn pass_answers(
         let Ok(message) = serde_json::from_str::<Value>(&line) else { continue };
         let is_ours = message["id"].as_str().is_some_and(|id| id.starts_with(OURS));
         // One comes for every few words, and none is worth waking the runner for.
-        if !message["method"]
-            .as_str()
-            .is_some_and(|it| it.ends_with("Delta") || it.ends_with("/delta"))
-        {
+        let method = message["method"].as_str().unwrap_or_default();
+        if !method.ends_with("Delta") && !method.ends_with("/delta") {
             post.send(Heard::Server(message));
         }
         if !is_ours {

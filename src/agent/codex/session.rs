@@ -14,9 +14,10 @@ use super::relay::{self, Heard, OURS};
 use super::{PROFILE, settings};
 use crate::agent::feed::Feed;
 use crate::agent::framing::frame;
-use crate::agent::turns::{News, Turns};
+use crate::agent::news::News;
+use crate::agent::turns::Turns;
 use crate::agent::{Activity, Adapter, Host, LONGEST_START, Report, Setup, launch, tail};
-use crate::model::{Message, MessageId, Need, State, text};
+use crate::model::{Message, MessageId, Need};
 use crate::os::{files, paths};
 
 /// Bytes in a batch.
@@ -35,12 +36,21 @@ pub struct Session {
     transcript: (PathBuf, u64),
     /// Mail that waits for the model to end its response.
     held: Vec<Message>,
-    /// The server's error at our last request, and when to repeat a briefing that it has refused.
-    refusal: Option<String>,
-    brief_at: Option<Instant>,
+    refused_briefing: Option<RefusedBriefing>,
     launched: Instant,
-    /// Which ended first: the server, or else the interface.
-    is_broken: Option<bool>,
+    ended_first: Option<Side>,
+}
+
+struct RefusedBriefing {
+    error: String,
+    /// `None` once it has been sent again.
+    again_at: Option<Instant>,
+}
+
+#[derive(PartialEq)]
+enum Side {
+    Interface,
+    Server,
 }
 
 impl Session {
@@ -56,22 +66,18 @@ impl Session {
         {
             command.args(["resume", &conversation.id]);
         }
-        let (requests, thread, transcript, held, is_broken) = Default::default();
-        let (turns, instructions) = (Turns::new(&PROFILE, setup), setup.spec.instructions());
-        let launched = Instant::now();
         Ok(Self {
             feed,
             server,
-            requests,
-            thread,
-            turns,
-            instructions,
-            transcript,
-            held,
-            refusal: None,
-            brief_at: None,
-            launched,
-            is_broken,
+            requests: 0,
+            thread: Thread::default(),
+            turns: Turns::new(&PROFILE, setup),
+            instructions: setup.spec.instructions(),
+            transcript: (PathBuf::new(), 0),
+            held: Vec::new(),
+            refused_briefing: None,
+            launched: Instant::now(),
+            ended_first: None,
         })
     }
 
@@ -92,14 +98,27 @@ impl Session {
         self.thread.needs_briefing = false;
     }
 
-    /// Mail that is refused gets no receipt, and so is sent again.
+    /// Takes note if `message` answers a request of ours, which is either a briefing or mail.
     fn note_answer(&mut self, message: &Value) {
         let Some(id) = message["id"].as_str().filter(|id| id.starts_with(OURS)) else { return };
-        let what = if id.ends_with(INJECT) { "its briefing" } else { "its mail" };
-        let error = message["error"]["message"].as_str();
-        self.refusal = error.map(|it| format!("Codex has refused {what}: {}", text::line(it, 160)));
-        if error.is_some() && id.ends_with(INJECT) {
-            self.brief_at = Some(Instant::now() + BRIEF_AGAIN);
+        let error = message["error"]["message"].as_str().map(str::to_owned);
+        if id.ends_with(INJECT) {
+            let again_at = Some(Instant::now() + BRIEF_AGAIN);
+            self.refused_briefing = error.map(|error| RefusedBriefing { error, again_at });
+        } else {
+            self.turns.hear(error.map_or(News::Accepted, |error| News::Refused { error }));
+        }
+    }
+
+    /// What keeps it from its prompt, if anything does.
+    fn hindrance(&self) -> Option<Activity> {
+        if self.thread.is_logged_out {
+            let reason = format!("Codex is not logged in; {}, or in its pane", PROFILE.login);
+            Some(Activity::waiting(Need::Limit, reason))
+        } else if self.thread.id.is_none() {
+            Some(Activity::starting(PROFILE.title, self.launched + LONGEST_START))
+        } else {
+            None
         }
     }
 
@@ -108,6 +127,7 @@ impl Session {
             !self.turns.is_busy() || self.thread.is_at_tool || self.held.iter().any(|it| it.urgent);
         if may_go && !self.held.is_empty() {
             let text = frame(&std::mem::take(&mut self.held), ROOM);
+            self.turns.hand_over();
             self.request(
                 "turn/start",
                 json!({ "input": [{ "type": "text", "text": text.trim() }] }),
@@ -136,10 +156,10 @@ impl Adapter for Session {
         for heard in self.feed.drain() {
             match heard {
                 Heard::Opening(request) => self.thread.opening = Some(request),
-                Heard::InterfaceEnded => drop(self.is_broken.get_or_insert(false)),
-                Heard::ServerEnded => drop(self.is_broken.get_or_insert(true)),
+                Heard::InterfaceEnded => drop(self.ended_first.get_or_insert(Side::Interface)),
+                Heard::ServerEnded => drop(self.ended_first.get_or_insert(Side::Server)),
                 // A server that is left alone interrupts its turn, which no person has done.
-                Heard::Server(_) if self.is_broken.is_some() => {}
+                Heard::Server(_) if self.ended_first.is_some() => {}
                 Heard::Server(message) => {
                     self.note_answer(&message);
                     for news in self.thread.read(&message) {
@@ -151,26 +171,17 @@ impl Adapter for Session {
                 }
             }
         }
-        self.thread.needs_briefing |= self.brief_at.take_if(|it| *it <= Instant::now()).is_some();
+        if let Some(RefusedBriefing { again_at, .. }) = &mut self.refused_briefing {
+            self.thread.needs_briefing |= again_at.take_if(|it| *it <= Instant::now()).is_some();
+        }
         if self.thread.needs_briefing {
             self.brief(host);
         }
         self.send_held();
         self.read_transcript();
-        let hindrance = match self.thread.is_logged_out {
-            true => Some(Activity::waiting(
-                Need::Limit,
-                format!("Codex is not logged in; {}, or in its pane", PROFILE.login),
-            )),
-            false => self
-                .thread
-                .id
-                .is_none()
-                .then(|| Activity::starting(PROFILE.title, self.launched + LONGEST_START)),
-        };
-        let (mut activity, reports) = self.turns.report("app server", hindrance);
-        if activity.state == State::Idle {
-            activity.reason = self.refusal.clone();
+        let (mut activity, reports) = self.turns.report("app server", self.hindrance());
+        if let Some(RefusedBriefing { error, .. }) = &self.refused_briefing {
+            activity.reason.get_or_insert_with(|| PROFILE.refusal("its briefing", error));
         }
         (activity, reports)
     }
@@ -186,7 +197,7 @@ impl Adapter for Session {
     }
 
     fn has_taken(&self, _: MessageId) -> bool {
-        self.turns.is_busy()
+        self.turns.has_taken_mail()
     }
 
     fn try_another_route(&mut self) -> bool {
@@ -194,7 +205,7 @@ impl Adapter for Session {
     }
 
     fn is_broken(&self) -> bool {
-        self.is_broken == Some(true)
+        self.ended_first == Some(Side::Server)
     }
 
     fn decide(&mut self, id: &str, allow: bool) {
@@ -215,7 +226,7 @@ impl Adapter for Session {
     fn deadline(&self) -> Option<Instant> {
         Some(self.launched + LONGEST_START)
             .filter(|&time| self.thread.id.is_none() && time > Instant::now())
-            .or(self.brief_at)
+            .or_else(|| self.refused_briefing.as_ref()?.again_at)
     }
 }
 

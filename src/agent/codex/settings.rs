@@ -67,7 +67,9 @@ pub fn opens_thread(request: &Value) -> bool {
 pub fn apply(overrides: &Value, request: &mut Value) {
     merge(&mut request["params"], overrides);
     // These would let the model open more threads in this pane, which would pass for the member's.
-    request["params"].as_object_mut().map(|params| params.remove("dynamicTools"));
+    if let Some(params) = request["params"].as_object_mut() {
+        params.remove("dynamicTools");
+    }
 }
 
 fn merge(into: &mut Value, from: &Value) {

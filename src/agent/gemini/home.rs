@@ -1,7 +1,7 @@
 //! A home for one Gemini CLI: links to all that is in the user's, and one extension more.
 //!
 //! No flag or variable adds a hook or a server. Through the links the user's login, settings,
-//! instructions and conversations are the same as ever, and none of their files is changed by us.
+//! instructions and conversations are the same as ever.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::hook::{EDITING_TOOLS, SPAWNING_TOOLS, SUBAGENT_TOOL};
 use super::links::{Links, mirror};
+use crate::agent::guard::Guard;
 use crate::agent::{Setup, invocation, json};
 use crate::model::{MemberSpec, refuse};
 use crate::os::{Environment, files, paths};
@@ -25,38 +26,35 @@ const POLICY: &str =
     "[[rule]]\nmcpName = \"paneteam\"\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999\n";
 
 pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
-    let (name, users) = (&spec.name, users_home(env)?);
-    let both = [&spec.folder, &users].map(|dir| dir.join(SETTINGS));
-    let hooks = both
-        .iter()
-        .find_map(|file| Some((file, settings(file)["hooksConfig"]["enabled"].as_bool()?)));
-    if let Some((file, false)) = hooks {
+    let name = &spec.name;
+    let files = [spec.folder.join(SETTINGS), users_home(env)?.join(SETTINGS)];
+    let both = files.each_ref().map(|file| (file, settings(file)));
+    // The project's word counts before the user's.
+    let enabled =
+        both.iter().find_map(|(file, it)| Some((file, it["hooksConfig"]["enabled"].as_bool()?)));
+    if let Some((file, false)) = enabled {
         refuse!("hooksConfig.enabled in {} turns off the hooks that {name} needs", file.display(); "remove it, or set it to true");
     }
-    let disables_ours = |file: &&PathBuf| {
-        settings(file)["hooksConfig"]["disabled"]
-            .as_array()
-            .is_some_and(|it| it.contains(&json!("paneteam")))
-    };
-    if let Some(file) = both.iter().find(disables_ours) {
-        refuse!("hooksConfig.disabled in {} turns off the hooks that {name} needs", file.display(); "take \"paneteam\" out of that list");
-    }
-    let is_lost = |file: &&PathBuf| {
-        let is_passed_on = **file == both[1] && settings(file).is_object();
-        !is_passed_on && fs::read_to_string(file).is_ok_and(|text| text.contains("\"policyPaths\""))
-    };
-    if let Some(file) = both.iter().find(is_lost) {
-        refuse!("the policyPaths in {} would not hold for {name}", file.display(); "list them in {}", both[1].display());
+    for (file, settings) in &both {
+        let disabled = settings["hooksConfig"]["disabled"].as_array();
+        if disabled.is_some_and(|it| it.contains(&json!("paneteam"))) {
+            refuse!("hooksConfig.disabled in {} turns off the hooks that {name} needs", file.display(); "take \"paneteam\" out of that list");
+        }
+        let is_passed_on = **file == files[1] && settings.is_object();
+        if !is_passed_on && fs::read_to_string(file).is_ok_and(|it| it.contains("\"policyPaths\""))
+        {
+            refuse!("the policyPaths in {} would not hold for {name}", file.display(); "list them in {}", files[1].display());
+        }
     }
     Ok(())
 }
 
-/// `socket` is the runner's. With `guards_all`, a hook sees every tool call.
+/// `socket` is the runner's.
 pub fn configure(
     command: &mut Command,
     setup: &Setup<'_>,
     socket: &str,
-    guards_all: bool,
+    guard: &Guard,
 ) -> Result<Links> {
     let (users, home) = (users_home(setup.env)?, setup.member_dir.join("gemini"));
     let (theirs, ours) = (users.join(".gemini"), home.join(".gemini"));
@@ -64,15 +62,11 @@ pub fn configure(
     files::create_dir(&theirs.join("tmp"))?;
     mirror(&users, &home, |name| [".agents", ".env"].contains(&name))?;
     let links = Links::new(theirs.clone(), ours.clone())?;
-    extension(&ours.join("extensions/paneteam"), setup.paneteam, socket, guards_all)?;
+    extension(&ours.join("extensions/paneteam"), setup.paneteam, socket, guard)?;
     invocation::replace(command, setup.env, HOME, &home);
     // It would replace a link to this file, and so forget the answer.
-    invocation::replace(
-        command,
-        setup.env,
-        TRUST,
-        setup.env.path(TRUST).unwrap_or(theirs.join("trustedFolders.json")),
-    );
+    let trust = setup.env.path(TRUST).unwrap_or(theirs.join("trustedFolders.json"));
+    invocation::replace(command, setup.env, TRUST, trust);
 
     // An extension may allow nothing, and the flag stands in for the user's own policies.
     let listed = settings(&users.join(SETTINGS))["policyPaths"].as_array().cloned();
@@ -83,7 +77,9 @@ pub fn configure(
     }
     policies.push(home.join("paneteam.toml"));
     files::write(&home.join("paneteam.toml"), POLICY.as_bytes())?;
-    policies.iter().for_each(|path| _ = command.arg("--policy").arg(path));
+    for path in policies {
+        command.arg("--policy").arg(path);
+    }
 
     let mode = setup.spec.permission_mode.as_deref().map(|mode| match mode {
         "bypassPermissions" => "yolo",
@@ -96,7 +92,7 @@ pub fn configure(
     Ok(links)
 }
 
-fn extension(dir: &Path, paneteam: &str, socket: &str, guards_all: bool) -> Result<()> {
+fn extension(dir: &Path, paneteam: &str, socket: &str, guard: &Guard) -> Result<()> {
     files::create_dir(&dir.join("hooks"))?;
     let server = json!({ "command": paneteam, "args": ["mcp", "--runner", socket], "timeout": TOOL_TIMEOUT });
     let manifest = json!({ "name": "paneteam", "version": env!("CARGO_PKG_VERSION"), "mcpServers": { "paneteam": server } });
@@ -104,7 +100,7 @@ fn extension(dir: &Path, paneteam: &str, socket: &str, guards_all: bool) -> Resu
     let line = shlex::try_join([paneteam, "hook", socket])?;
     let all = json!([{ "hooks": [{ "name": "paneteam", "type": "command", "command": line }] }]);
     let mut guarded = all.clone();
-    if !guards_all {
+    if !guard.limits_tools() {
         let tools = [&EDITING_TOOLS[..], &SPAWNING_TOOLS, &[SUBAGENT_TOOL]].concat();
         guarded[0]["matcher"] = format!("^({})$", tools.join("|")).into();
     }

@@ -1,24 +1,34 @@
 //! The links from a member's `.gemini` folder to the user's.
 //!
-//! What Gemini CLI makes among them, such as a login, is moved to the user's folder if that has
-//! nothing of the name. Nothing of the user's is replaced.
+//! Gemini CLI saves a file by putting a new one in the place of our link. A login or the settings
+//! then go on to the user's folder, as in a plain `gemini`. Anything else that it makes here goes
+//! there only if that has nothing of the name.
 
 use std::ffi::OsString;
-use std::fs;
-use std::io::{self, Write};
+use std::fs::{self, File, Metadata};
+use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
+use tempfile::NamedTempFile;
 
 use crate::model::refuse;
 use crate::os::files::{self, At};
 
 const EXTENSIONS: &str = "extensions";
-const LOGINS: [&str; 3] = ["gemini-credentials.json", "oauth_creds.json", "google_accounts.json"];
+/// What a login writes. The settings hold which kind of login is in use.
+const SAVED: [&str; 6] = [
+    "gemini-credentials.json",
+    "oauth_creds.json",
+    "google_accounts.json",
+    "mcp-oauth-tokens.json",
+    "a2a-oauth-tokens.json",
+    "settings.json",
+];
 
-/// Gemini CLI replaces a link by a file when it saves, as it does a refreshed token. When this is
-/// dropped the links are made again, so that no such copy stays with the team.
+/// When this is dropped the links are made again, so that no copy of a file stays with the team.
 pub struct Links {
     theirs: PathBuf,
     pub ours: PathBuf,
@@ -30,21 +40,33 @@ impl Links {
         links.renew().map(|()| links)
     }
 
-    /// For while it runs, since a runner may be killed, and its team then removed.
-    pub fn save_login(&self) -> Result<()> {
-        LOGINS.iter().try_for_each(|name| {
+    /// Moves what Gemini CLI has saved to the user's folder, unless the file there is newer. For
+    /// while it runs, since a runner may be killed, and its team then removed.
+    pub fn pass_on_saved(&self) -> Result<()> {
+        for name in SAVED {
             let (made, home) = (self.ours.join(name), self.theirs.join(name));
             // An empty one is still being written.
-            if made.metadata().is_ok_and(|it| it.len() > 0) && !is_there(&home) {
-                bring_home(&made, &home)?;
+            let is_saved = |file: &Metadata| file.is_file() && file.len() > 0;
+            let Some(saved) = made.symlink_metadata().ok().filter(is_saved) else { continue };
+            if modified(&made) >= modified(&home) {
+                // The user's may be a link too, and to a place that cannot be written.
+                replace(&made, &files::resolve(&home)).or_else(|_| replace(&made, &home))?;
+            }
+            // One that has been saved again meanwhile is left for the next call.
+            if modified(&made) == saved.modified().ok() {
                 link(&home, &made)?;
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
 
     fn renew(&self) -> Result<()> {
+        self.pass_on_saved()?;
         mirror(&self.theirs, &self.ours, |name| name != EXTENSIONS)?;
+        // Also to those that are yet to be made, or it would save over one that it has not read.
+        for name in SAVED {
+            link(&self.theirs.join(name), &self.ours.join(name))?;
+        }
         mirror(&self.theirs.join(EXTENSIONS), &self.ours.join(EXTENSIONS), |name| {
             name != "paneteam"
         })
@@ -54,7 +76,9 @@ impl Links {
 impl Drop for Links {
     fn drop(&mut self) {
         // The team may have been removed.
-        let _made_at_the_next_start = self.ours.exists().then(|| self.renew());
+        if self.ours.exists() {
+            let _made_at_the_next_start = self.renew();
+        }
     }
 }
 
@@ -73,12 +97,13 @@ pub fn mirror(theirs: &Path, ours: &Path, wanted: impl Fn(&str) -> bool) -> Resu
             files::remove_file(&made)?;
         }
     }
-    names(theirs)
-        .filter(is_wanted)
-        .try_for_each(|name| link(&theirs.join(&name), &ours.join(&name)))
+    for name in names(theirs).filter(is_wanted) {
+        link(&theirs.join(&name), &ours.join(&name))?;
+    }
+    Ok(())
 }
 
-/// Copies what `home` lacks. The two may be on different file systems.
+/// Copies what `home` lacks.
 fn bring_home(made: &Path, home: &Path) -> Result<()> {
     if made.extension().is_some_and(|it| it == "lock" || it == "tmp") {
         return Ok(());
@@ -90,28 +115,47 @@ fn bring_home(made: &Path, home: &Path) -> Result<()> {
     if is_there(home) {
         return Ok(());
     }
-    let folder = home.parent().unwrap_or(home);
-    files::create_dir(folder)?;
-    let copy = || -> io::Result<()> {
-        if let Ok(target) = made.read_link() {
-            return symlink(target, home);
-        }
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(&fs::read(made)?)?;
-        draft.as_file().set_permissions(made.metadata()?.permissions())?;
-        files::sync(draft.as_file())?;
-        draft.persist_noclobber(home).map(drop).map_err(|it| it.error)
-    };
-    copy().at("write", home)
+    files::create_dir(home.parent().unwrap_or(home))?;
+    match made.read_link() {
+        Ok(target) => symlink(target, home),
+        Err(_) => draft(made, home)
+            .and_then(|it| it.persist_noclobber(home).map(drop).map_err(Into::into)),
+    }
+    .at("write", home)
 }
 
-/// In place of whatever is `at` that path.
+fn replace(made: &Path, home: &Path) -> Result<()> {
+    draft(made, home).and_then(|it| Ok(it.persist(home)?)).map(drop).at("write", home)
+}
+
+/// A copy of `made` beside `home`, which may be on another file system. It keeps its mode and time.
+fn draft(made: &Path, home: &Path) -> io::Result<NamedTempFile> {
+    let mut original = File::open(made)?;
+    let metadata = original.metadata()?;
+    let mut draft = NamedTempFile::new_in(home.parent().unwrap_or(home))?;
+    io::copy(&mut original, &mut draft)?;
+    draft.as_file().set_permissions(metadata.permissions())?;
+    draft.as_file().set_modified(metadata.modified()?)?;
+    files::sync(draft.as_file())?;
+    Ok(draft)
+}
+
+/// In place of whatever is `at` that path. A file is never missing meanwhile, or Gemini CLI could
+/// save its next token without the rest of the login.
 fn link(target: &Path, at: &Path) -> Result<()> {
-    match at.symlink_metadata() {
-        Ok(found) if found.is_dir() => files::remove_dir(at)?,
-        _ => files::remove_file(at)?,
+    if at.read_link().is_ok_and(|it| it == target) {
+        return Ok(());
     }
-    symlink(target, at).at("make", at)
+    if at.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        files::remove_dir(at)?;
+    }
+    let draft = at.with_file_name(".paneteam-link.tmp");
+    files::remove_file(&draft)?;
+    symlink(target, &draft).and_then(|()| files::rename(&draft, at)).at("make", at)
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
 }
 
 fn is_there(path: &Path) -> bool {

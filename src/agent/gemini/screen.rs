@@ -45,9 +45,15 @@ pub struct Lookout {
 
 impl Lookout {
     pub fn new() -> Self {
-        let (launched, (has_session, has_tools, prompted, dialog)) =
-            (Instant::now(), Default::default());
-        Self { has_session, has_tools, due: Some(launched), launched, prompted, dialog }
+        let launched = Instant::now();
+        Self {
+            has_session: false,
+            has_tools: false,
+            due: Some(launched),
+            launched,
+            prompted: None,
+            dialog: None,
+        }
     }
 
     pub fn is_up(&self) -> bool {

@@ -19,7 +19,8 @@ use super::{PROFILE, home};
 use crate::agent::feed::Feed;
 use crate::agent::framing::{frame, labelled};
 use crate::agent::guard::Guard;
-use crate::agent::turns::{News, Turns};
+use crate::agent::news::News;
+use crate::agent::turns::Turns;
 use crate::agent::typist::Typist;
 use crate::agent::{Activity, Adapter, Host, Report, Setup};
 use crate::model::{MemberSpec, Message, MessageId, State, text};
@@ -49,6 +50,7 @@ pub struct Session {
     carried: Vec<Message>,
     /// Whether to start a turn for what is held. Not twice, and not straight after an error.
     should_knock: bool,
+    /// When a turn with no answer counts as ended, unless an error turns up first.
     ends_at: Option<Instant>,
     /// How many of its subagents are at work. Their tools' hooks pass for its own.
     subagents: usize,
@@ -57,31 +59,26 @@ pub struct Session {
 
 impl Session {
     pub fn prepare(setup: &Setup<'_>, command: &mut Command) -> Result<Self> {
-        let (mut feed, guard) =
-            (Feed::new(setup.runtime_dir, SOCKET_KIND)?, Guard::new(&PROFILE, setup.spec));
+        let mut feed = Feed::new(setup.runtime_dir, SOCKET_KIND)?;
         feed.keep_listening(|stream, post| hook::receive(stream, post))?;
-        let links = home::configure(
-            command,
-            setup,
-            &paths::text(feed.socket().to_owned())?,
-            guard.limits_tools(),
-        )?;
+        let guard = Guard::new(&PROFILE, setup.spec);
+        let links =
+            home::configure(command, setup, &paths::text(feed.socket().to_owned())?, &guard)?;
         let resumed = setup.conversation.as_ref().filter(|it| (PROFILE.can_resume)(it));
         command.args(resumed.map(|conversation| format!("--resume={}", conversation.id)));
-        let (transcript, held, carried, should_knock, ends_at) = Default::default();
         Ok(Self {
             feed,
             turns: Turns::new(&PROFILE, setup),
-            transcript,
+            transcript: Transcript::default(),
             lookout: Lookout::new(),
             typist: Typist::new(MemberSpec::ready_pattern(screen::READY)?, LINE, BEFORE_ENTER),
             guard,
             instructions: setup.spec.instructions(),
             needs_briefing: true,
-            held,
-            carried,
-            should_knock,
-            ends_at,
+            held: Vec::new(),
+            carried: Vec::new(),
+            should_knock: false,
+            ends_at: None,
             subagents: 0,
             links,
         })
@@ -101,7 +98,9 @@ impl Session {
                 if transcript_path != self.transcript.path {
                     self.enter(session_id, transcript_path);
                 }
-                self.ends_at.take().inspect(|_| self.turns.hear(News::Ended));
+                if self.ends_at.take().is_some() {
+                    self.turns.hear(News::Ended);
+                }
                 self.typist.rest();
                 self.subagents = 0;
                 let is_ours = prompt.trim_end().ends_with(LINE);
@@ -131,7 +130,9 @@ impl Session {
                     self.turns.hear(News::Edited);
                 }
                 self.subagents = self.subagents.saturating_sub(usize::from(tool == SUBAGENT_TOOL));
-                return (self.subagents == 0).then(|| self.carry(host))?;
+                if self.subagents == 0 {
+                    return self.carry(host);
+                }
             }
             Input::Notification { message, details } => {
                 self.lookout.note_prompt(&message, &details)
@@ -157,18 +158,22 @@ impl Session {
     /// The answer that shows the model what is held, after a briefing if it needs one.
     fn carry(&mut self, host: &dyn Host) -> Option<Value> {
         self.needs_briefing |= take(&mut self.transcript.was_rewritten);
-        let briefing = self
-            .needs_briefing
-            .then(|| host.briefing_with(&[self.instructions.as_deref()]))
-            .flatten();
-        self.needs_briefing &= briefing.is_none();
-        let mail = Some(frame(&self.held, ROOM)).filter(|mail| !mail.is_empty());
-        mail.iter().for_each(|text| self.turns.hear(News::Prompted { text: text.clone() }));
+        let mut parts = Vec::new();
+        if self.needs_briefing
+            && let Some(briefing) = host.briefing_with(&[self.instructions.as_deref()])
+        {
+            self.needs_briefing = false;
+            parts.push(briefing);
+        }
+        if !self.held.is_empty() {
+            let text = frame(&self.held, ROOM);
+            self.turns.hear(News::Prompted { text: text.clone() });
+            parts.push(text);
+        }
         let caption =
             |it: &Message| format!("Message from @{}: {}", it.from, text::line(&it.text, 200));
         let captions = Vec::from_iter(self.held.iter().map(caption)).join("\n");
         self.carried.append(&mut self.held);
-        let parts = Vec::from_iter([briefing, mail].into_iter().flatten());
         (!parts.is_empty()).then(|| hook::adding(&parts.join("\n\n"), &captions))
     }
 
@@ -195,13 +200,14 @@ impl Adapter for Session {
         let calls = self.feed.drain();
         self.read_transcript();
         for (input, mut stream) in calls {
-            let _gone =
-                self.answer(input, host).map(|it| stream.write_all(it.to_string().as_bytes()));
+            if let Some(answer) = self.answer(input, host) {
+                let _gone = stream.write_all(answer.to_string().as_bytes());
+            }
         }
-        self.ends_at
-            .take_if(|time| *time <= Instant::now())
-            .inspect(|_| self.turns.hear(News::Ended));
-        let _tried_again_later = self.links.save_login();
+        if self.ends_at.take_if(|time| *time <= Instant::now()).is_some() {
+            self.turns.hear(News::Ended);
+        }
+        let _tried_again_later = self.links.pass_on_saved();
         let hindrance = self.lookout.look(host, &self.typist, self.turns.is_busy());
         if self.held.is_empty() || !self.should_knock || self.turns.is_busy() {
             self.typist.rest();
@@ -237,7 +243,8 @@ impl Adapter for Session {
     }
 
     fn try_another_route(&mut self) -> bool {
-        (self.held, self.carried) = Default::default();
+        self.held.clear();
+        self.carried.clear();
         true
     }
 

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::agent::news::News;
 use crate::agent::tail;
-use crate::agent::turns::News;
 
 /// How a hook's context starts. Gemini CLI escapes the brackets in what a hook gives it.
 const CONTEXT: &str = "<hook_context>";

@@ -21,6 +21,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 const TOOL_TIMEOUT = 86_400_000;
 /** How many times in a row a request may fail before a person is told. */
 const QUIET_RETRIES = 2;
+/** The news of a turn's start. The runner's work on it would hold up the request to the model. */
+const CAN_WAIT = ["Accepted", "Working", "Prompted", "Saved"];
+/** Milliseconds. That news waits until the model responds, and no longer than this. */
+const LONGEST_WAIT = 100;
 /** The loosest mode for what each of OpenCode's agents may spawn. The user's own count as `manual`. */
 const MODES = new Map([["build", "bypassPermissions"], ["plan", "plan"]]);
 
@@ -35,26 +39,21 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
     const refuse = () => Promise.reject(new Error("paneteam cannot check this call. Ask the user to restart you."));
     return { ...modeAlone, "tool.execute.before": refuse };
   }
-  /** @param {Data | number} line */
-  const tell = (line) => void runner.write(`${JSON.stringify(line)}\n`);
-  const orders = createInterface({ input: runner }).on("error", () => {});
+  const { tell, flush } = teller(runner);
+  // An iterator keeps the lines that come while nobody is reading.
+  const lines = createInterface({ input: runner }).on("error", () => {})[Symbol.asyncIterator]();
+  /** @type {() => Promise<Order | undefined>} Nothing once the runner has hung up. */
+  const nextOrder = () => lines.next().then(({ value }) => value && JSON.parse(value), () => undefined);
   tell(process.pid);
-  /** @type {Settings | undefined} */
-  const settings = await new Promise((resolve) => {
-    orders.once("line", (line) => resolve(JSON.parse(line).settings));
-    runner.once("close", () => resolve(undefined));
-  });
+  const settings = (await nextOrder())?.settings;
   if (!settings) return modeAlone;
 
-  /** @type {(url: string, body: Data) => Promise<any>} The client returns its errors. */
-  const post = async (url, body) => {
-    const { data, error } = await api.post({ url, body });
-    if (error) throw new Error(error.data?.message ?? JSON.stringify(error));
-    return data;
-  };
+  /** @type {(url: string, body: Data) => Promise<any>} */
+  const post = async (url, body) => dataOf(await api.post({ url, body }));
 
   /** @type {Map<number, (answer?: string) => void>} */
   const asks = new Map();
+  let lastAsk = 0;
   /** @type {(question: Data) => Promise<string | undefined>} */
   const ask = (question) =>
     new Promise((resolve) => {
@@ -69,7 +68,12 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
   let choice = providerID ? { model: { providerID, modelID: modelID.join("/") } } : {};
   /** @type {string | undefined} Kept, so that the provider's cache of the prompt holds. */
   let briefing;
-  let [session, response, lastAsk, wasRejected] = ["", "", 0, false];
+  let session = "";
+  /** The id of the latest response. */
+  let response = "";
+  /** The agent whose mode the runner knows. */
+  let toldAgent = "";
+  let wasRejected = false;
 
   /** @param {string} id */
   function enter(id) {
@@ -77,10 +81,15 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
     tell({ news: "Entered", id });
   }
 
-  /** @param {Settings} settings */
-  async function open({ session: id, title }) {
-    const known = id ? (await api.get({ url: `/session/${id}` })).data : undefined;
-    const info = known ?? (await post("/session", { title }));
+  /** @type {(id: string) => Promise<Data | undefined>} Nothing if it has been deleted. */
+  const find = async (id) => {
+    const answer = await api.get({ url: `/session/${id}` });
+    return answer.error?.name === "NotFoundError" ? undefined : dataOf(answer);
+  };
+
+  /** @param {string | undefined} id A new session is made if there is none of this id. */
+  const open = async (id) => {
+    const info = (id && (await find(id))) || (await post("/session", { title: settings.title }));
     choice.agent = info.agent;
     /** @type {Data[]} A crash may have come between a message and its receipt. */
     const last = (await api.get({ url: `/session/${info.id}/message?limit=50` })).data ?? [];
@@ -88,16 +97,27 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
     const parts = answered.filter((it) => it.info.role === "user").flatMap((it) => it.parts);
     tell({ news: "Saved", text: textOf(parts) });
     enter(info.id);
+  };
+
+  const show = () => api.post({ url: "/tui/select-session", body: { sessionID: session } });
+
+  /** @param {string} text */
+  async function deliver(text) {
+    const send = () => post(`/session/${session}/prompt_async`, { ...choice, parts: [{ type: "text", text }] });
+    await send().catch(async (error) => {
+      if (await find(session)) throw error;
+      await open(undefined);
+      await show();
+      await send();
+    });
+    tell({ news: "Accepted" });
   }
 
   /** @type {(order: Order) => Promise<void>} */
   const obey = async (order) => {
-    if (order.open) await open(settings);
-    if (order.show) await api.post({ url: "/tui/select-session", body: { sessionID: session } });
-    if (order.mail) {
-      const body = { ...choice, parts: [{ type: "text", text: order.mail }] };
-      await post(`/session/${session}/prompt_async`, body);
-    }
+    if (order.open) await open(settings.session);
+    if (order.show) await show();
+    if (order.mail) await deliver(order.mail);
     if (order.dialog) {
       // With a message the turn goes on, as it does in the other agents.
       const no = { reply: "reject", message: "The user has denied this call." };
@@ -107,14 +127,21 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
     }
   };
 
-  let queue = Promise.resolve();
-  orders.on("line", (line) => {
-    /** @type {Order} */
-    const order = JSON.parse(line);
-    asks.get(order.ask ?? 0)?.(order.answer);
-    asks.delete(order.ask ?? 0);
-    queue = queue.then(() => obey(order)).catch((error) => tell({ news: "Failed", error: `${error}` }));
-  });
+  /** Answers are passed on at once, since an order that is under way may be waiting for one. */
+  async function serve() {
+    let queue = Promise.resolve();
+    for (;;) {
+      const order = await nextOrder();
+      if (!order) return;
+      if (order.ask) {
+        asks.get(order.ask)?.(order.answer);
+        asks.delete(order.ask);
+      } else {
+        queue = queue.then(() => obey(order)).catch((error) => tell({ news: "Refused", error: error.message }));
+      }
+    }
+  }
+  void serve();
 
   /** @param {Data} message */
   function onResponse({ id, parentID, summary }) {
@@ -144,7 +171,10 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
   }
 
   return {
-    dispose: async () => void runner.end(),
+    async dispose() {
+      flush();
+      runner.end();
+    },
 
     /** @param {Data} config */
     async config(config) {
@@ -157,6 +187,7 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
     async event({ event: { type, properties: it } }) {
       if (it.sessionID === session) onSessionEvent(type, it);
       // The rest counts for subagents too.
+      if (it.part?.type === "step-start") flush();
       if (it.part?.type === "step-finish") {
         const { input, output, reasoning, cache } = it.part.tokens;
         tell({ news: "Used", tokens: input + output + reasoning + cache.read + cache.write });
@@ -184,7 +215,8 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
       }
       const { variant, ...model } = message.model;
       choice = { agent: message.agent, model, variant };
-      tell({ news: "Within", mode: MODES.get(message.agent) ?? "manual" });
+      if (message.agent !== toldAgent) tell({ news: "Within", mode: MODES.get(message.agent) ?? "manual" });
+      toldAgent = message.agent;
       if (textOf(parts)) unseen.set(message.id, textOf(parts));
     },
 
@@ -216,6 +248,26 @@ async function reach(socket) {
   }
 }
 
+/**
+ * Writes lines to the runner, in their order.
+ * @param {import("node:net").Socket} runner
+ */
+function teller(runner) {
+  let waiting = "";
+  const flush = () => {
+    if (waiting) runner.write(waiting);
+    waiting = "";
+  };
+  /** @param {Data | number} line */
+  const tell = (line) => {
+    const canWait = typeof line === "object" && CAN_WAIT.includes(line.news);
+    if (canWait && !waiting) setTimeout(flush, LONGEST_WAIT);
+    waiting += `${JSON.stringify(line)}\n`;
+    if (!canWait) flush();
+  };
+  return { tell, flush };
+}
+
 /** @type {(config: Data, permissions: Record<string, Action>) => void} */
 function applyMode(config, { mcp, ...mode }) {
   for (const server of mcp ? Object.keys(config.mcp ?? {}) : []) {
@@ -225,6 +277,12 @@ function applyMode(config, { mcp, ...mode }) {
   for (const agent of Object.values(config.agent ?? {})) {
     agent.permission &&= withMode(agent.permission, mode, false);
   }
+}
+
+/** @type {(answer: Awaited<ReturnType<Call>>) => any} The client returns its errors. */
+function dataOf({ data, error }) {
+  if (error) throw new Error(error.data?.message ?? JSON.stringify(error));
+  return data;
 }
 
 /** @param {Data[]} parts */

@@ -17,7 +17,8 @@ use super::{INLINE_CONFIG, PROFILE, inline_config, permissions};
 use crate::agent::feed::{Feed, Post, line_writer};
 use crate::agent::framing::frame;
 use crate::agent::guard::Guard;
-use crate::agent::turns::{News, Turns};
+use crate::agent::news::News;
+use crate::agent::turns::Turns;
 use crate::agent::{
     Activity, Adapter, Host, LONGEST_START, Report, SLOWEST_START, Setup, invocation, json,
 };
@@ -52,7 +53,7 @@ enum Line {
 pub struct Session {
     feed: Feed<Heard>,
     plugin: Option<Sender<Value>>,
-    /// An old one may go after the new one has come.
+    /// How many are connected. An old one may go after the new one has come.
     plugins: usize,
     /// What the plugin is told first.
     settings: Value,
@@ -76,7 +77,8 @@ enum Stage {
 
 impl Session {
     pub fn prepare(setup: &Setup<'_>, command: &mut Command) -> Result<Self> {
-        let (spec, mut feed) = (setup.spec, Feed::new(setup.runtime_dir, "oc")?);
+        let spec = setup.spec;
+        let mut feed = Feed::new(setup.runtime_dir, "oc")?;
         let owner = Arc::new(OnceLock::new());
         feed.keep_listening(move |stream, post| {
             let (owner, post) = (Arc::clone(&owner), Arc::clone(post));
@@ -101,19 +103,17 @@ impl Session {
             "model": spec.model,
             "limitsTools": guard.limits_tools(),
         });
-        let (turns, instructions) = (Turns::new(&PROFILE, setup), spec.instructions());
-        let (stage, next_look) = (Stage::Loading, launched);
         Ok(Self {
             feed,
             plugin: None,
             plugins: 0,
             settings,
-            turns,
+            turns: Turns::new(&PROFILE, setup),
             guard,
-            instructions,
-            stage,
+            instructions: spec.instructions(),
+            stage: Stage::Loading,
             launched,
-            next_look,
+            next_look: launched,
         })
     }
 
@@ -123,21 +123,20 @@ impl Session {
 
     fn look(&mut self, host: &dyn Host) {
         let view = self.plugin.as_ref().and_then(|_| host.glance());
-        match (self.stage, view.map(|view| view.screen).filter(|screen| screen.contains(DRAWN))) {
-            (Stage::Loading, Some(_)) => {
+        let screen = view.map(|view| view.screen).filter(|screen| screen.contains(DRAWN));
+        // It is blank for a moment between its home and a session.
+        let shows_session =
+            screen.as_ref().is_some_and(|it| !HOME.iter().any(|sign| it.contains(sign)));
+        match self.stage {
+            Stage::Loading if screen.is_some() => {
                 self.tell(json!({ "open": true }));
                 self.stage = Stage::Opening;
             }
-            // It is blank for a moment between the two.
-            (Stage::Showing(times @ ..MOST_SHOWS), screen)
-                if screen
-                    .as_ref()
-                    .is_none_or(|screen| HOME.iter().any(|it| screen.contains(it))) =>
-            {
+            Stage::Showing(times @ ..MOST_SHOWS) if !shows_session => {
                 self.tell(json!({ "show": true }));
                 self.stage = Stage::Showing(times + 1);
             }
-            (Stage::Showing(_), _) => self.stage = Stage::Ready,
+            Stage::Showing(_) => self.stage = Stage::Ready,
             _ => {}
         }
         let pause =
@@ -147,6 +146,10 @@ impl Session {
 
     fn hear(&mut self, line: Line, host: &dyn Host) {
         match line {
+            // The next look asks for the session again.
+            Line::News(News::Refused { .. }) if self.stage == Stage::Opening => {
+                self.stage = Stage::Loading;
+            }
             Line::News(news) => {
                 if let News::Entered { id, .. } = &news {
                     self.settings["session"] = id.as_str().into();
@@ -158,9 +161,8 @@ impl Session {
                 self.turns.hear(news);
             }
             Line::Tool { ask, tool, files } => {
-                self.tell(
-                    json!({ "ask": ask, "answer": self.guard.objection(&tool, &files, host) }),
-                );
+                let objection = self.guard.objection(&tool, &files, host);
+                self.tell(json!({ "ask": ask, "answer": objection }));
             }
             Line::Briefing { ask } => {
                 let text = host.briefing_with(&[self.instructions.as_deref()]);
@@ -171,15 +173,17 @@ impl Session {
 }
 
 /// The first line is the plugin's pid. An OpenCode that the member starts loads it too, and is sent away.
-fn follow(stream: &UnixStream, owner: &OnceLock<String>, post: &Post<Heard>) -> Option<()> {
+fn follow(stream: &UnixStream, owner: &OnceLock<String>, post: &Post<Heard>) {
     let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
-    lines.next().filter(|pid| pid == owner.get_or_init(|| pid.clone()))?;
-    post.send(Heard::Plugin(line_writer(stream.try_clone().ok()?)));
-    lines
-        .filter_map(|line| json::parse(line.as_bytes()).ok())
-        .for_each(|it| post.send(Heard::Line(it)));
+    let (Some(pid), Ok(orders)) = (lines.next(), stream.try_clone()) else { return };
+    if *owner.get_or_init(|| pid.clone()) != pid {
+        return;
+    }
+    post.send(Heard::Plugin(line_writer(orders)));
+    for line in lines.filter_map(|line| json::parse(line.as_bytes()).ok()) {
+        post.send(Heard::Line(line));
+    }
     post.send(Heard::Unloaded);
-    Some(())
 }
 
 impl Adapter for Session {
@@ -215,11 +219,12 @@ impl Adapter for Session {
     }
 
     fn deliver(&mut self, batch: &[Message]) {
+        self.turns.hand_over();
         self.tell(json!({ "mail": frame(batch, ROOM).trim() }));
     }
 
     fn has_taken(&self, _: MessageId) -> bool {
-        self.turns.is_busy()
+        self.turns.has_taken_mail()
     }
 
     fn try_another_route(&mut self) -> bool {
@@ -227,10 +232,9 @@ impl Adapter for Session {
     }
 
     fn decide(&mut self, id: &str, allow: bool) {
-        self.turns
-            .key_of(id)
-            .into_iter()
-            .for_each(|key| self.tell(json!({ "dialog": key, "allow": allow })));
+        if let Some(key) = self.turns.key_of(id) {
+            self.tell(json!({ "dialog": key, "allow": allow }));
+        }
     }
 
     fn watched(&self) -> Vec<PathBuf> {

@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::{Member, Team, entries, with_extension};
 use crate::agent::claude::transcript::has_prompt;
+use crate::agent::json;
 use crate::model::{AgentKind, Conversation};
 use crate::os::files;
 
@@ -42,9 +43,12 @@ impl Team {
                 let Ok(written) = path.metadata().and_then(|file| file.modified()) else {
                     continue;
                 };
-                let name = match path.file_stem().is_some_and(|id| *id == *lead) {
-                    true => Some(self.members[0].name.clone()),
-                    false => (written >= founded).then(|| self.speaker(&path)).flatten(),
+                let name = if path.file_stem().is_some_and(|id| *id == *lead) {
+                    Some(self.members[0].name.clone())
+                } else if written >= founded {
+                    self.speaker(&path)
+                } else {
+                    None
                 };
                 found.extend(name.map(|name| (written, name, path, project.clone())));
             }
@@ -101,8 +105,8 @@ impl History {
     /// Claude Code's own fork will not do. It cannot read a side file, and it keeps a role's list
     /// of tools, which hides the team's.
     pub fn copy(&self) -> Result<Conversation> {
-        let (copy, mut text) =
-            (self.conversation(&uuid::Uuid::new_v4().to_string()), String::new());
+        let copy = self.conversation(&uuid::Uuid::new_v4().to_string());
+        let mut text = String::new();
         for mut line in lines(&self.path).filter(|line| line["type"] != "agent-setting") {
             let Some(fields) = line.as_object_mut() else { continue };
             for key in ["teamName", "agentName", "agentId", "toolLimits"] {
@@ -130,11 +134,11 @@ impl History {
 
 /// What Claude Code has noted beside a side file.
 fn side_notes(transcript: &Path) -> Option<Value> {
-    files::peek_json(&transcript.with_extension("meta.json"))
+    json::parse(&std::fs::read(transcript.with_extension("meta.json")).ok()?).ok()
 }
 
 /// Without any that a crash has cut short.
 fn lines(path: &Path) -> impl Iterator<Item = Value> + use<> {
     let raw = File::open(path).into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
-    raw.map_while(Result::ok).filter_map(|line| serde_json::from_slice(&line).ok())
+    raw.map_while(Result::ok).filter_map(|line| json::parse(&line).ok())
 }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Team, read, with_extension};
+use crate::agent::json;
 use crate::model::{limits, text};
 
 /// The fields in which a protocol message carries an agent's own words, and how to introduce them.
@@ -61,7 +62,7 @@ impl Team {
 impl Entry {
     /// `None` for a message that only ran the native team, such as a request to shut down.
     fn words(&self) -> Option<String> {
-        let parsed = serde_json::from_str::<Value>(&self.text).ok();
+        let parsed = json::parse::<Value>(self.text.as_bytes()).ok();
         let Some(protocol) = parsed.filter(|it| it["type"].is_string() && self.summary.is_none())
         else {
             return Some(self.text.clone());

@@ -13,6 +13,7 @@ pub use history::History;
 pub use inboxes::Letter;
 
 use super::conversations::entries;
+use crate::agent::json;
 use crate::model::refuse;
 use crate::os::files::{self, At, if_present};
 use crate::os::{Environment, paths, process};
@@ -146,7 +147,7 @@ fn with_extension(dir: &Path, extension: &'static str) -> impl Iterator<Item = P
 /// `otherwise` is the way on for someone who cannot mend the file.
 fn read<T: DeserializeOwned>(path: &Path, otherwise: &str) -> Result<Option<T>> {
     let Some(bytes) = if_present(std::fs::read(path)).at("read", path)? else { return Ok(None) };
-    match files::parse_json(&bytes) {
+    match json::parse(&bytes) {
         Ok(value) => Ok(Some(value)),
         Err(error) => refuse!("{} is broken: {error}", path.display(); "mend it, or {otherwise}"),
     }
