@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::names::Names;
-use crate::agent::claude::inheritable;
+use crate::agent;
 use crate::agent::claude::native::{self, History, Letter};
 use crate::config::Roles;
 use crate::model::permission::{self, MANUAL};
@@ -112,7 +112,9 @@ impl Crew {
     /// A member that was at rest is told nothing, and costs no turn. One with no conversation is
     /// handed its task by its runner.
     pub fn bring_in(&self, change: &mut Change<'_>, conversations: &[Event], tasks: &[Task]) {
-        conversations.iter().for_each(|event| change.record(event.clone()));
+        for event in conversations {
+            change.record(event.clone());
+        }
         for Newcomer { spec, history, .. } in &self.members {
             let is_its =
                 |it: &&Task| it.status == TaskStatus::InProgress && it.is_owned_by(&spec.name);
@@ -140,7 +142,7 @@ impl Crew {
     }
 }
 
-/// Of the team file's `[defaults]` it takes the program and the environment, and no rights.
+/// Of the team file's `[defaults]` it takes the environment, a Claude Code's command, and no rights.
 fn spec_of(
     member: &native::Member,
     name: MemberName,
@@ -161,8 +163,9 @@ fn spec_of(
     }
     let plain = MemberSpec::new(name, AgentKind::Claude, member.cwd.clone());
     let defaults = plan.rules.defaults.as_ref().unwrap_or(&plain);
+    let program = if defaults.agent == AgentKind::Claude { defaults } else { &plain };
     Ok(MemberSpec {
-        command: inheritable(&defaults.command),
+        command: agent::inheritable(program),
         env: defaults.env.clone(),
         model: member.model.clone(),
         permission_mode: Some(mode),

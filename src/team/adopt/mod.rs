@@ -46,15 +46,22 @@ pub fn adopt(list: Option<&str>, name: Option<TeamName>) -> Result<(Team, Adopti
         let folder = native.as_ref().map(|team| team.folder().to_owned());
         let mut target = Target::anew(&request, folder, registry, &context.env)?;
         let mut list = ForeignList::read(&dir)?;
-        let crew = native.map(|team| Crew::gather(&team, &target.plan.spec, &mut list.tasks));
-        let crew = crew.transpose()?;
-        crew.iter().for_each(|crew| target.keep_roster(crew.specs()));
+        let crew = match native {
+            Some(team) => {
+                let crew = Crew::gather(&team, &target.plan.spec, &mut list.tasks)?;
+                target.keep_roster(crew.specs());
+                Some(crew)
+            }
+            None => None,
+        };
         context.check(&target.plan.spec.members)?;
 
         let mut record = record(&request, &target, context)?;
         record.display = choose_display(&request, &target.folder, &context.env)?;
         record.origin = Some(Origin { list: dir, with_members: crew.is_some() });
-        record.spec.goal.take_if(|_| crew.is_some());
+        if crew.is_some() {
+            record.spec.goal = None;
+        }
         let mut notes = describe_commands(&record.spec.rules, &Default::default());
         notes.extend(match &crew {
             Some(crew) => crew.notes.clone(),

@@ -14,11 +14,15 @@ impl Names {
     /// The first of `old` is the lead.
     pub fn new(old: &[&str]) -> Self {
         let mut names = Self::default();
-        old.iter().take(1).for_each(|lead| names.add(lead, LEAD));
+        if let Some(lead) = old.first() {
+            names.add(lead, LEAD);
+        }
         // Those that are valid go first, so that a made-up name does not take one of them.
         let (valid, others): (Vec<&str>, Vec<&str>) =
             old.iter().partition(|name| **name != LEAD && MemberName::for_member(name).is_ok());
-        valid.into_iter().chain(others).for_each(|name| names.add(name, name));
+        for name in valid.into_iter().chain(others) {
+            names.add(name, name);
+        }
         names
     }
 

@@ -78,10 +78,12 @@ impl Team {
                 Check::ok(name, "mail waits in its inbox, for `paneteam inbox`")
             }
             (_, Some("socket")) => Check::ok(name, "mail goes by Claude Code's session socket"),
-            (_, Some(_)) => Check::ok(
+            (_, Some("hook")) => Check::ok(
                 name,
                 "mail goes by a hook, since the session socket is missing or would hold it",
             ),
+            (_, Some("typing")) => Check::ok(name, "mail goes by a typed line and a hook"),
+            (_, Some(route)) => Check::ok(name, format!("mail goes by its {route}")),
             (_, None) => Check::warning(
                 name,
                 "it has no route for mail until it has started",

@@ -71,9 +71,10 @@ impl Check {
 pub fn doctor(selector: &Selector) -> Result<Vec<Check>> {
     let (context, caller) = (Context::of_caller()?, Environment::current());
     let mut checks = Vec::new();
-    let team = selector
-        .find()?
-        .and_then(|team| team.inspect_err(|it| checks.push(Check::failed("store", it))).ok());
+    let team = selector.find()?.transpose().unwrap_or_else(|error| {
+        checks.push(Check::failed("store", &error));
+        None
+    });
     let request = Request { selector: selector.clone(), ..Request::default() };
     let planned = Target::find(&request, &Registry::new(&caller)?, &caller).map(|it| it.plan.spec);
     if let Some(error) = planned.as_ref().err().filter(|_| checks.is_empty()) {
