@@ -105,15 +105,21 @@ fn a_refused_task_is_not_added_nor_is_the_rest_of_its_batch() {
 }
 
 #[test]
-fn a_gate_holds_no_lock_and_its_timeout_is_a_refusal() {
-    let gate = "paneteam send lead from-the-gate && paneteam task add b && sleep 9998";
-    let world = running(&format!(
-        "{}[gates]\ntimeout = 2\ntask_completed = ['{gate}']",
-        sleepers(&["lead"])
-    ));
+fn a_gate_holds_no_lock() {
+    let gates =
+        "[gates]\ntask_completed = ['paneteam send lead from-the-gate && paneteam task add b']";
+    let world = running(&(sleepers(&["lead"]) + gates));
+    world.shell("paneteam task add a && paneteam task done 1").ok();
+    assert_eq!(column(&world.tasks(), "status"), ["completed", "pending"]);
+}
+
+#[test]
+fn a_gates_timeout_is_a_refusal() {
+    let gates = "[gates]\ntimeout = 1\ntask_completed = ['sleep 9998 && true']";
+    let world = running(&(sleepers(&["lead"]) + gates));
     world.run("task add a").ok();
-    assert_has(&world.run("task done 1").refused(), &["did not finish in 2 s"]);
-    assert_eq!(column(&world.tasks(), "status"), ["pending"; 2]);
+    assert_has(&world.run("task done 1").refused(), &["did not finish in 1 s"]);
+    assert_eq!(world.task(1)["status"], "pending");
     assert_eq!(world.count("sleep 9998"), 0);
 }
 

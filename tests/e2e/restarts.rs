@@ -144,12 +144,9 @@ fn a_command_that_is_killed_runs_again_and_wait_waits_for_a_killed_runner() {
 #[test]
 fn a_sleeping_machine_restarts_nobody() {
     let world = running(&sleepers(&["lead", "a"]));
-    let (before, everyone) = (world.run("status --json").json(), world.processes());
-    // Parents first, or they would continue their children at once.
-    for how in [Signal::SIGSTOP, Signal::SIGCONT] {
-        everyone.iter().for_each(|process| signal(&process.pid.into(), how));
-        assert_eq!(world.run("status --json").json(), before);
-    }
+    let before = world.run("status --json").json();
+    world.asleep(|| assert_eq!(world.run("status --json").json(), before));
+    assert_eq!(world.run("status --json").json(), before);
     world.run("task add after --owner a").ok();
     until_true("the runner to carry on", || world.task(1)["status"] == "in_progress");
     assert_eq!(world.member("a")["pid"], before["members"][1]["pid"]);

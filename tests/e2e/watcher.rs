@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use nix::sys::signal::Signal;
 use testkit::{World, until_true};
 
 use crate::support::*;
@@ -56,17 +55,15 @@ fn on_a_mount_that_raises_no_events() {
 fn after_the_queue_of_events_has_overflowed() {
     let world = running(&(READER.to_owned() + &exec("tests", "true")));
     assert_all_arrives(&world, "before");
-    // tmux and the runners would continue their children at once, so they are stopped first.
-    let everyone = world.processes();
-    everyone.iter().for_each(|process| signal(&process.pid.into(), Signal::SIGSTOP));
     let most: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events")
         .map_or(0, |it| it.trim().parse().unwrap());
-    for dir in [world.tasks_dir(), world.tasks_dir().join("mail/lead/new")] {
-        let files = [".a", ".b"].map(|name| fs::File::create(dir.join(name)).unwrap());
-        (0..=most).for_each(|n| files[n % 2].set_len(0).unwrap());
-    }
-    world.shell("paneteam send lead flooded && paneteam task add flooded --owner tests").ok();
-    everyone.iter().for_each(|process| signal(&process.pid.into(), Signal::SIGCONT));
+    world.asleep(|| {
+        for dir in [world.tasks_dir(), world.tasks_dir().join("mail/lead/new")] {
+            let files = [".a", ".b"].map(|name| fs::File::create(dir.join(name)).unwrap());
+            (0..=most).for_each(|n| files[n % 2].set_len(0).unwrap());
+        }
+        world.shell("paneteam send lead flooded && paneteam task add flooded --owner tests").ok();
+    });
     world.await_screen("lead", "  flooded");
     world.await_screen("lead", "(flooded).");
 }

@@ -33,6 +33,14 @@ fn it_is_briefed_does_a_task_and_its_answer_is_forwarded(agent: &str) {
     assert_eq!((notices.len(), model.requests().len()), (1, 2));
     until_true("its tokens to be counted", || world.member("bob")["tokens"].as_u64() >= Some(220));
 
+    let route = match agent {
+        "claude" => "Claude Code's session socket",
+        "codex" => "its app server",
+        "gemini" => "a typed line",
+        _ => "its plugin",
+    };
+    assert_has(&world.run("doctor").stdout, &[&format!("mail goes by {route}")]);
+
     world.run("down").ok();
     until_true("its helpers to be gone too", || world.processes().is_empty());
 }
@@ -80,9 +88,7 @@ fn mail_is_inert_and_keeps_a_persons_draft(agent: &str) {
     tell(&world, "news");
     // Gemini CLI can be woken only by typing, so its mail goes with the person's prompt.
     match agent {
-        "gemini" => until_true("status to say why", || {
-            world.member("bob")["reason"].as_str().is_some_and(|it| it.contains("mail waits"))
-        }),
+        "gemini" => await_reason(&world, "mail waits"),
         _ => drop(await_rest(&world)),
     }
     world.await_screen("bob", "half a thought");
@@ -101,12 +107,9 @@ fn mail_is_inert_and_keeps_a_persons_draft(agent: &str) {
 fn a_dialog_is_reported_and_left_unanswered(agent: &str) {
     let (world, model) = bob(agent, MANUAL, on_order(shell("touch approved")));
     tell(&world, "ORDER");
-    assert_has(
-        world.await_state("bob", "waiting")["reason"].as_str().unwrap(),
-        &["touch approved"],
-    );
+    await_need(&world, &["touch approved"]);
     tell(&world, "yes 1");
-    assert_eq!(world.run("wait --timeout 50").code, 3);
+    assert_eq!(world.run("wait --timeout 100").code, 3);
     assert!(!world.project().join("approved").exists() && model.requests().len() == 1);
 
     if agent == "gemini" {
@@ -155,10 +158,7 @@ fn an_api_error_is_reported_and_the_mail_is_not_lost(agent: &str) {
         None => Reply::error(400, "billing_error"),
     });
     tell(&world, "Find the walrus");
-    assert_has(
-        world.await_state("bob", "waiting")["reason"].as_str().unwrap(),
-        &["the API answered with an error"],
-    );
+    await_need(&world, &["the API answered with an error"]);
     is_mended.set(()).unwrap();
 
     until_true("its answer", || {

@@ -45,10 +45,7 @@ fn one_that_is_logged_out_says_how_to_log_in(agent: &str) {
     }
     world.up(&with_bob(agent, ""));
     tell(&world, "hello");
-    assert_has(
-        world.await_state("bob", "waiting")["reason"].as_str().unwrap(),
-        &["log in", &format!("`{agent}")],
-    );
+    await_need(&world, &["log in", &format!("`{agent}")]);
     assert_eq!(world.member("lead")["state"], "running");
 }
 

@@ -94,12 +94,13 @@ fn opencode_asks_to_write_outside_the_project_even_after_losing_its_socket() {
     until_true("the socket to be back", || socket.exists());
     let program = world.processes().into_iter().find(|it| it.command.contains(".bin/opencode"));
     signal(&program.unwrap().pid.into(), Signal::SIGUSR2);
-    world.await_state("bob", "starting");
+    until_true("the plugin to be loaded again", || {
+        let states = world.events("state");
+        let bobs = states.iter().filter(|it| it["member"] == "bob").map(|it| &it["state"]);
+        bobs.skip_while(|state| *state != "idle").any(|state| state == "starting")
+    });
     tell(&world, "ORDER");
-    assert_has(
-        world.await_state("bob", "waiting")["reason"].as_str().unwrap(),
-        &["external_directory"],
-    );
+    await_need(&world, &["external_directory"]);
     assert!(!outside.exists());
 }
 
@@ -109,6 +110,18 @@ fn a_member_spawns_no_other_kind_of_agent() {
     world.agents(ok);
     world.up(&sleepers(&["lead"]));
     world.assert_refused("spawn w --agent codex --as lead", &["lead cannot use `--agent codex`"]);
+}
+
+#[test]
+fn only_claude_codes_command_loses_a_flag_in_a_spawn() {
+    let world = world();
+    world.agents(ok);
+    world.script("jail", r#"shift; exec "$@""#);
+    world.up("[[member]]\nname = 'lead'\nagent = 'codex'\ncommand = ['jail', '--permission-mode=strict', 'codex']");
+    world.run("spawn w --as lead").ok();
+    let team: Value =
+        serde_json::from_slice(&fs::read(world.state_dir().join("team.json")).unwrap()).unwrap();
+    assert_eq!(team["spec"]["members"][1]["command"][1], "--permission-mode=strict");
 }
 
 #[test]
@@ -130,22 +143,6 @@ fn flags_and_settings_that_would_loosen_a_member_are_refused() {
         world.write(".gemini/settings.json", format!("// Mine\n{{\"hooksConfig\": {{{key}}}}}"));
         world.assert_refused("up -d", &["turns off the hooks"]);
     }
-}
-
-#[test]
-fn what_gemini_makes_in_its_home_goes_to_the_users() {
-    let (world, _model) = bob("gemini", "", ok);
-    let (own, made) =
-        (world.home().join(".gemini"), world.state_dir().join("members/bob/gemini/.gemini"));
-    world.write(made.join("gemini-credentials.json"), "login");
-    until_true("the login to be saved", || own.join("gemini-credentials.json").exists());
-    world.write(made.join("notes/new"), "new");
-    world.write(made.join("notes/both"), "made");
-    world.write(own.join("notes/both"), "own");
-    world.run("rm --force").ok();
-    let kept = ["gemini-credentials.json", "notes/new", "notes/both"]
-        .map(|it| fs::read_to_string(own.join(it)).unwrap());
-    assert_eq!(kept, ["login", "new", "own"]);
 }
 
 #[test]

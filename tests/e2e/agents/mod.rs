@@ -16,10 +16,14 @@ macro_rules! for_agents {
 mod conformance;
 mod input;
 mod limits;
+mod logins;
 mod mixed;
 mod quirks;
+mod refusals;
 mod settings;
 mod typing;
+
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use testkit::{Model, Reply, Request, World};
@@ -51,6 +55,23 @@ fn tell(world: &World, text: &str) {
     world.paneteam(&["send", "bob", "--as", "lead", "--", text]).ok();
 }
 
+#[track_caller]
+fn await_reason(world: &World, words: &str) {
+    testkit::until_true(words, || {
+        world.member("bob")["reason"].as_str().is_some_and(|it| it.contains(words))
+    });
+}
+
+/// Waits until bob needs a person for this reason. A slow start may have given another before.
+#[track_caller]
+fn await_need(world: &World, parts: &[&str]) {
+    testkit::until_true(&format!("bob to be waiting, for {parts:?}"), || {
+        let bob = world.member("bob");
+        let reason = bob["reason"].as_str().unwrap_or_default();
+        bob["state"] == "waiting" && parts.iter().all(|part| reason.contains(part))
+    });
+}
+
 /// Waits until bob is idle with no unread mail.
 #[track_caller]
 fn await_rest(world: &World) -> Value {
@@ -79,11 +100,6 @@ fn draft(world: &World, text: &str) {
 /// Presses Enter until `is_taken`, since an agent takes one that comes too soon for a paste's.
 #[track_caller]
 fn submit(world: &World, is_taken: impl Fn() -> bool) {
-    testkit::until_true("the prompt to be taken", || {
-        is_taken() || {
-            world.press("bob", &["Enter"]);
-            std::thread::sleep(std::time::Duration::from_millis(300));
-            false
-        }
-    });
+    let enter = || world.press("bob", &["Enter"]);
+    testkit::insist("the prompt to be taken", Duration::from_millis(300), enter, is_taken);
 }

@@ -36,7 +36,7 @@ fn it_works_in_a_pane_of_five_rows(agent: &str) {
     if agent == "gemini" {
         until_true("its input to be gone", || !world.screen(world.pane("bob")).contains("@path"));
         tell(&world, "third");
-        assert_has(world.await_state("bob", "waiting")["reason"].as_str().unwrap(), &["too low"]);
+        await_need(&world, &["too low"]);
         world.run("layout focus").ok();
     } else {
         tell(&world, "third");
@@ -55,13 +55,9 @@ fn after_escape_it_is_idle_and_mail_wakes_it(agent: &str) {
     draft(&world, "Think hard");
     submit(&world, || !model.requests().is_empty());
     world.await_state("bob", "working");
-    until_true("Esc to be taken", || {
-        world.member("bob")["state"] == "idle" || {
-            world.press("bob", &["Escape"]);
-            std::thread::sleep(std::time::Duration::from_secs(1));
-            false
-        }
-    });
+    let escape = || world.press("bob", &["Escape"]);
+    let is_idle = || world.member("bob")["state"] == "idle";
+    testkit::insist("Esc to be taken", Duration::from_secs(1), escape, is_idle);
     tell(&world, "Wake up");
     heard(&model, "Wake up");
     await_rest(&world);
@@ -147,7 +143,7 @@ fn codex_keeps_its_mode_for_a_persons_prompt_and_the_users_instructions() {
     world.await_state("bob", "idle");
     draft(&world, "ORDER");
     submit(&world, || !model.requests().is_empty());
-    assert_has(world.await_state("bob", "waiting")["reason"].as_str().unwrap(), &["touch ran"]);
+    await_need(&world, &["touch ran"]);
     assert_has(&heard(&model, "ORDER").all_text(), &["Say please."]);
 }
 
@@ -165,7 +161,7 @@ fn opencodes_mode_stands_in_for_a_blanket_allow_and_keeps_the_users_narrow_rules
     world.write("opencode.json", r#"{"permission": {"*": "allow", "bash": {"touch allowed": "allow", "touch denied": "deny"}}}"#);
     world.up(&with_bob("opencode", "permission_mode = 'manual'"));
     tell(&world, "Go");
-    assert_has(world.await_state("bob", "waiting")["reason"].as_str().unwrap(), &["touch asked"]);
+    await_need(&world, &["touch asked"]);
     world.run("approve bob").ok();
     await_rest(&world);
     assert_eq!(
@@ -179,14 +175,11 @@ fn gemini_waits_at_a_dialog_that_follows_a_turn() {
     let (world, _model) = bob("gemini", "", |_| Reply::text("Round and round. ".repeat(2000)));
     tell(&world, "Go");
     world.await_screen("bob", "loop was detected");
-    assert_has(
-        world.await_state("bob", "waiting")["reason"].as_str().unwrap(),
-        &["shows a dialog"],
-    );
+    await_need(&world, &["shows a dialog"]);
 }
 
 #[test]
-fn gemini_waits_at_its_trust_dialog_and_keeps_the_users_policies_and_login() {
+fn gemini_waits_at_its_trust_dialog_and_keeps_the_users_policies() {
     let world = world();
     let model = world.agents(on_order(shell("touch ran")));
     let own = world.home().join(".gemini");
@@ -195,13 +188,9 @@ fn gemini_waits_at_its_trust_dialog_and_keeps_the_users_policies_and_login() {
         own.join("policies/own.toml"),
         "[[rule]]\ntoolName = 'run_shell_command'\ndecision = 'allow'\npriority = 1\n",
     );
-    world.write(own.join("oauth_creds.json"), "{}");
     world.up(&with_bob("gemini", ""));
     tell(&world, "ORDER");
-    assert_has(
-        world.await_state("bob", "waiting")["reason"].as_str().unwrap(),
-        &["trust the folder"],
-    );
+    await_need(&world, &["trust the folder"]);
     assert!(model.requests().is_empty());
 
     world.press("bob", &["Enter"]);
@@ -209,8 +198,4 @@ fn gemini_waits_at_its_trust_dialog_and_keeps_the_users_policies_and_login() {
     await_rest(&world);
     assert!(world.project().join("ran").exists());
     assert_has(&fs::read_to_string(own.join("trustedFolders.json")).unwrap(), &["project"]);
-    let link = world.state_dir().join("members/bob/gemini/.gemini/oauth_creds.json");
-    world.shell(&format!("rm {0} && echo refreshed >{0}", link.display())).ok();
-    world.run("down").ok();
-    assert_eq!(fs::read_link(link).unwrap(), own.join("oauth_creds.json"));
 }

@@ -1,6 +1,6 @@
 //! A `terminal` member with a `ready` pattern.
 
-use testkit::{until, until_true};
+use testkit::until_true;
 
 use super::*;
 
@@ -20,13 +20,6 @@ fn bot() -> World {
     world.up(&with_bob("terminal", "command = ['repl']\nready = '^bot> $'"));
     world.await_screen("bob", "bot>");
     world
-}
-
-#[track_caller]
-fn await_reason(world: &World, words: &str) {
-    until(words, || {
-        world.member("bob")["reason"].as_str().filter(|it| it.contains(words)).map(drop)
-    });
 }
 
 #[track_caller]

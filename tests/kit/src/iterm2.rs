@@ -1,10 +1,12 @@
 //! iTerm2 as far as Linux allows: an `osascript` that runs paneteam's own program under Node,
 //! against the model in `tests/kit/iterm2`. This is the person who sits in front of it.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
+use crate::claude::quoted;
+use crate::world::find_program;
 use crate::{Run, World};
 
 /// Its server counts as a terminal, and so not as one of the world's processes.
@@ -34,8 +36,8 @@ impl World {
         let folder = self.root().join(FOLDER);
         fs::create_dir(&folder).expect("make a folder");
         let program = Path::new(env!("CARGO_MANIFEST_DIR")).join("iterm2/osascript.js");
-        let [folder, tmux, node, program] = [folder, on_path("tmux"), on_path("node"), program]
-            .map(|path| format!("'{}'", path.to_string_lossy().replace('\'', r"'\''")));
+        let [folder, tmux, node, program] =
+            [folder, find_program("tmux"), find_program("node"), program].map(|path| quoted(&path));
         self.script(
             "osascript",
             format!("ITERM2_MODEL={folder} ITERM2_TMUX={tmux} exec {node} {program} \"$@\""),
@@ -45,12 +47,6 @@ impl World {
     pub fn iterm2(&self) -> Iterm2<'_> {
         Iterm2(self)
     }
-}
-
-fn on_path(name: &str) -> PathBuf {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let found = env::split_paths(&path).map(|folder| folder.join(name)).find(|it| it.is_file());
-    found.unwrap_or_else(|| panic!("{name} is not on PATH; scripts/test installs it"))
 }
 
 impl Iterm2<'_> {

@@ -1,10 +1,9 @@
 //! What paneteam's tests and its benchmark stand on.
 //!
 //! A [`World`] is a scratch machine: its own home, environment, tmux server and, on Linux, network.
-//! In it run the real paneteam, the real tmux and the real Claude Code. Only the [`Model`] is a
+//! In it run the real paneteam, the real tmux and the real agent CLIs. Only the [`Model`] is a
 //! mock, and a test scripts it with a closure from [`Request`] to [`Reply`].
 
-mod agents;
 mod claude;
 mod iterm2;
 mod machine;
@@ -25,5 +24,5 @@ pub use model::{Model, Reply, Request, ToolResult};
 pub use run::Run;
 pub use system::Process;
 pub use terminal::Terminal;
-pub use wait::{DEADLINE, Latch, until, until_true};
+pub use wait::{DEADLINE, Latch, insist, until, until_true};
 pub use world::World;

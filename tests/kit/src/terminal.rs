@@ -64,8 +64,7 @@ impl Terminal<'_> {
     /// From now on, copies all that the program prints to this file of the project.
     #[track_caller]
     pub fn copy_output_to(&self, file: &str) {
-        let copy = format!("exec cat >'{}'", self.world.project().join(file).display());
-        Run::of(self.tmux().args(["pipe-pane", &copy])).ok();
+        self.pipe_to(&self.world.project().join(file));
     }
 
     /// Presses keys, by tmux's names for them (`Enter`, `C-b`). Any other word is typed.
@@ -83,7 +82,7 @@ impl Terminal<'_> {
     /// Copies all that the terminal is sent from now on to a file.
     #[track_caller]
     pub fn pipe_to(&self, file: &Path) {
-        Run::of(self.tmux().args(["pipe-pane", &format!("cat >'{}'", file.display())])).ok();
+        Run::of(self.tmux().args(["pipe-pane", &format!("exec cat >'{}'", file.display())])).ok();
     }
 
     /// `None` until the program has exited and all that it printed is on the screen.

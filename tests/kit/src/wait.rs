@@ -5,7 +5,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub const DEADLINE: Duration = Duration::from_secs(60);
+/// As long as paneteam gives its slowest agents to start.
+pub const DEADLINE: Duration = Duration::from_secs(120);
 
 /// Probes often start a process, so a long wait must not take the processor from what it awaits.
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
@@ -29,6 +30,28 @@ pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
 #[track_caller]
 pub fn until_true(what: &str, mut condition: impl FnMut() -> bool) {
     until(what, || condition().then_some(()));
+}
+
+/// Repeats `act` until `is_done`, with `pause` for each to take effect. For a key that a program
+/// may drop without a sign.
+#[track_caller]
+pub fn insist(
+    what: &str,
+    pause: Duration,
+    mut act: impl FnMut(),
+    mut is_done: impl FnMut() -> bool,
+) {
+    let mut last: Option<Instant> = None;
+    until_true(what, || {
+        if is_done() {
+            return true;
+        }
+        if last.is_none_or(|at| at.elapsed() >= pause) {
+            act();
+            last = Some(Instant::now());
+        }
+        false
+    });
 }
 
 #[track_caller]
@@ -83,8 +106,8 @@ impl Latch {
         self.0.change(|open| *open = true);
     }
 
-    #[track_caller]
+    /// With no deadline, which would end a slow test's turn early. The test's own waits have one.
     pub fn wait(&self) {
-        self.0.until("a latch to open", |open| open.then_some(()));
+        drop(self.0.changed.wait_while(self.0.lock(), |is_open| !*is_open));
     }
 }

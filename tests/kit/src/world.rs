@@ -196,7 +196,7 @@ impl Drop for World {
 }
 
 /// A program of the real machine's.
-fn find_program(name: &str) -> PathBuf {
+pub(crate) fn find_program(name: &str) -> PathBuf {
     env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .map(|folder| folder.join(name))
         .find(|program| program.is_absolute() && program.is_file())

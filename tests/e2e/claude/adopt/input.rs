@@ -97,6 +97,31 @@ fn odd_names_are_made_ours_and_no_mail_is_lost_or_passed_off_as_the_users() {
 }
 
 #[test]
+fn half_a_character_costs_no_mail_and_no_line_of_a_conversation() {
+    let world = world();
+    write_team(&world, "odd", &["bob"]);
+    write(&world, "teams/odd/inboxes/bob.json", r#"[{"from": "team-lead", "text": "cut \ud83d"}]"#);
+    let side = "projects/p/odd/subagents/agent-1";
+    write(&world, &format!("{side}.meta.json"), json!({ "name": "bob", "teamName": "odd" }));
+    let line = r#"{"type": "user", "message": {"role": "user", "content": "walrus \ud83d"}}"#;
+    write(&world, &format!("{side}.jsonl"), format!("{line}\n"));
+    world.run("adopt").ok();
+
+    assert!(column(&world.mail_to("bob"), "text").contains(&"cut \u{fffd}"));
+    let copy = world.events("conversation")[0]["conversation"]["transcript"].clone();
+    assert_has(&std::fs::read_to_string(copy.as_str().unwrap()).unwrap(), &["walrus \u{fffd}"]);
+}
+
+#[test]
+fn its_members_stay_claude_code_whatever_the_default_agent() {
+    let world = world();
+    write_team(&world, "one", &["bob"]);
+    world.write("paneteam.toml", format!("[defaults]\nagent = 'codex'\n{}", sleepers(&["lead"])));
+    world.run("adopt").ok();
+    until_true("both to run the stand-in", || world.count("sleep 9999") == 2);
+}
+
+#[test]
 fn bad_input_is_refused_with_its_cause_and_changes_nothing() {
     let world = stopped_team();
     world.assert_refused("adopt", &["no list is there to adopt"]);

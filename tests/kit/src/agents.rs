@@ -1,1 +1,0 @@
-//! The other real agent CLIs in a world.
