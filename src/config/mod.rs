@@ -74,7 +74,16 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::model::limits;
     use crate::model::properties::seeded;
+
+    #[test]
+    fn a_file_that_is_full_of_tasks_or_of_quoted_brackets_is_taken() {
+        let filled = |unit: &str| unit.repeat((limits::TEXT - 10) / unit.len());
+        let plan = |text: &str| parse(text, Path::new("/")).unwrap();
+        assert_eq!(plan(&filled("[[task]]\nsubject='a'\n")).tasks.len(), 49_931);
+        assert_eq!(plan(&format!("goal = '{}'", filled("[{."))).spec.goal, Some(filled("[{.")));
+    }
 
     proptest! {
         #![proptest_config(seeded())]

@@ -6,8 +6,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
+use toml_parser::Source;
+use toml_parser::lexer::TokenKind;
 
 use crate::model::{Refusal, closest, limits, text};
+
+/// Two bytes can open a table, for which the parser takes a kilobyte. A file that is full of the
+/// shortest tasks stays below this.
+const MOST_OPENINGS: usize = 100_000;
 
 /// A value with its place in the file. In the schema it is the value alone.
 #[derive(Deserialize, JsonSchema)]
@@ -50,6 +56,7 @@ pub fn check_if_given<T, U>(
 }
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
+    check_openings(text)?;
     let read = DeTable::parse(text).and_then(|mut table| {
         // One too many is enough to refuse. A member takes far more memory than its line has bytes.
         let members = table.get_mut().get_mut("member").map(toml::Spanned::get_mut);
@@ -63,6 +70,20 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
         let line = text.split('\n').nth(line_of(text, at)).unwrap_or_default();
         Mistake { at, refusal: reword(error.message(), line) }
     })
+}
+
+/// Counts whatever can open a table or a list, before any is built.
+fn check_openings(text: &str) -> Result<(), Mistake> {
+    use TokenKind::{Dot, LeftCurlyBracket, LeftSquareBracket};
+    let tokens = Source::new(text).lex();
+    let mut openings =
+        tokens.filter(|it| matches!(it.kind(), Dot | LeftCurlyBracket | LeftSquareBracket));
+    let Some(extra) = openings.nth(MOST_OPENINGS) else { return Ok(()) };
+    let refusal = Refusal::new(
+        "a file has at most 100,000 of `[`, `{` and `.` outside its strings",
+        "add some of the tasks later, with `paneteam task add`",
+    );
+    Err(Mistake { at: extra.span().start(), refusal })
 }
 
 /// Counted from 0.

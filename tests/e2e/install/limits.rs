@@ -114,11 +114,36 @@ fn a_huge_team_layout_or_role_file_is_refused() {
 fn the_costliest_team_files_within_1_mib_are_refused_too() {
     let world = world();
     let filled = |start: &str, unit: &str, end: &str| {
-        format!("{start}{}{end}", unit.repeat(((1 << 20) - 100) / unit.len()))
+        format!("{start}{}{end}", unit.repeat(((1 << 20) - start.len() - end.len()) / unit.len()))
     };
+    let numbered = |count, line: fn(usize) -> String| String::from_iter((0..count).map(line));
+    let members = numbered(64, |n| format!("[[member]]\nname = 'm{n}'\n"));
+    let owners = numbered(64, |n| {
+        format!(
+            "[[member]]\nname = 'm{n}'\nowns = ['**/*-{n}-{{0,1,2,3,4,5,6,7}}{{0,1,2,3}}.component.tsx']\n"
+        )
+    });
+    let most_tables = numbered(1265, |n| format!("{n}{}=1\n", ".a".repeat(79)));
     for (file, cause) in [
         (filled("member = [", "{name='a'},", "]"), "at most 64 members"),
-        (filled("member = [", "{},", "]"), "at most 64 members"),
+        (filled("member = [", "{},", "]"), "at most 100,000"),
+        (filled("a = [", &format!("{{a{}=1}},", ".a".repeat(78)), "]"), "at most 100,000"),
+        (filled("a = [", "[[[[[[[[1]]]]]]]],", "]"), "at most 100,000"),
+        (format!("{most_tables}a = [{}]", "1,".repeat(419_000)), "unknown key"),
+        (
+            format!("a = {}1{}", format!("{{a{}=", ".a".repeat(78)).repeat(79), "}".repeat(79)),
+            "unknown key",
+        ),
+        (filled(&format!("{members}[defaults]\nargs = ["), "'',", "]"), "at most 1,000 entries"),
+        (
+            format!("{members}[defaults.env]\n{}", numbered(100_000, |n| format!("{n}=''\n"))),
+            "at most 1,000 entries",
+        ),
+        (
+            filled("[worktrees]\ncopy = [", "'{a,b}{a,b}{a,b}{a,b}{a,b}',", "]"),
+            "at most 1,000 patterns",
+        ),
+        (owners, "16 KiB of patterns"),
         (filled("goal = ", "[", ""), "paneteam.toml:1"),
         (filled("", "a.", "a = 1"), "paneteam.toml:1"),
         (filled("name = '", "a", "'"), "at most 40"),
