@@ -151,7 +151,7 @@ fn a_new_team_and_a_newcomer_start_in_the_first_call_of_tmux_whatever_their_path
         calls.lines().find(|call| call.starts_with(&caller)).unwrap().to_owned()
     };
     world.write("paneteam.toml", sleepers(&["lead", "ab"]));
-    first_call(&["up", "-d"]);
+    assert_has(&first_call(&["up", "-d"]), &["new-session"]);
     assert_has(&first_call(&["spawn", "a", "--", "sleep", "9999"]), &["new-window"]);
     let calls = std::fs::read_to_string(&calls).unwrap();
     assert_eq!(calls.lines().filter(|call| call.contains("new-window")).count(), 2, "{calls}");
