@@ -1,5 +1,6 @@
 //! Looking at a checkout.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -81,14 +82,18 @@ impl Git {
 
     /// The ignored files below this folder that fit any of `patterns`.
     pub fn ignored(&self, patterns: &[Pattern]) -> Result<Vec<PathBuf>> {
-        let mut found = Vec::new();
-        for pattern in patterns {
-            let (start, fits) = pattern.split();
-            let below = format!(":(literal){}", Path::new(".").join(&start).display());
-            let args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", &below];
-            let files = self.paths(&args)?.into_iter();
-            found.extend(files.filter(|file| file.strip_prefix(&start).is_ok_and(&fits)));
+        if patterns.is_empty() {
+            return Ok(Vec::new());
         }
+        let patterns = Vec::from_iter(patterns.iter().map(Pattern::split));
+        let below = |start| format!(":(literal){}", Path::new(".").join(start).display());
+        let starts = BTreeSet::from_iter(patterns.iter().map(|(start, _)| below(start)));
+        let mut args = vec!["ls-files", "-z", "--others", "--ignored", "--exclude-standard"];
+        args.extend(starts.iter().map(String::as_str));
+        let mut found = self.paths(&args)?;
+        found.retain(|file| {
+            patterns.iter().any(|(start, fits)| file.strip_prefix(start).is_ok_and(fits))
+        });
         Ok(found)
     }
 

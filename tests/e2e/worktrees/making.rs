@@ -122,13 +122,15 @@ fn a_team_in_a_subfolder_works_in_that_folder_of_each_worktree() {
     let world = repository();
     world.write(
         "web/paneteam.toml",
-        "name = 'project'\n[worktrees]\ncopy = ['**/.env']\n".to_owned() + &team(&["api"]),
+        "name = 'project'\n[worktrees]\ncopy = ['**/.env', 'deep/*.log', 'top.log']\n".to_owned()
+            + &team(&["api"]),
     );
     world.write("web/deep/.env", "inner\n");
-    world.shell("cd web; paneteam up -d").ok();
+    world.shell("cd web; touch top.log other.log deep/a.log; paneteam up -d").ok();
     let folder = world.run("status -t project --json").json()["members"][1]["folder"].clone();
     assert!(folder.as_str().unwrap().ends_with("/api/web"), "{folder}");
     assert_eq!(world.shell(&format!("cd {folder}; cat deep/.env ../a.txt")).ok(), "inner\none");
+    assert_eq!(world.shell(&format!("cd {folder}; ls *.log */*.log")).ok(), "deep/a.log\ntop.log");
 }
 
 #[test]
