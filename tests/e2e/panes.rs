@@ -138,23 +138,22 @@ fn closed_panes_come_back_in_their_places() {
 #[test]
 fn a_new_team_and_a_newcomer_start_in_the_first_call_of_tmux_whatever_their_paths() {
     let world = world();
-    let (tmux, calls) = (world.tmux_command(), world.root().join("calls"));
-    let log = format!("echo \"$PPID $*\" | tr -d '\\n' >>{0}; echo >>{0}", calls.display());
+    let log = r#"{ echo "$*" | tr -d '\n'; echo; } >>"$HOME/calls-$PPID""#;
+    let tmux = world.tmux_command();
     world.script("tmux", format!("{log}\nexec {} \"$@\"", tmux.get_program().display()));
     let state = world.root().join("it's \"~$HOME\" %if #{pid} \\\n # {;");
-    let first_call = |args: &[&str]| {
+    let calls_of = |args: &[&str]| {
         let mut shell = world.command("sh");
-        shell.args(["-c", r#"echo $$; exec paneteam "$@""#, "sh"]).args(args);
-        let printed = Run::of(shell.env("XDG_STATE_HOME", &state)).ok();
-        let caller = format!("{} ", printed.lines().next().unwrap());
-        let calls = std::fs::read_to_string(&calls).unwrap();
-        calls.lines().find(|call| call.starts_with(&caller)).unwrap().to_owned()
+        shell.args(["-c", r#"echo $$; exec paneteam "$@" >&2"#, "sh"]).args(args);
+        let pid = Run::of(shell.env("XDG_STATE_HOME", &state)).ok();
+        std::fs::read_to_string(world.home().join(format!("calls-{pid}"))).unwrap()
     };
     world.write("paneteam.toml", sleepers(&["lead", "ab"]));
-    assert_has(&first_call(&["up", "-d"]), &["new-session"]);
-    assert_has(&first_call(&["spawn", "a", "--", "sleep", "9999"]), &["new-window"]);
-    let calls = std::fs::read_to_string(&calls).unwrap();
-    assert_eq!(calls.lines().filter(|call| call.contains("new-window")).count(), 2, "{calls}");
+    for args in [&["up", "-d"][..], &["spawn", "a", "--", "sleep", "9999"]] {
+        let calls = calls_of(args);
+        let (first, later) = calls.split_once('\n').unwrap();
+        assert!(first.contains("new-window") && !later.contains("new-window"), "{calls}");
+    }
     assert_eq!(names(&world), ["lead", "ab", "a"]);
     assert_eq!(world.count("sleep 9999"), 3);
 }
