@@ -79,12 +79,23 @@ fn gemini_is_refused_a_call_that_the_runner_has_not_checked() {
     assert_has(&world().shell(&format!("echo '{call}' | paneteam hook gone.gem")).ok(), &["deny"]);
 }
 
+/// A plugin that stalls OpenCode once ours has told its pid, so that our first orders come at once.
+const SLOW_TO_LISTEN: &str = r#"import { Socket } from "node:net";
+const write = Socket.prototype.write;
+Socket.prototype.write = function (text, ...rest) {
+  const written = write.call(this, text, ...rest);
+  if (text === `${process.pid}\n`) Bun.sleepSync(1000);
+  return written;
+};
+export const slow = async () => ({});"#;
+
 #[test]
 fn opencode_asks_to_write_outside_the_project_even_after_losing_its_socket() {
     let world = world();
     let outside = world.root().join("outside/file");
     world.agents(on_order(Reply::tool("Write", json!({ "file_path": outside, "content": "new" }))));
-    world.write("opencode.json", r#"{"permission": "allow"}"#);
+    world.write("opencode.json", r#"{"permission": "allow", "plugin": ["./slow.js"]}"#);
+    world.write("slow.js", SLOW_TO_LISTEN);
     world.up(&with_bob("opencode", "permission_mode = 'acceptEdits'"));
     world.await_state("bob", "idle");
     let files = walkdir::WalkDir::new(world.root().join("run")).into_iter().flatten();

@@ -32,13 +32,17 @@ fn it_works_in_a_pane_of_five_rows(agent: &str) {
     }
     assert_eq!(model.requests().len(), 2);
 
-    world.tmux(&["resize-pane", "-t", &world.pane("bob"), "-U", "1"]).ok();
+    let shrink = || drop(world.tmux(&["resize-pane", "-t", &world.pane("bob"), "-U", "1"]).ok());
     if agent == "gemini" {
-        until_true("its input to be gone", || !world.screen(world.pane("bob")).contains("@path"));
+        world.await_screen("bob", "@path");
+        // Until it draws anew, which it may not do for one resize, tmux keeps the input in view.
+        let is_gone = || !world.screen(world.pane("bob")).contains("@path");
+        testkit::insist("its input to be gone", Duration::from_secs(3), shrink, is_gone);
         tell(&world, "third");
         await_need(&world, &["too low"]);
         world.run("layout focus").ok();
     } else {
+        shrink();
         tell(&world, "third");
     }
     heard(&model, "third");

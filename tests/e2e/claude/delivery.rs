@@ -152,7 +152,11 @@ fn a_rush_of_mail_past_claude_codes_own_limits_arrives_once_and_in_order(route: 
         world.run("send lead same --as alice").ok();
         world.finish();
     }
-    (0..40).for_each(|_| drop(world.run("send lead same --as alice").ok()));
+    // With no process to start for each, they come faster than turns on any machine.
+    let mut alice = world.mcp("alice");
+    for _ in 0..40 {
+        alice.call("send_message", json!({ "to": "lead", "text": "same" })).unwrap();
+    }
     world.finish();
 
     let requests = model.requests();

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 /// As long as paneteam gives its slowest agents to start.
 pub const DEADLINE: Duration = Duration::from_secs(120);
 
+const USUAL_PAUSE: Duration = Duration::from_millis(50);
 /// Probes often start a process, so a long wait must not take the processor from what it awaits.
-const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
 /// Calls `probe` until it finds something, and panics naming `what` at the deadline.
 #[track_caller]
@@ -21,7 +22,7 @@ pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
             return found;
         }
         thread::sleep(pause);
-        pause = LONGEST_PAUSE.min(pause * 2);
+        pause = (pause * 2).min(USUAL_PAUSE).max(start.elapsed() / 20).min(LONGEST_PAUSE);
     }
     give_up(what)
 }
