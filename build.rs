@@ -4,6 +4,9 @@
 //! A release build is static and at a fixed address, if the C compiler has the libraries for that.
 //! This is done here and not by a compiler flag, which `cargo install --git` would not pick up.
 //! Any other build, and any with `RUSTFLAGS`, at least does without `libgcc_s`.
+//!
+//! A release build also keeps together the functions that everyday work runs. Scattered, they
+//! have each process map most of the program. A name that is out of date costs only its share of that.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -26,30 +29,47 @@ fn main() {
     if var("CARGO_CFG_TARGET_OS") != "linux" || var("CARGO_CFG_TARGET_ENV") != "gnu" {
         return;
     }
-    let is_plain = var("HOST") == var("TARGET") && var("CARGO_ENCODED_RUSTFLAGS").is_empty();
     let folder = PathBuf::from(var("OUT_DIR"));
+    let is_release = var("PROFILE") == "release" && var("HOST") == var("TARGET");
     // The linker takes a library from the first folder that has it in either form.
-    let arguments = [&format!("-L{}", folder.display()), "-static", "-no-pie"];
-    let works = || gather_archives(&folder).and_then(|()| try_out(&folder, &arguments)).is_some();
-    if var("PROFILE") == "release" && is_plain && works() {
-        arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
-    } else {
+    let statically = [&format!("-L{}", folder.display()), "-static", "-no-pie"];
+    let is_static = is_release
+        && var("CARGO_ENCODED_RUSTFLAGS").is_empty()
+        && gather_archives(&folder).and_then(|()| adopt(&folder, &statically)).is_some();
+    if !is_static {
         println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
+    }
+    let script = folder.join("hot.ld");
+    if is_release && fs::write(&script, hot_first()).is_ok() {
+        adopt(&folder, &[&format!("-T{}", script.display())]);
     }
 }
 
-/// `None` unless a small program links with these arguments, and runs.
-fn try_out(folder: &Path, arguments: &[&str]) -> Option<()> {
+/// A linker script that adds to the usual one.
+fn hot_first() -> String {
+    let patterns = include_str!("hot-functions.txt").lines();
+    let sections = String::from_iter(patterns.map(|name| format!("*(.text*.{name}*)\n")));
+    format!("SECTIONS {{ .text.hot : {{\n{sections}}} }} INSERT BEFORE .text;\n")
+}
+
+/// Links with these arguments if a small program does, and runs.
+fn adopt(folder: &Path, arguments: &[&str]) -> Option<()> {
     let (source, program) = (folder.join("probe.rs"), folder.join("probe"));
     fs::write(&source, "fn main() { std::thread::spawn(|| {}).join().unwrap() }").ok()?;
     let mut rustc = Command::new(env::var_os("RUSTC")?);
-    rustc
-        .arg(source)
-        .arg("-o")
-        .arg(&program)
-        .args(arguments.iter().map(|it| format!("-Clink-arg={it}")));
+    rustc.arg(source).arg("-o").arg(&program);
+    // With the person's own linker, which may not take all that the usual ones do.
+    rustc.args(env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default().split_terminator('\x1f'));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    rustc.args(arguments.iter().map(|it| format!("-Clink-arg={it}")));
     let succeeds = |command: &mut Command| command.output().is_ok_and(|it| it.status.success());
-    (succeeds(&mut rustc) && succeeds(&mut Command::new(program))).then_some(())
+    if !succeeds(&mut rustc) || !succeeds(&mut Command::new(program)) {
+        return None;
+    }
+    for argument in arguments {
+        println!("cargo::rustc-link-arg-bins={argument}");
+    }
+    Some(())
 }
 
 /// `None` if one is missing.

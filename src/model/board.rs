@@ -11,7 +11,7 @@ use rangemap::RangeInclusiveSet;
 use serde::{Deserialize, Serialize};
 
 use self::cards::{Card, Cards, Stage};
-use super::{Event, Hold, MemberName, Task, TaskId, TaskStatus};
+use super::{Event, Hold, MemberName, Task, TaskId};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Board {
@@ -44,14 +44,14 @@ impl Board {
         self.remove(task.id);
         let marks = task.marks();
         self.reports_due.extend(marks.report_due.clone().map(|member| (task.id, member)));
-        let stage = match task.status {
-            TaskStatus::Completed => {
+        let stage = match task.stage() {
+            super::Stage::Completed => {
                 self.completed.insert(task.id.0..=task.id.0);
                 return;
             }
-            TaskStatus::InProgress => Stage::InProgress,
-            TaskStatus::Pending if task.failure().is_some() => Stage::Failed,
-            TaskStatus::Pending => Stage::Pending,
+            super::Stage::InProgress => Stage::InProgress,
+            super::Stage::Failed => Stage::Failed,
+            super::Stage::Pending => Stage::Pending,
         };
         let card = Card {
             // A name that no member can have is still an owner.

@@ -66,8 +66,11 @@ impl Team {
             let team = Self { store: self.store.reopen()?, ..self };
             let planned =
                 Target::of(team.store.clone(), None)?.keeping_adopted(team.record()).plan.spec;
-            let spec = planned.find(&member).or(team.spec().find(&member)).cloned();
-            let wish = spec.map_or(Wish::AsItWas, |spec| Wish::Restart(spec.into()));
+            let spec = match planned.find(&member) {
+                Some(spec) => spec,
+                None => team.spec().member(member.as_str())?,
+            };
+            let wish = Wish::Restart(Box::new(spec.clone()));
             team.on_display(request, context, |team| resume(team, wish, request, context))
         })
     }

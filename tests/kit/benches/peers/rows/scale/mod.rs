@@ -17,8 +17,9 @@ const LARGE: Size = Size { members: 64, tasks: 10_000, messages: 100_000 };
 const TENTH: Size = Size { tasks: 1_000, messages: 10_000, ..LARGE };
 const SMALL: Size = Size { members: 4, tasks: 12, messages: 60 };
 
-/// One round, which leaves the team much as it was. `ID` is the last id that was printed or added.
-const STEPS: [&str; 44] = [
+/// One round, which leaves the team much as it was. `ID` is the last id that was printed or added,
+/// and `NEW` the round's number.
+const STEPS: [&str; 48] = [
     "send m1 hello",
     "receipt ID",
     "inbox --as m1",
@@ -51,6 +52,10 @@ const STEPS: [&str; 44] = [
     "stop m2",
     "restart m2",
     "up -d",
+    "spawn newNEW -- sleep 9999",
+    "stop newNEW",
+    "join guestNEW",
+    "stop guestNEW",
     r#"send_message {"to":"m1","text":"hello"}"#,
     "read_inbox {}",
     "team_status {}",
@@ -65,7 +70,7 @@ const STEPS: [&str; 44] = [
     "up --detach",
 ];
 /// These do what another step does.
-const UNLISTED: [&str; 2] = ["restart m2", "lead m0"];
+const UNLISTED: [&str; 4] = ["restart m2", "lead m0", "stop newNEW", "stop guestNEW"];
 
 pub fn measure() -> Vec<Line> {
     let [large, tenth, small] = medians(7, [&|| side(LARGE), &|| side(TENTH), &|| side(SMALL)]);
@@ -86,16 +91,16 @@ fn title(step: &str) -> String {
         (_, Some((tool, _))) => format!("the tool `{tool}`"),
         ("up -d", _) => "`up -d`, with all running".to_owned(),
         ("up --detach", _) => "`up -d` after `down`".to_owned(),
-        _ => format!("`{step}`"),
+        _ => format!("`{}`", step.replace("NEW", "")),
     }
 }
 
 fn side(size: Size) -> Side<{ STEPS.len() }> {
     let world = team::build(size);
     let (mut client, mut id) = (world.mcp("m0"), String::new());
-    Box::new(move |_| {
+    Box::new(move |round| {
         STEPS.map(|step| -> Duration {
-            let step = step.replace("ID", &id);
+            let step = step.replace("ID", &id).replace("NEW", &round.to_string());
             let_settle();
             let start = Instant::now();
             let printed = match step.split_once(' ').filter(|(_, rest)| rest.starts_with('{')) {

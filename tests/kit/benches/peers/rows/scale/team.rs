@@ -17,12 +17,14 @@ pub struct Size {
     pub messages: usize,
 }
 
-/// `m0` leads. The last member has read none of its mail.
+/// `m0` leads, and one member has read none of its mail. The last is stopped, to leave room for a newcomer.
 pub fn build(size: Size) -> World {
     let (world, mut random) = (world(), fastrand::Rng::with_seed(size.tasks as u64));
     let names = Vec::from_iter((0..size.members).map(|n| format!("m{n}")));
-    world.write("paneteam.toml", String::from_iter(names.iter().map(|name| sleeper(name))));
+    let (last, others) = names.split_last().expect("a member");
+    world.write("paneteam.toml", String::from_iter(others.iter().map(|name| sleeper(name))));
     world.paneteam(&["up", "-d"]).ok();
+    world.paneteam(&["spawn", last, "--", "sleep", "9999"]).ok();
     await_members(&world, "running");
     let mut lead = world.mcp("m0");
     for first in (0..size.tasks).step_by(BATCH) {
@@ -41,9 +43,10 @@ pub fn build(size: Size) -> World {
     for _ in 0..size.messages.div_ceil(size.members - 1) {
         call(&mut lead, "send_message", json!({ "to": "all", "text": prose(&mut random, 120) }));
     }
-    for reader in &names[..size.members - 1] {
+    for reader in others.iter().take(size.members - 2).chain([last]) {
         world.paneteam(&["inbox", "--as", reader]).ok();
     }
+    world.paneteam(&["stop", last]).ok();
     // Or the disk would be catching up during the samples.
     Run::of(world.command("sync").args(["--file-system", "."])).ok();
     world
