@@ -42,6 +42,9 @@ const LONGEST_START: Duration = Duration::from_secs(30);
 /// Likewise, for the agents that take many seconds on a busy machine, or a minute with no network.
 const SLOWEST_START: Duration = Duration::from_secs(120);
 
+/// How long an idle agent has to show what it was sent.
+const PATIENCE: Duration = Duration::from_secs(10);
+
 /// What one start of a member's program is made from.
 #[derive(Clone)]
 pub struct Setup<'a> {
@@ -184,6 +187,11 @@ pub trait Adapter {
     /// Whether it is keeping mail until the agent can take it, so that none has been missed.
     fn holds_mail(&self) -> bool {
         false
+    }
+
+    /// How long it may sit idle before the last batch counts as missed.
+    fn patience(&self) -> Duration {
+        PATIENCE
     }
 
     /// It is time to try again after an error of the model's API.

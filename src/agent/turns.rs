@@ -129,6 +129,10 @@ impl Turns {
         self.is_busy() && self.handover == Handover::Accepted
     }
 
+    pub fn has_refused_mail(&self) -> bool {
+        matches!(self.handover, Handover::Refused(_))
+    }
+
     pub fn is_stalled(&self) -> bool {
         self.error.is_some() && !self.is_busy()
     }

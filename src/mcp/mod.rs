@@ -7,7 +7,7 @@ mod arguments;
 mod replies;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use anyhow::Result;
 use rmcp::handler::server::router::tool::ToolRouter;
@@ -30,7 +30,8 @@ type Reply = Result<String, String>;
 pub fn serve(selector: Selector, runner: Option<PathBuf>) -> Result<()> {
     let mut tools = Server::tool_router();
     tools.map.values_mut().for_each(|route| trim(Arc::make_mut(&mut route.attr.input_schema)));
-    if selector.open()?.caller_is_ai() {
+    let team = selector.open()?;
+    if team.caller_is_ai() {
         // In plan mode, Claude Code asks about every call of a tool without this hint, whatever
         // is allowed. None of ours touches the project, and a spawned member is in plan mode too.
         for route in tools.map.values_mut() {
@@ -39,7 +40,7 @@ pub fn serve(selector: Selector, runner: Option<PathBuf>) -> Result<()> {
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        Server { selector, tools, runner, first_use: Once::new() }
+        Server { selector, team: Mutex::new(team), tools, runner, first_use: Once::new() }
             .serve(rmcp::transport::io::stdio_pipes())
             .await?
             .waiting()
@@ -72,6 +73,7 @@ fn trim(schema: &mut Map<String, Value>) {
 
 struct Server {
     selector: Selector,
+    team: Mutex<Team>,
     tools: ToolRouter<Self>,
     runner: Option<PathBuf>,
     first_use: Once,
@@ -86,9 +88,13 @@ impl Server {
         &self.tools
     }
 
-    /// The team is opened for each call, since `up` can add members meanwhile.
+    /// The team is opened again if it has changed, as when `up` has added members.
     fn with_team(&self, call: impl FnOnce(&Team) -> Result<String>) -> Reply {
-        self.selector.open().and_then(|team| call(&team)).map_err(explain)
+        let mut team = self.team.lock().unwrap_or_else(PoisonError::into_inner);
+        if !team.is_current() {
+            *team = self.selector.open().map_err(explain)?;
+        }
+        call(&team).map_err(explain)
     }
 }
 

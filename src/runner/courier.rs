@@ -12,8 +12,6 @@ use crate::model::{MessageId, text};
 use crate::os;
 use crate::team::Worker;
 
-/// How long an idle agent has to show what it was sent.
-const PATIENCE: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// Each try may cost a model turn.
 const MOST_TRIES: u32 = 3;
@@ -49,7 +47,7 @@ impl Courier {
         if !is_idle || self.in_flight.is_empty() || agent.holds_mail() {
             self.ignored_since = None;
         }
-        if self.deadline().is_some_and(|deadline| deadline <= Instant::now()) {
+        if self.deadline(agent).is_some_and(|deadline| deadline <= Instant::now()) {
             self.miss(agent);
         }
         if let Some(room) =
@@ -87,8 +85,8 @@ impl Courier {
         (!os::HEARS_OPEN_FILES && !self.in_flight.is_empty()).then(|| Instant::now() + LOOK_EVERY)
     }
 
-    pub fn deadline(&self) -> Option<Instant> {
-        self.ignored_since.map(|since| since + PATIENCE)
+    pub fn deadline(&self, agent: &dyn Adapter) -> Option<Instant> {
+        self.ignored_since.map(|since| since + agent.patience())
     }
 
     /// After a miss the oldest message goes alone, so that it holds up no other if it is the cause.

@@ -31,6 +31,7 @@ use crate::os::terminal::Terminal;
 use crate::os::{self, process};
 use crate::store::{Store, Watch};
 use crate::team::{Outfit, Worker};
+use set_up::SetUpFirst;
 use wake::Wake;
 
 /// How long to leave an error, such as a full disk, before trying again.
@@ -136,7 +137,7 @@ pub fn run(state_dir: &Path, member: &MemberName) -> Result<()> {
         AgentKind::Exec => Box::new(jobs::Jobs::new(&seat)),
         _ => Box::new(resident::Resident::new()),
     };
-    let mut driver = set_up::SetUpFirst::new(driver);
+    let mut driver = SetUpFirst::new(driver);
     let end = serve(&mut seat, &mut driver, &mut wake);
     leave_seat(&mut seat, &mut driver, end)
 }
@@ -153,7 +154,7 @@ fn take_seat(store: &Store, member: &MemberName) -> Result<Seat> {
     Ok(Seat { outfit: worker.outfit()?, terminal, worker, polls: None })
 }
 
-fn serve(seat: &mut Seat, driver: &mut dyn Driver, wake: &mut Wake) -> End {
+fn serve(seat: &mut Seat, driver: &mut SetUpFirst, wake: &mut Wake) -> End {
     let (store, name) = (seat.worker.store().clone(), seat.worker.spec().name.clone());
     let mut watch = None;
     loop {
@@ -192,7 +193,7 @@ fn serve(seat: &mut Seat, driver: &mut dyn Driver, wake: &mut Wake) -> End {
     }
 }
 
-fn leave_seat(seat: &mut Seat, driver: &mut dyn Driver, end: End) -> Result<()> {
+fn leave_seat(seat: &mut Seat, driver: &mut SetUpFirst, end: End) -> Result<()> {
     let last = seat.worker.status().clone();
     let (state, reason) = match end {
         _ if last.state == State::Failed => (last.state, last.reason),

@@ -52,19 +52,15 @@ impl SetUpFirst {
         terminal::show(format!("\npaneteam: {reason}.\nPress Enter to run it again.\n"));
         Ok(Phase::Failed)
     }
-}
 
-impl Driver for SetUpFirst {
-    fn step(&mut self, seat: &mut Seat) -> Result<Interest> {
+    /// Like [`Driver::step`].
+    pub fn step(&mut self, seat: &mut Seat) -> Result<Interest> {
         loop {
             self.phase = match &self.phase {
                 Phase::Passed if !self.then.is_between_programs() => {
                     // A program whose folder has been deleted is of no use until it is started again.
-                    if self
-                        .worktree
-                        .take_if(|it| Some(*it) != seat.worker.worktree_identity())
-                        .is_some()
-                    {
+                    let is_gone = |it: &mut u64| Some(*it) != seat.worker.worktree_identity();
+                    if self.worktree.take_if(is_gone).is_some() {
                         seat.worker.kill_processes();
                     }
                     return self.then.step(seat);
@@ -101,11 +97,7 @@ impl Driver for SetUpFirst {
         }
     }
 
-    fn is_between_programs(&self) -> bool {
-        !matches!(self.phase, Phase::Running(_)) && self.then.is_between_programs()
-    }
-
-    fn doorbell(&self) -> Option<BorrowedFd<'_>> {
+    pub fn doorbell(&self) -> Option<BorrowedFd<'_>> {
         match self.phase {
             Phase::Passed => self.then.doorbell(),
             Phase::Running(_) | Phase::Ended(_) => None,
@@ -113,7 +105,7 @@ impl Driver for SetUpFirst {
         }
     }
 
-    fn wind_up(&mut self, seat: &mut Seat, status: Status) -> Result<Status> {
+    pub fn wind_up(&mut self, seat: &mut Seat, status: Status) -> Result<Status> {
         self.then.wind_up(seat, status)
     }
 }

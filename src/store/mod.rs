@@ -83,10 +83,15 @@ impl Store {
 
     /// Reads the record again if it has changed. For a process that lives long.
     pub fn refresh(&mut self) -> Result<()> {
-        if self.edition != Record::edition(&self.state_dir) {
+        if !self.is_current() {
             *self = self.reopen()?;
         }
         Ok(())
+    }
+
+    /// Whether the record is still as it was read.
+    pub fn is_current(&self) -> bool {
+        self.edition == Record::edition(&self.state_dir)
     }
 
     pub fn name(&self) -> &TeamName {

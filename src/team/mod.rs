@@ -114,6 +114,11 @@ impl Team {
         self.spec().find(&self.caller).is_some_and(|member| member.agent.is_ai())
     }
 
+    /// Whether its members and rules are still as they were when it was opened.
+    pub fn is_current(&self) -> bool {
+        self.store.is_current()
+    }
+
     /// Whether any member's runner lives.
     pub fn is_up(&self) -> bool {
         self.names().any(|member| self.store.is_alive(member))

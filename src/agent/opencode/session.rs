@@ -20,7 +20,8 @@ use crate::agent::guard::Guard;
 use crate::agent::news::News;
 use crate::agent::turns::Turns;
 use crate::agent::{
-    Activity, Adapter, Host, LONGEST_START, Report, SLOWEST_START, Setup, invocation, json,
+    Activity, Adapter, Host, LONGEST_START, PATIENCE, Report, SLOWEST_START, Setup, invocation,
+    json,
 };
 use crate::model::{Message, MessageId};
 use crate::os::{files, paths};
@@ -225,6 +226,11 @@ impl Adapter for Session {
 
     fn has_taken(&self, _: MessageId) -> bool {
         self.turns.has_taken_mail()
+    }
+
+    /// It says so if it refuses mail. On a busy machine its first turn takes many seconds to begin.
+    fn patience(&self) -> Duration {
+        if self.turns.has_refused_mail() { PATIENCE } else { 6 * PATIENCE }
     }
 
     fn try_another_route(&mut self) -> bool {

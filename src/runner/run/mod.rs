@@ -99,7 +99,7 @@ impl Run {
         }
         for time in [
             self.agent.deadline(),
-            self.courier.deadline(),
+            self.courier.deadline(self.agent.as_ref()),
             self.courier.next_look(),
             self.nudges.due,
             attended,

@@ -27,6 +27,7 @@ use crate::table::Line;
 type Row = (&'static str, fn() -> Vec<Line>);
 
 pub const ALL: &[Row] = &[
+    ("sync", sync::measure),
     ("send", send::measure),
     ("senders", senders::measure),
     ("wake", wake::measure),
@@ -45,7 +46,6 @@ pub const ALL: &[Row] = &[
     ("status", status::measure),
     ("dashboard", dashboard::measure),
     ("idle", idle::measure),
-    ("sync", sync::measure),
     // Last, since the disk is slow for minutes after its files have been deleted.
     ("worktrees", worktrees::measure),
 ];

@@ -5,12 +5,15 @@ use std::io::Write;
 use std::time::Instant;
 
 use crate::contenders::world;
-use crate::sampling::{Side, medians};
+use crate::sampling::{Side, samples};
 use crate::table::Line;
 
 pub fn measure() -> Vec<Line> {
-    let [[floor]] = medians(100, [&append]);
-    vec![Line::new("One bare append and sync", "ms").floor(floor)]
+    let [[times]] = samples(200, [&append]);
+    vec![
+        Line::new("One bare append and sync", "ms").floor(times.quantile(0.5)),
+        Line::new("One bare append and sync: 99th percentile", "ms").floor(times.quantile(0.99)),
+    ]
 }
 
 fn append() -> Side<1> {

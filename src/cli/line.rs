@@ -1,0 +1,160 @@
+//! What can be typed: the commands, and the options that they all take.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use super::{
+    adopt, attach, completions, dashboard, focus, holds, inbox, init, join, layout, lead, log, mcp,
+    merge, pause, peek, prompts, receipt, report, restart, rm, send, spawn, stop, task, up, wait,
+};
+use crate::model::MemberName;
+
+pub type Cli = Line<Command>;
+
+/// Runs a team of coding agents side by side in tmux or iTerm2 panes, with shared tasks and instant mail
+#[derive(Parser)]
+#[command(
+    name = "paneteam",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Try it, with no AI account:  paneteam demo
+Start your own team:         paneteam init && paneteam up --goal \"Add refunds\""
+)]
+pub struct Line<C: Subcommand> {
+    #[command(subcommand)]
+    pub command: Option<C>,
+    /// The team [default: $PANETEAM_TEAM, else the team of this folder or a parent]
+    #[arg(short, long, global = true, value_name = "NAME", display_order = 100)]
+    pub team: Option<String>,
+    /// Act as this member [default: $PANETEAM_MEMBER, else user]
+    #[arg(long = "as", global = true, value_name = "MEMBER", display_order = 100)]
+    pub acting: Option<String>,
+    /// Print JSON
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+}
+
+// Deferred, so that a call builds only the command that it names.
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Start the team, or recover whatever part of it is not running, and show it
+    Up(up::Args),
+    /// Take over a Claude Code team whose lead has died, or a plain task list
+    Adopt(adopt::Args),
+    /// Show the team's panes in this terminal
+    #[command(after_help = "Example:  paneteam attach -t shop")]
+    Attach(attach::Args),
+    /// Leave the team running, and return each terminal to where it came from
+    #[command(after_help = "Example:  paneteam detach")]
+    Detach,
+    /// End every process of the team, and keep its tasks, mail and conversations
+    #[command(after_help = "Example:  paneteam down -t shop")]
+    Down,
+    /// Add a member to the running team, in a new pane
+    Spawn(spawn::Args),
+    /// Add a member that has no pane: a script or an MCP client of yours
+    Join(join::Args),
+    /// Hand the lead to another member
+    Lead(lead::Args),
+    /// Give a member, or all, no more mail or tasks; each finishes its turn and keeps its task
+    Pause(pause::Args),
+    /// Let a paused member, or all, go on
+    Resume(pause::Args),
+    /// End one member after its turn, and release its tasks; `up` leaves it down
+    Stop(stop::Args),
+    /// Start one member again, with its settings from the team file; it keeps its task and mail
+    Restart(restart::Args),
+    /// Delete the team's tasks, mail, history and worktrees; your files and conversations stay
+    Rm(rm::Args),
+    /// List all teams
+    #[command(after_help = "Example:  paneteam ls --json")]
+    Ls,
+    /// Check the display, the agents and the team, and name the fix for each finding
+    #[command(after_help = "Example:  paneteam doctor")]
+    Doctor,
+    /// Write a commented paneteam.toml in this folder
+    Init(init::Args),
+    /// Watch a built-in team survey this folder; it needs no AI account and changes nothing
+    #[command(after_help = "Example:  paneteam demo")]
+    Demo,
+    /// Show what each member is doing
+    #[command(after_help = "Example:  paneteam status --json")]
+    Status,
+    /// Watch and steer the team on one live screen; also what a bare `paneteam` opens
+    Dashboard(dashboard::Args),
+    /// Go to a member's pane, or to whoever needs you
+    Focus(focus::Args),
+    /// Change how the panes share the screen; nothing is restarted
+    Layout(layout::Args),
+    /// Print a member's screen
+    Peek(peek::Args),
+    /// List the tool calls that wait for your permission
+    #[command(after_help = "Example:  paneteam prompts")]
+    Prompts,
+    /// Allow a member's tool call, this once
+    Approve(prompts::Args),
+    /// Refuse a member's tool call
+    Deny(prompts::Args),
+    #[command(flatten)]
+    Frequent(Frequent),
+    /// Bring the finished work of a team with worktrees into the branch that it started from
+    Merge(merge::Args),
+    /// List the files that members are editing, or release some
+    Holds(holds::Args),
+    /// Wait until the team has nothing left to do, and print the lead's last answer
+    Wait(wait::Args),
+    /// Print the team's history, one event a line
+    Log(log::Args),
+    /// Print a record of the run to hand to someone else, as Markdown or one page of HTML
+    Report(report::Args),
+    /// Serve the team's tools over MCP, on standard input and output
+    Mcp(mcp::Args),
+    /// Print a script that completes commands and names in your shell
+    Completions(completions::Args),
+    /// Print the manual page
+    #[command(after_help = "Example:  paneteam man >~/.local/share/man/man1/paneteam.1")]
+    Man,
+    /// Print the JSON Schema of the team file, for your editor
+    #[command(after_help = "Example:  paneteam schema >paneteam.schema.json")]
+    Schema,
+    #[command(hide = true)]
+    Survey,
+}
+
+// The commands that run for every message, task and hook. Even deferred, all the others would
+// take a tenth of such a call's time to set up.
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Frequent {
+    /// Send a message, and print its id once it is safely on disk
+    Send(send::Args),
+    /// Say whether a message is queued or delivered
+    Receipt(receipt::Args),
+    /// Print unread mail, and mark it delivered
+    Inbox(inbox::Args),
+    /// Add, list and work on tasks
+    #[command(subcommand)]
+    Task(task::Command),
+    #[command(hide = true)]
+    Runner { state_dir: PathBuf, member: MemberName },
+    #[command(hide = true)]
+    Hook {
+        runner: PathBuf,
+        #[arg(long)]
+        listen: bool,
+    },
+}
+
+impl Cli {
+    pub fn of_this_process() -> Self {
+        let first = std::env::args_os().nth(1).unwrap_or_default();
+        if !first.to_str().is_some_and(Frequent::has_subcommand) {
+            return Self::parse();
+        }
+        let Line { command, team, acting, json } = Line::<Frequent>::parse();
+        Self { command: command.map(Command::Frequent), team, acting, json }
+    }
+}
