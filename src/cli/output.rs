@@ -29,7 +29,7 @@ impl Output {
 
     /// For many values, which it prints in few writes.
     pub fn printer(&self) -> Printer {
-        let styled = AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+        let styled = !self.json && AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
         Printer { json: self.json, styled, out: BufWriter::new(std::io::stdout()) }
     }
 }

@@ -56,7 +56,7 @@ fn xdg_home(env: &Environment, variable: &str, default: &str) -> Result<PathBuf>
 }
 
 /// A folder of this user's alone, for sockets and secrets, that the system clears away.
-pub fn runtime_root(env: &Environment) -> PathBuf {
+fn runtime_root(env: &Environment) -> PathBuf {
     let usable = |dir: &PathBuf| {
         dir.is_absolute()
             && dir.as_os_str().len() <= LONGEST_RUNTIME_BASE
@@ -65,6 +65,11 @@ pub fn runtime_root(env: &Environment) -> PathBuf {
     let base =
         ["XDG_RUNTIME_DIR", "TMPDIR"].into_iter().filter_map(|name| env.path(name)).find(usable);
     base.unwrap_or_else(|| "/tmp".into()).join(format!("paneteam-{}", nix::unistd::getuid()))
+}
+
+/// The folder of one run in the [`runtime_root`]. Its name is short, to leave room for sockets'.
+pub fn runtime_dir(env: &Environment, run: &str) -> PathBuf {
+    runtime_root(env).join(crate::model::text::head(run, 12))
 }
 
 /// Creates a folder in the [`runtime_root`], unless someone else could reach into that.

@@ -137,7 +137,7 @@ pub(super) fn record(request: &Request, target: &Target, context: &Context) -> R
         format: FORMAT,
         folder: target.folder.clone(),
         tasks_dir: paths::task_lists(&context.env)?.join(target.name.as_str()),
-        runtime_dir: paths::runtime_root(&context.env).join(&run[..12]),
+        runtime_dir: paths::runtime_dir(&context.env, &run),
         run,
         file: if let Source::File(path) = &target.source { Some(path.clone()) } else { None },
         template: if let Source::Template(name) = &target.source {

@@ -129,8 +129,7 @@ impl Team {
         }
         plan.record.repo = work::plan(self.store.state_dir(), &plan.record, None, &context.env)?;
         if !self.is_up() {
-            plan.record.runtime_dir =
-                paths::runtime_root(&context.env).join(text::head(&old.run, 12));
+            plan.record.runtime_dir = paths::runtime_dir(&context.env, &old.run);
         }
         let is_due = |it: &&MemberSpec| match &plan.restarted {
             Some(only) => *only == it.name,
