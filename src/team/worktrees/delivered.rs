@@ -4,6 +4,7 @@
 //! together, since a squash holds only their sum.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -15,9 +16,12 @@ const TASK_TRAILER: &str = "Paneteam-Task: ";
 /// Another run, or a colleague's team of the same name, uses the same ids for other tasks.
 const RUN_TRAILER: &str = "Paneteam-Run: ";
 
+#[derive(Default)]
 pub(super) struct Delivered {
     /// The commits of the changes that the user's branch has held.
     pub held: HashSet<String>,
+    /// The user's branch has held only a part of these changes, and has lost it again.
+    pub undone: HashSet<String>,
     /// `git merge --squash` quotes these tasks' trailers, even if the user then takes a task out again.
     pub squashed: BTreeSet<TaskId>,
 }
@@ -45,12 +49,13 @@ impl Repository<'_> {
     }
 
     /// Finds the landed and left-out changes that the history of any of `tips`
-    /// has held since the branch's base. `landed` has the data of the landed ones.
+    /// has held since the branch's base. `landed` has the data of the landed ones, and `now` is the user's tip.
     pub(super) fn find_delivered(
         &self,
         branch: &TeamBranch,
         landed: &[CommitData],
         tips: &[&str],
+        now: &str,
     ) -> Result<Delivered> {
         let (base, mut commits) = (branch.base.as_deref().unwrap_or_default(), Vec::new());
         let mut seen = HashSet::new();
@@ -66,21 +71,23 @@ impl Repository<'_> {
             seen.contains(&it.commit) || it.task.is_some_and(|id| tasks.contains(&id))
         };
         let changes = branch.landed.iter().chain(&branch.left_out);
-        let mut held = HashSet::from_iter(changes.filter(is_held).map(|it| it.commit.clone()));
+        let held = HashSet::from_iter(changes.filter(is_held).map(|it| it.commit.clone()));
         commits.retain(|commit| !held.contains(&commit.id));
-        if landed.iter().any(|change| !held.contains(&change.id)) && !commits.is_empty() {
-            self.find_by_content(base, landed, &commits, &mut held)?;
-        }
         let unquoted = commits.iter().map(|it| it.message.replace("\n    ", "\n"));
-        Ok(Delivered { held, squashed: unquoted.flat_map(|it| self.tasks_named_in(&it)).collect() })
+        let squashed = unquoted.flat_map(|it| self.tasks_named_in(&it)).collect();
+        let mut found = Delivered { held, squashed, ..Delivered::default() };
+        if landed.iter().any(|change| !found.held.contains(&change.id)) && !commits.is_empty() {
+            self.find_by_content((base, now), landed, &commits, &mut found)?;
+        }
+        Ok(found)
     }
 
     fn find_by_content(
         &self,
-        base: &str,
+        (base, now): (&str, &str),
         landed: &[CommitData],
         commits: &[CommitData],
-        held: &mut HashSet<String>,
+        Delivered { held, undone, .. }: &mut Delivered,
     ) -> Result<()> {
         let pairs = Vec::from_iter(landed.iter().chain(commits).map(|it| (it.parent(), &*it.id)));
         let diffs = self.git.file_changes(&pairs)?;
@@ -88,12 +95,15 @@ impl Repository<'_> {
         let files = HashSet::<_>::from_iter(changes.iter().flat_map(FileChanges::keys));
         let mut relevant = Vec::from_iter(commits.iter().zip(diffs));
         relevant.retain(|(_, diff)| diff.keys().any(|file| files.contains(file)));
-        let totals =
-            self.git.file_changes(&Vec::from_iter(relevant.iter().map(|it| (base, &*it.0.id))))?;
-        for ((data, since_parent), since_base) in relevant.into_iter().zip(&totals) {
-            let commit = UserCommit { data, since_parent, since_base };
-            let (mut at_base, mut is_first) = (FileChanges::new(), true);
-            changes.iter().for_each(|change| add(&mut at_base, change));
+        if relevant.is_empty() {
+            return Ok(());
+        }
+        let ends = relevant.iter().map(|it| &*it.0.id).chain([now]);
+        let totals = self.git.file_changes(&Vec::from_iter(ends.map(|end| (base, end))))?;
+        let mut at_base = FileChanges::new();
+        changes.iter().for_each(|change| add(&mut at_base, change));
+        for (&(data, since_parent), since_base) in relevant.iter().zip(&totals) {
+            let (commit, mut is_first) = (UserCommit { data, since_parent, since_base }, true);
             for start in 0..landed.len() {
                 if !held.contains(&landed[start].id) {
                     let run = (&landed[start..], &changes[start..]);
@@ -101,6 +111,16 @@ impl Repository<'_> {
                         self.longest_run(&commit, run, &at_base, std::mem::take(&mut is_first))?;
                     held.extend(run.0[..length].iter().map(|it| it.id.clone()));
                 }
+            }
+        }
+        // A part is not always the user's choice: after a rebase, git's own squash can lose a deletion.
+        let is_undone = |(file, sides): (&PathBuf, &[String; 2])| {
+            state_of(file, &totals[relevant.len()], &at_base) == &sides[0]
+                && relevant.iter().any(|(_, diff)| diff.get(file) == Some(sides))
+        };
+        for (commit, change) in landed.iter().zip(changes) {
+            if !held.contains(&commit.id) && change.iter().any(is_undone) {
+                undone.insert(commit.id.clone());
             }
         }
         Ok(())
@@ -118,7 +138,7 @@ impl Repository<'_> {
         let (mut sum, mut possible) = (FileChanges::new(), Vec::new());
         for (index, change) in changes.iter().enumerate() {
             add(&mut sum, change);
-            let state = |file| commit.since_base.get(file).map_or(&at_base[file][0], |it| &it[1]);
+            let state = |file| state_of(file, commit.since_base, at_base);
             let net = || sum.iter().filter(|(_, [old, new])| old != new);
             if net().any(|(file, [old, _])| state(file) == old)
                 || !net().any(|(file, _)| commit.since_parent.contains_key(file))
@@ -168,6 +188,15 @@ impl Repository<'_> {
 pub(super) fn without_trailers(message: &str) -> String {
     let is_ours = |line: &&str| line.starts_with(TASK_TRAILER) || line.starts_with(RUN_TRAILER);
     Vec::from_iter(message.lines().filter(|line| !is_ours(line))).join("\n").trim().to_owned()
+}
+
+/// Returns the mode and content that a file has in a commit of the user's.
+fn state_of<'a>(
+    file: &PathBuf,
+    since_base: &'a FileChanges,
+    at_base: &'a FileChanges,
+) -> &'a String {
+    since_base.get(file).map_or(&at_base[file][0], |it| &it[1])
 }
 
 /// Makes `sum` reach to the end of the later `change`.

@@ -128,7 +128,8 @@ impl Repository<'_> {
         let ids = Vec::from_iter(old.landed.iter().map(|it| &*it.commit).chain([tip]));
         let mut commits = self.git.read_commits(&["--no-walk=unsorted"], &ids)?;
         commits.truncate(old.landed.len());
-        let Delivered { held, squashed } = self.find_delivered(old, &commits, &tips)?;
+        let Delivered { held, undone, squashed } =
+            self.find_delivered(old, &commits, &tips, tip)?;
         let is_wanted = |it: &LandedChange| it.task.is_none_or(|id| !rejected.contains(&id));
         let passed_over =
             old.landed.iter().rposition(|it| held.contains(&it.commit)).map_or(0, |it| it + 1);
@@ -143,6 +144,11 @@ impl Repository<'_> {
         let mut has_gap = old.landed[..passed_over].iter().any(|it| !held.contains(&it.commit));
         for (change, commit) in old.landed.iter().zip(&commits).skip(passed_over) {
             if !is_wanted(change) {
+                has_gap = true;
+                continue;
+            }
+            if undone.contains(&change.commit) {
+                plan.branch.left_out.push(change.clone());
                 has_gap = true;
                 continue;
             }

@@ -141,3 +141,18 @@ fn a_task_that_no_longer_applies_moves_nothing_and_can_be_sent_back() {
     world.run("merge").ok();
     assert_eq!(world.shell("cat a.txt b.txt").ok(), "mine\nteam\nteam");
 }
+
+#[test]
+fn a_task_that_the_user_took_in_part_and_undid_is_left_out() {
+    let world = started(&team(&["api"]));
+    world.begin("api");
+    world.shell_of("api", "echo team >a.txt; echo team >b.txt; paneteam task done 1 --as api");
+    let take_a_part = "git checkout paneteam/project/team -- a.txt; git commit -qm Part";
+    world.shell(&format!("{take_a_part}; git revert --no-edit HEAD; paneteam merge")).ok();
+    assert_eq!(world.shell("git diff --name-only HEAD~2").ok(), "");
+    assert_eq!(world.tasks()[0]["metadata"]["paneteam"]["stage"], "left_out");
+    assert_eq!(
+        world.shell("paneteam merge --only 1 >/dev/null; cat a.txt b.txt").ok(),
+        "team\nteam"
+    );
+}

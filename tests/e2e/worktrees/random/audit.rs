@@ -44,7 +44,7 @@ impl Sequence<'_> {
     /// A task that was passed over and taken later on may still be named, if no trailer came with it.
     pub fn check_left_out(&self, named: BTreeSet<TaskId>) {
         let (most, least) =
-            (&self.model.passed_over, &self.model.passed_over - &self.model.delivered);
+            (&self.model.may_be_left_out(), &self.model.passed_over - &self.model.delivered);
         assert!(
             least.is_subset(&named) && named.is_subset(most),
             "{named:?} are named, of {most:?}"
@@ -66,7 +66,7 @@ impl Sequence<'_> {
                 assert!(stage == "delivered" && self.model.delivered.contains(&id), "{task}");
             }
         }
-        assert!(left_out.is_subset(&self.model.passed_over), "{left_out:?} are left out");
+        assert!(left_out.is_subset(&self.model.may_be_left_out()), "{left_out:?} are left out");
     }
 
     /// A reflog does not count, since git prunes it.

@@ -64,6 +64,7 @@ impl Sequence<'_> {
                 for note in files_in(folder).iter().filter(|name| name.ends_with(".note")) {
                     fs::remove_file(folder.join(note)).unwrap();
                     step += &format!(", deletes {note}");
+                    attempt.deleted.insert(note.clone());
                 }
             }
             _ => {

@@ -48,7 +48,11 @@ impl Sequence<'_> {
         let changes = stage.git(&format!("diff-tree --name-status {before} main"));
         let changes = Vec::from_iter(changes.lines().filter_map(|line| line.split_once('\t')));
         assert_eq!(files, Value::from_iter(changes.iter().map(|it| it.1)), "the promised files");
-        assert_eq!(commits, self.model.waiting.len(), "one commit for each task, in {run}");
+        // The rest of a task that the user has in part is still offered.
+        let report: Value = serde_json::from_str(&run.stdout).unwrap();
+        let brought = report["tasks"].as_array().unwrap().iter().map(task_id);
+        let rests = brought.filter(|task| self.model.held_in_part.contains(task)).count();
+        assert_eq!(commits, self.model.waiting.len() + rests, "one commit for each task, in {run}");
         let waiting =
             Vec::from_iter(self.model.waiting.iter().map(|task| &self.model.landed[task]));
         let work = Files::from_iter(waiting.iter().flat_map(|it| it.work.clone()));
@@ -73,7 +77,7 @@ impl Sequence<'_> {
         self.note(&words);
         let run = self.stage.world.run(&words);
         if self.model.delivered.contains(&task)
-            && (run.code != 0 || !self.model.passed_over.contains(&task))
+            && (run.code != 0 || !self.model.may_be_left_out().contains(&task))
         {
             return drop(run.refused());
         }

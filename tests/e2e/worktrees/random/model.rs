@@ -21,6 +21,8 @@ pub struct Model {
     pub passed_over: BTreeSet<TaskId>,
     /// The user's branch has held these.
     pub delivered: BTreeSet<TaskId>,
+    /// The user's branch has held these, but for a deletion that git's merge has lost.
+    pub held_in_part: BTreeSet<TaskId>,
     /// These have landed once, and were sent back with their change.
     pub sent_back: BTreeSet<TaskId>,
     /// The work of every attempt, whatever has become of it.
@@ -37,6 +39,8 @@ pub struct Attempt {
     pub work: Files,
     /// The notes that it has made, which a later task may delete.
     pub notes: Files,
+    /// The notes that it has deleted.
+    pub deleted: Files,
     /// The gate refuses a tree with such a file.
     pub bug: Option<String>,
     pub edits_shared_file: bool,
@@ -53,17 +57,27 @@ impl Model {
     /// Takes in the files that the user's branch has now.
     pub fn see_users_files(&mut self, files: &Files) {
         let held = self.landed.iter().filter(|(_, attempt)| attempt.work.is_subset(files));
-        self.delivered.extend(held.map(|(task, _)| task));
+        for (&task, attempt) in held {
+            if self.delivered.insert(task) && !attempt.deleted.is_disjoint(files) {
+                self.held_in_part.insert(task);
+            }
+        }
         if let Some(last) = self.waiting.iter().rposition(|task| self.delivered.contains(task)) {
             let earlier = self.waiting.drain(..=last);
             self.passed_over.extend(earlier.filter(|task| !self.delivered.contains(task)));
         }
     }
 
+    /// Returns the tasks that may be named as left out.
+    pub fn may_be_left_out(&self) -> BTreeSet<TaskId> {
+        &self.passed_over | &self.held_in_part
+    }
+
     pub fn send_back(&mut self, task: TaskId) {
         self.landed.remove(&task);
         self.waiting.retain(|&other| other != task);
         self.passed_over.remove(&task);
+        self.held_in_part.remove(&task);
         self.sent_back.insert(task);
         self.pending.push(task);
     }
