@@ -116,7 +116,7 @@ fn describe(event: &Event) -> Option<String> {
         Event::Lead { member } => format!("{member} leads"),
         Event::Pause { member, reason } => format!("{member} is paused: {reason}"),
         Event::Resume { member } => format!("{member} is resumed"),
-        Event::Interrupt { member } => format!("user interrupts {member}"),
+        Event::Interrupt { member, .. } => format!("user interrupts {member}"),
         Event::Refused { gate: GateEvent::TaskCompleted, .. } => return None,
         Event::Refused { member, gate, feedback } => {
             format!("{} of {member}: {feedback}", gate.name())

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::context::Context;
 use super::output::BOLD;
-use crate::model::{Approval, MemberName, Prompt, PromptAnswer, text};
+use crate::model::{MemberName, Prompt, PromptAnswer, text};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -74,10 +74,9 @@ pub fn deny(args: &DenyArgs, context: &Context) -> Result<()> {
 }
 
 fn decide(which: &WhichPrompt, answer: &PromptAnswer, context: &Context) -> Result<()> {
-    let (member, prompt) =
+    let (member, prompt, approval) =
         context.team()?.members().answer_prompt(&which.member, which.request.as_deref(), answer)?;
     let verb = if answer.allows() { "Approved" } else { "Denied" };
-    let approval = Approval::of(&prompt).filter(|_| *answer == PromptAnswer::ApproveAlways);
     let covers = approval.map(|it| it.describe(&member));
     let row = Row { member, prompt: Prompt { denied_at: None, ..prompt }, covers };
     context.out.print(&row, |row| format!("{verb} {}", show(row)))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::key_checks;
-use super::limit_keys::positive;
+use super::limit_keys::{positive, prompt_timeout};
 use super::parse::{FileError, Spanned, check_if_given};
 use super::roles::Roles;
 use super::syntax::Member;
@@ -146,15 +146,9 @@ fn resolve_one(
         self_claim: self_claim.unwrap_or(agent.is_ai() && !earlier.is_empty()),
         restart: own.restart.or(defaults.restart).unwrap_or(true),
         nudge: value(&own.nudge, &for_ai.nudge).unwrap_or(agent.is_ai()),
-        prompt_timeout: checked(&own.prompt_timeout, &for_ai.prompt_timeout, check_prompt_timeout)?,
-        task_timeout: positive(
-            "task_timeout",
-            own.task_timeout.as_ref().or(for_ai.task_timeout.as_ref()),
-        )?,
-        task_tokens: positive(
-            "task_tokens",
-            own.task_tokens.as_ref().or(for_ai.task_tokens.as_ref()),
-        )?,
+        prompt_timeout: checked(&own.prompt_timeout, &for_ai.prompt_timeout, prompt_timeout)?,
+        task_timeout: checked(&own.task_timeout, &for_ai.task_timeout, positive("task_timeout"))?,
+        task_tokens: checked(&own.task_tokens, &for_ai.task_tokens, positive("task_tokens"))?,
         prompt: value(&own.prompt, &for_ai.prompt),
         model: value(&own.model, &None).or(role_model).or(value(&for_its_kind.model, &None)),
         permission_mode: mode(&own.permission_mode)?
@@ -211,13 +205,6 @@ fn unique_name(name: &str, earlier: &[MemberSpec]) -> Result<MemberName, Refusal
         refuse!("two members are named `{name}`"; "give each its own name; letter case does not count");
     }
     Ok(name)
-}
-
-fn check_prompt_timeout(&seconds: &f64) -> Result<f64, Refusal> {
-    if seconds <= 0.0 || !seconds.is_finite() {
-        refuse!("`prompt_timeout` must be a number above zero"; "give the seconds, such as 600, or remove it to let prompts wait");
-    }
-    Ok(seconds)
 }
 
 fn check_command(words: &[String]) -> Result<Vec<String>, Refusal> {

@@ -17,12 +17,15 @@ pub fn resolve(file: &File, folder: &Path) -> Result<Rules, FileError> {
         claude_hooks: file.gates.claude_hooks.unwrap_or(default.claude_hooks),
         max_spawned: file.max_spawned.unwrap_or(default.max_spawned),
         max_replies: file.max_replies.unwrap_or(default.max_replies),
-        max_repeats: limit_keys::max_repeats(file.max_repeats.as_ref())?
+        max_repeats: check_if_given(file.max_repeats.as_ref(), limit_keys::max_repeats)?
             .unwrap_or(default.max_repeats),
         parallel_gates: file.gates.parallel,
         reviewer: None,
         max_attempts: file.max_attempts.unwrap_or(default.max_attempts),
-        token_budget: limit_keys::positive("token_budget", file.token_budget.as_ref())?,
+        token_budget: check_if_given(
+            file.token_budget.as_ref(),
+            limit_keys::positive("token_budget"),
+        )?,
         notify: file.notify.clone(),
         keys: keys.unwrap_or_default(),
         holds: file.holds.unwrap_or(default.holds),

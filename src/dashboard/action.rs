@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::merge_check::MergeCheck;
-use crate::model::{Approval, MemberName, PromptAnswer, Task, TaskDraft, TaskId, text};
+use crate::model::{MemberName, PromptAnswer, Task, TaskDraft, TaskId, text};
 use crate::team::{Lifecycle, OutgoingMessage, Request, TURN_TIME, Team};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -114,11 +114,9 @@ impl Action {
                 format!("Told {member} to stop. It has {} s to finish a turn.", TURN_TIME.as_secs())
             }
             Self::Decide { member, prompt, answer } => {
-                let (_, prompt) =
+                let (_, prompt, always) =
                     team.members().answer_prompt(member.as_str(), Some(prompt), answer)?;
                 let verb = if answer.allows() { "Approved" } else { "Denied" };
-                let always =
-                    Approval::of(&prompt).filter(|_| *answer == PromptAnswer::ApproveAlways);
                 let covers = always.map_or_default(|it| format!(". {}", it.describe(member)));
                 format!("{verb} {member}'s {}{covers}", prompt.line(200))
             }

@@ -4,6 +4,7 @@
 //! on it. That leaves an empty, read-only file in the checkout for as long as a command runs. Git
 //! never checks out a file as read-only, so no file of the project looks like one.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -23,17 +24,21 @@ pub(super) fn is_placeholder(path: &Path) -> bool {
 
 impl Git {
     /// Returns the placeholders among `changes`, which lead to this checkout's `HEAD`. A member's
-    /// `git add --all` can commit them. One that has gone since counts too.
-    pub fn committed_placeholders(&self, changes: &FileChanges) -> Vec<PathBuf> {
+    /// `git add --all` can commit them. One that has gone since counts too, but a file that a sparse
+    /// checkout keeps off the disk does not.
+    pub fn committed_placeholders(&self, changes: &FileChanges) -> Result<Vec<PathBuf>> {
         let is_new_and_empty = |[old, new]: &[String; 2]| {
             old.starts_with("000000") && EMPTY_BLOBS.iter().any(|blob| new.ends_with(blob))
         };
         let added = changes.iter().filter(|(_, sides)| is_new_and_empty(sides));
-        let found = added.map(|(file, _)| file.clone()).filter(|file| {
-            let path = self.dir.join(file);
-            is_placeholder(&path) || path.symlink_metadata().is_err()
-        });
-        found.collect()
+        let is_missing = |file: &PathBuf| self.dir.join(file).symlink_metadata().is_err();
+        let mut found = Vec::from_iter(added.map(|(file, _)| file.clone()));
+        found.retain(|file| is_placeholder(&self.dir.join(file)) || is_missing(file));
+        if found.iter().any(is_missing) {
+            let overlooked = HashSet::<_>::from_iter(self.overlooked_files()?);
+            found.retain(|file| !(is_missing(file) && overlooked.contains(file)));
+        }
+        Ok(found)
     }
 
     /// Returns `tree` without `files`.

@@ -97,6 +97,9 @@ pub enum Event {
     /// A person interrupts the member's turn from outside its pane.
     Interrupt {
         member: MemberName,
+        /// When that turn began, so that no later one is stopped in its place.
+        #[serde(default)]
+        turn_began: Option<Timestamp>,
     },
     /// An agent has edited a file, or a person has prompted it.
     Progress {
@@ -249,6 +252,15 @@ pub enum TaskAction {
 }
 
 impl Event {
+    /// Returns whether the user has added, changed or removed a task.
+    pub fn is_users_task_change(&self) -> bool {
+        match self {
+            Self::Task { action: TaskAction::Noted, .. } => false,
+            Self::Task { by, .. } | Self::TaskRemoved { by, .. } => by.is_user(),
+            _ => false,
+        }
+    }
+
     /// Returns the task whose file this event changes.
     pub fn task_id(&self) -> Option<TaskId> {
         match self {

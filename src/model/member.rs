@@ -233,6 +233,8 @@ pub struct Status {
     pub effort: super::Effort,
     /// A turn has begun and not ended.
     pub mid_turn: bool,
+    /// When that turn was first published. It tells one turn from the next.
+    pub turn_began: Option<Timestamp>,
     /// The member has unfinished work, so after a restart it must be told to carry on. This stays
     /// set while the member is down.
     pub unfinished: bool,

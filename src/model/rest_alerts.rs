@@ -11,7 +11,7 @@ use super::{Alert, Event, MemberName, Need, Outcome, State, TaskAction, TaskId, 
 pub struct RestAlerts {
     /// The failed tasks that the user has not heard of, each with a line on why it failed.
     failures: BTreeMap<TaskId, String>,
-    /// A member has changed a task since the user last did, or was last called.
+    /// A member has changed a task since the user last did so, interrupted a turn or was called.
     has_moved: bool,
     busy: BTreeSet<MemberName>,
 }
@@ -43,6 +43,7 @@ impl RestAlerts {
                 }
                 Event::State { member, .. } => drop(self.busy.remove(member)),
                 Event::Up { members } => self.busy.retain(|it| !members.contains(it)),
+                Event::Interrupt { .. } => self.has_moved = false,
                 Event::Down => self.busy.clear(),
                 Event::Mail { message, .. } if message.to.is_user() => self.hear(&message.text),
                 Event::Question { text, calls: true, .. } => self.hear(text),
@@ -149,6 +150,14 @@ mod tests {
         assert_eq!(alert(&[&[added("user")]], &Outcome::Stuck), None);
         assert_eq!(alert(&[&[added("lead")], &[mail("I need a key")]], &Outcome::Stuck), None);
         assert_eq!(alert(&[&[added("lead")]], &Outcome::Completed), None);
+    }
+
+    #[test]
+    fn work_that_the_user_has_interrupted_calls_only_if_a_member_has_moved_since() {
+        let claimed = [task(1, TaskAction::Claimed, "w")];
+        let interrupt = [Event::Interrupt { member: "w".parse().unwrap(), turn_began: None }];
+        assert_eq!(alert(&[&claimed, &interrupt], &Outcome::Stuck), None);
+        assert!(alert(&[&interrupt, &claimed], &Outcome::Stuck).is_some());
     }
 
     proptest! {

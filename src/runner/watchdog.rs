@@ -84,6 +84,8 @@ impl Watchdog {
         if runner.worker.take_interrupt_order() && status.mid_turn {
             self.begin_interruption(Cause::User);
         }
+        // The user meant the turn that has ended, and another may have begun already.
+        self.interruption.take_if(|it| has_turn_ended && matches!(it.cause, Cause::User));
         self.interrupt(runner, agent, status)?;
         self.check_overflow(runner, status, has_overflowed)
     }

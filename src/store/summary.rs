@@ -129,6 +129,10 @@ impl Summary {
         self.totals.count(&event);
         self.board.apply(&event);
         self.reply_counts.apply(&event);
+        // The user has replied to the lead's question by acting, though the lead may get no mail.
+        if event.is_users_task_change() {
+            self.members.values_mut().for_each(|history| history.question = None);
+        }
         match event {
             Event::Up { .. } if !self.should_run => (self.should_run, self.started) = (true, line),
             Event::Down => self.should_run = false,
@@ -158,10 +162,6 @@ impl Summary {
                 self.history(member).refusals += 1
             }
             Event::Task { action, by, task } => {
-                // The user has replied to a question about a failure, though the lead gets no mail.
-                if action == TaskAction::Retried && by.is_user() {
-                    self.members.values_mut().for_each(|history| history.question = None);
-                }
                 if matches!(action, TaskAction::Added | TaskAction::Completed) {
                     self.members.entry(by).and_modify(|history| history.refusals = 0);
                 }
@@ -214,14 +214,21 @@ mod tests {
     use crate::model::TaskId;
 
     #[test]
-    fn only_the_users_retry_settles_the_leads_question() {
-        for (by, is_open) in [("user", false), ("bob", true)] {
+    fn only_the_users_change_of_a_task_settles_the_leads_question() {
+        for (by, action, is_open) in [
+            ("user", TaskAction::Retried, false),
+            ("user", TaskAction::Added, false),
+            ("user", TaskAction::Assigned, false),
+            ("user", TaskAction::Accepted, false),
+            ("user", TaskAction::Noted, true),
+            ("bob", TaskAction::Retried, true),
+        ] {
             let (mut summary, lead) = (Summary::default(), "lead".parse::<MemberName>().unwrap());
             let asked =
                 Event::Question { member: lead.clone(), text: "Retry?".into(), calls: true };
             summary.apply(Cursor::default(), asked);
             let (by, task) = (by.parse().unwrap(), Task::new(TaskId(1), "Work".into()).into());
-            summary.apply(Cursor::default(), Event::Task { action: TaskAction::Retried, by, task });
+            summary.apply(Cursor::default(), Event::Task { action, by, task });
             assert_eq!(summary.member(&lead).question.is_some(), is_open);
         }
     }

@@ -104,9 +104,9 @@ impl Ledger {
     }
 
     /// Returns whether the user may have changed the file since the last look. That includes a
-    /// change during a member's command, which anyone may have made.
-    pub fn may_hold_unseen_work(&self, path: &str, stamp: FileStamp) -> bool {
-        !stamp.predates(self.looked) && !self.members.values().any(|it| it.edited.contains(path))
+    /// change after a member's edit or during its command, which anyone may have made.
+    pub fn may_hold_unseen_work(&self, stamp: FileStamp) -> bool {
+        !stamp.predates(self.looked)
     }
 
     /// Returns the members that may have changed the file since the last look, and by what means.
@@ -176,7 +176,7 @@ mod tests {
         let member: MemberName = "api".parse().unwrap();
         for was_users in [false, true] {
             let mut ledger = with_file(changed_at(1), was_users, time(2));
-            assert!(ledger.may_hold_unseen_work("a", changed_at(3)));
+            assert!(ledger.may_hold_unseen_work(changed_at(3)));
             ledger.note_edit(&member, "a".into());
             assert_eq!(ledger.holds_users_work("a", changed_at(3)), was_users);
             assert_eq!(ledger.suspects("a"), Some((vec![member.clone()], Cause::Edit)));
@@ -185,15 +185,16 @@ mod tests {
     }
 
     #[test]
-    fn a_file_that_changed_during_a_command_is_saved_before_it_is_edited() {
+    fn a_file_that_changed_during_a_command_or_after_an_edit_is_saved_before_it_is_edited() {
         let member: MemberName = "api".parse().unwrap();
         let mut ledger = Ledger { looked: time(2), ..Ledger::default() };
         ledger.begin_command(&member);
-        assert!(ledger.may_hold_unseen_work("a", changed_at(3)));
+        assert!(ledger.may_hold_unseen_work(changed_at(3)));
         ledger.end_command(&member, time(4));
-        assert!(ledger.may_hold_unseen_work("a", changed_at(3)));
+        assert!(ledger.may_hold_unseen_work(changed_at(3)));
         ledger.note_edit(&member, "a".into());
-        assert!(!ledger.may_hold_unseen_work("a", changed_at(5)));
+        assert!(ledger.may_hold_unseen_work(changed_at(5)));
+        assert!(!ledger.may_hold_unseen_work(changed_at(1)));
     }
 
     proptest! {

@@ -14,13 +14,14 @@ impl Members<'_> {
         self.team.live_status(member).map(|status| status.prompts).unwrap_or_default()
     }
 
-    /// Answers the prompt `id`, or with `None` the member's only one. Returns the member and the prompt.
+    /// Answers the prompt `id`, or with `None` the member's only one. Returns the member, the prompt,
+    /// and the approval that has been recorded for later calls.
     pub fn answer_prompt(
         &self,
         name: &str,
         id: Option<&str>,
         answer: &PromptAnswer,
-    ) -> Result<(MemberName, Prompt)> {
+    ) -> Result<(MemberName, Prompt, Option<Approval>)> {
         let allow = answer.allows();
         self.team.require_user(if allow { "approve" } else { "deny" })?;
         if let Relation::OtherTeam(member) = &self.team.relation {
@@ -60,14 +61,14 @@ impl Members<'_> {
             call,
             allow,
             reason,
-            always,
+            always: always.clone(),
         })?;
         self.team.store.wake(member);
         let closed = || (!self.prompts(member).contains(&prompt)).then_some(());
         if os::poll(Duration::from_secs(10), closed).is_none() {
             refuse!("{member}'s runner has not passed the answer on"; "answer in its pane: `paneteam focus {member}`");
         }
-        Ok((member.clone(), prompt))
+        Ok((member.clone(), prompt, always))
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Members;
-use crate::model::{Event, MemberName, State, refuse};
+use crate::model::{Event, MemberName, refuse};
 use crate::os;
 
 /// This is a little longer than the runner goes on trying.
@@ -39,14 +39,11 @@ impl Members<'_> {
         }
         let turn = || self.team.live_status(&member).filter(|it| it.mid_turn);
         let Some(before) = turn() else { return Ok(Interrupted { member, was_in_turn: false }) };
-        self.team.store.append(&Event::Interrupt { member: member.clone() })?;
+        let turn_began = before.turn_began;
+        self.team.store.append(&Event::Interrupt { member: member.clone(), turn_began })?;
         self.team.store.wake(&member);
         // Mail may start another turn between two looks.
-        let has_stopped = || {
-            turn().is_none_or(|now| {
-                now.since != before.since && [before.state, now.state] == [State::Working; 2]
-            })
-        };
+        let has_stopped = || turn().is_none_or(|now| now.turn_began != turn_began);
         if os::poll(TIMEOUT, || has_stopped().then_some(())).is_none() {
             refuse!("{member} has not stopped, as happens while gates or background subagents run"; "look with `paneteam focus {member}`, or end them with `paneteam restart {member}`");
         }

@@ -50,8 +50,7 @@ impl SharedCheckout {
     pub(super) fn look(&self) -> Result<Look> {
         let (began, status) = (Timestamp::now(), self.git.uncommitted()?);
         let mut files = Vec::from_iter(status.files.into_iter().map(|(path, difference)| {
-            let metadata = self.top().join(&path).symlink_metadata().ok();
-            let metadata = metadata.filter(|_| difference != Difference::Deleted);
+            let metadata = self.metadata(&path).filter(|_| difference != Difference::Deleted);
             Found {
                 name: path.to_string_lossy().into_owned(),
                 stamp: metadata.as_ref().map(stamp_of),
@@ -67,7 +66,11 @@ impl SharedCheckout {
     }
 
     pub(super) fn stamp(&self, file: impl AsRef<Path>) -> Option<FileStamp> {
-        self.top().join(file).symlink_metadata().ok().as_ref().map(stamp_of)
+        self.metadata(file.as_ref()).as_ref().map(stamp_of)
+    }
+
+    fn metadata(&self, file: &Path) -> Option<Metadata> {
+        self.top().join(file).symlink_metadata().ok()
     }
 
     /// Takes a snapshot, unless all is committed or the last one holds the same, and brings the
@@ -85,8 +88,7 @@ impl SharedCheckout {
         if look.files.is_empty() {
             (ledger.files, ledger.snapshot) = Default::default();
         } else if !is_known {
-            // Git gives up on a file that shrinks while it is read.
-            let capture = self.capture(&look, ledger).or_else(|_| self.capture(&look, ledger))?;
+            let capture = self.capture(&look, ledger)?;
             if !self.is_repeat(&capture, ledger)? {
                 ledger.snapshot = Some(self.save(&look, &capture, about)?);
                 self.drop_surplus()?;
@@ -148,7 +150,8 @@ impl SharedCheckout {
         }
         let mut tree = self.git.edited_tree(&look.head, &edits);
         if tree.is_err() {
-            // One such file would otherwise block every command, even the one that deletes it.
+            // Git gives up on a file that shrinks while it is read, so it gets a second try. A file
+            // that it always refuses would block every command, even the one that deletes it.
             for path in self.git.refused_files(&edits.read) {
                 let name = path.to_string_lossy().into_owned();
                 let Some(seen) = files.get_mut(&name) else { continue };

@@ -35,14 +35,17 @@ impl SharedCheckout {
     }
 
     pub(super) fn around(folder: &Path, env: Environment) -> Result<Option<Self>> {
-        let Some(top) = top_of(folder, &env) else { return Ok(None) };
+        top_of(folder, &env).map(|top| Self::at(&top, env)).transpose()
+    }
+
+    pub(super) fn at(top: &Path, env: Environment) -> Result<Self> {
         let is_linked = |dir: &PathBuf| dir.join("commondir").exists();
-        let linked = checkout::git_dir(&top).filter(is_linked);
+        let linked = checkout::git_dir(top).filter(is_linked);
         let place = linked.map_or("main".to_owned(), |dir| {
             format!("worktree-{}", dir.file_name().unwrap_or_default().display())
         });
-        let git = Git::new(env, &top)?.at(&top).unattended();
-        Ok(Some(Self { git, prefix: format!("refs/paneteam/snapshots/{place}/") }))
+        let git = Git::new(env, top)?.at(top).unattended();
+        Ok(Self { git, prefix: format!("refs/paneteam/snapshots/{place}/") })
     }
 
     pub fn top(&self) -> &Path {

@@ -1,17 +1,17 @@
 //! What a runner does around its member's commands and edits, so that the user's work is saved
 //! before the member can destroy it, and the user is told if it does.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Snapshots;
 use super::checkout::{SharedCheckout, top_of};
+use super::ledger_file::LedgerFile;
 use crate::model::snapshots::{Details, Ledger};
 use crate::model::{MemberName, MemberSpec, TeamSpec};
-use crate::os::files::{self, At};
-use crate::os::{Environment, OrLog, lock, log, paths};
+use crate::os::{Environment, OrLog, files, log};
 
 /// The kind of problem that a failed snapshot is.
 const PROBLEM: &str = "snapshots";
@@ -78,12 +78,12 @@ impl Snapshots<'_> {
             ledger.end_command(caller, ended);
             looked
         };
-        if self.is_in_turn() {
-            self.with_ledger(end).or_log("check what a command has changed");
-        }
+        self.with_ledger_if(|it| it.is_in_turn(caller), end)
+            .or_log("check what a command has changed");
     }
 
-    /// Takes a snapshot only if the user may have changed this very file since the last one.
+    /// Takes a snapshot only if this very file has changed since the last one. Not every agent says
+    /// when an edit has ended, so the caller's own last edit cannot be told from the user's.
     pub fn before_edit(&self, file: &Path) -> Result<()> {
         if self.worktree().is_some() {
             return Ok(());
@@ -92,7 +92,7 @@ impl Snapshots<'_> {
         self.with_ledger(|checkout, ledger| {
             let Ok(name) = file.strip_prefix(checkout.top()) else { return Ok(()) };
             let name = name.to_string_lossy().into_owned();
-            if checkout.stamp(&file).is_some_and(|it| ledger.may_hold_unseen_work(&name, it)) {
+            if checkout.stamp(&file).is_some_and(|it| ledger.may_hold_unseen_work(it)) {
                 self.look(checkout, ledger, format!("before an edit of {caller}"))?;
             }
             ledger.note_edit(caller, name);
@@ -108,9 +108,8 @@ impl Snapshots<'_> {
             ledger.end_turns(|member| member == caller);
             looked
         };
-        if self.is_in_turn() {
-            self.with_ledger(end).or_log("check what a turn has changed");
-        }
+        self.with_ledger_if(|it| it.is_in_turn(caller), end)
+            .or_log("check what a turn has changed");
     }
 
     fn begin_command(&self) -> Result<()> {
@@ -134,47 +133,37 @@ impl Snapshots<'_> {
         checkout.save_if_new(look, ledger, Details { occasion, run, ..Details::default() })
     }
 
-    /// Runs `work` under the ledger's lock, if the caller's folder has snapshots. `status` shows a
-    /// failure until the next success.
     fn with_ledger(
         &self,
         work: impl FnOnce(&SharedCheckout, &mut Ledger) -> Result<()>,
     ) -> Result<()> {
-        let Some((folder, path)) = self.folder().zip(self.ledger_path()) else { return Ok(()) };
-        let run = || {
-            let Some(checkout) = SharedCheckout::around(folder, self.environment())? else {
-                return Ok(());
-            };
-            let _lock =
-                lock::acquire(&path.with_extension("lock"), "the snapshots", lock::TIMEOUT)?;
-            let mut ledger = files::peek_json(&path).unwrap_or_default();
-            let (outcome, draft) = (work(&checkout, &mut ledger), path.with_extension("tmp"));
-            files::write(&draft, &serde_json::to_vec(&ledger)?)?;
-            files::swap_in(&draft, &path).at("write", &path).and(outcome)
-        };
-        let Err(error) = run() else {
+        self.with_ledger_if(|_| true, work)
+    }
+
+    /// Runs `work` under the ledger's lock, if the caller's folder has snapshots and the ledger
+    /// passes `is_needed`, which waits for no lock. `status` shows a failure until the next success.
+    fn with_ledger_if(
+        &self,
+        is_needed: impl FnOnce(&Ledger) -> bool,
+        work: impl FnOnce(&SharedCheckout, &mut Ledger) -> Result<()>,
+    ) -> Result<()> {
+        let Some(folder) = self.folder() else { return Ok(()) };
+        let env = self.environment();
+        let Some(top) = top_of(folder, &env) else { return Ok(()) };
+        let mut file = LedgerFile::read(self.team.store.state_dir(), &top);
+        if !is_needed(&file.ledger) {
+            return Ok(());
+        }
+        let outcome = SharedCheckout::at(&top, env)
+            .and_then(|checkout| file.update(|ledger| work(&checkout, ledger)));
+        let Err(error) = outcome else {
             log::clear_problem(self.team.store.state_dir(), PROBLEM);
             return Ok(());
         };
         log::report_problem(PROBLEM, "a snapshot has failed", &format!(": {error:#}"));
         // Where git has never worked, refusing every command would only make the team useless.
-        let has_worked = self.peek_ledger().looked != Timestamp::UNIX_EPOCH;
+        let has_worked = file.ledger.looked != Timestamp::UNIX_EPOCH;
         if has_worked { Err(error) } else { Ok(()) }
-    }
-
-    fn is_in_turn(&self) -> bool {
-        self.peek_ledger().is_in_turn(&self.team.caller)
-    }
-
-    fn peek_ledger(&self) -> Ledger {
-        self.ledger_path().and_then(|path| files::peek_json(&path)).unwrap_or_default()
-    }
-
-    /// Members' folders can be in different checkouts, and each of those has a ledger.
-    fn ledger_path(&self) -> Option<PathBuf> {
-        let top = paths::project_folders(self.folder()?).last()?;
-        let hash = xxhash_rust::xxh3::xxh3_64(top.as_os_str().as_encoded_bytes());
-        Some(self.team.store.state_dir().join(format!("snapshots-{hash:016x}.json")))
     }
 
     /// Returns the caller's folder in the user's checkout, unless snapshots are turned off.

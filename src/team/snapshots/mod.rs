@@ -7,6 +7,7 @@ mod capture;
 mod checkout;
 mod guard;
 mod handle;
+mod ledger_file;
 mod removal;
 mod restore;
 mod stash;

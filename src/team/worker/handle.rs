@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
+use jiff::Timestamp;
 
 use crate::model::{
     AgentKind, Board, Conversation, Event, MemberName, MemberSpec, Message, MessageId, Prompt,
@@ -21,7 +22,8 @@ pub struct Worker {
     pub(super) sent_mail: SentMail,
     pub(super) new_mail: Vec<Message>,
     pub(super) decisions: Vec<(String, PromptAnswer)>,
-    pub(super) is_interrupt_ordered: bool,
+    /// When the turn began that a person has asked to interrupt.
+    pub(super) turn_to_interrupt: Option<Timestamp>,
     /// The task that was set aside, until the member has been told.
     pub(super) last_set_aside: Option<TaskId>,
     /// The task that the turn under way, or the last one, was about.
@@ -56,7 +58,7 @@ impl Worker {
             sent_mail: SentMail::default(),
             new_mail: Vec::new(),
             decisions: Vec::new(),
-            is_interrupt_ordered: false,
+            turn_to_interrupt: None,
             last_set_aside: None,
             turns_task: None,
             published,
@@ -175,9 +177,9 @@ impl Worker {
         })
     }
 
-    /// Returns whether a person has asked to interrupt the member since the last call.
+    /// Returns whether a person has asked since the last call to interrupt the published turn.
     pub fn take_interrupt_order(&mut self) -> bool {
-        std::mem::take(&mut self.is_interrupt_ordered)
+        self.turn_to_interrupt.take().is_some_and(|it| self.published.turn_began == Some(it))
     }
 
     pub fn begin(&self, conversation: &Conversation) -> Result<()> {
@@ -208,9 +210,8 @@ impl Worker {
         mut decide: impl FnMut(&Team, &mut Summary, &SentMail, &mut Change<'_>) -> Result<T>,
     ) -> Result<T> {
         self.team.store.refresh()?;
-        let Self {
-            team, spec, summary, sent_mail, new_mail, decisions, is_interrupt_ordered, ..
-        } = self;
+        let Self { team, spec, summary, sent_mail, new_mail, decisions, turn_to_interrupt, .. } =
+            self;
         team.store.change(|change| {
             change.follow(summary, |event| {
                 if let Event::Decision { member, request, allow, reason, .. } = event
@@ -220,8 +221,11 @@ impl Worker {
                     let answer = if *allow { PromptAnswer::Approve } else { denial() };
                     decisions.push((request.clone(), answer));
                 }
-                *is_interrupt_ordered |=
-                    matches!(event, Event::Interrupt { member } if *member == spec.name);
+                if let Event::Interrupt { member, turn_began } = event
+                    && *member == spec.name
+                {
+                    *turn_to_interrupt = (*turn_to_interrupt).max(*turn_began);
+                }
                 let Event::Mail { message, .. } = event else { return };
                 if message.from == spec.name {
                     sent_mail.note_sent(message, &team.spec().superior(&spec.name));

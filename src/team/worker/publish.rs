@@ -39,7 +39,8 @@ impl Worker {
         let (name, board) = (&self.spec.name, self.board());
         let has_work_due =
             || !board.delayed_by(name).is_empty() || !board.reports_due(name).is_empty();
-        let is_same = Status { since: self.published.since, ..status.clone() } == self.published;
+        let Status { since, turn_began, .. } = self.published;
+        let is_same = Status { since, turn_began, ..status.clone() } == self.published;
         if is_same && (status.mid_turn || self.held.is_some() || !has_work_due()) {
             return Ok(());
         }
@@ -88,6 +89,8 @@ impl Worker {
             self.team.checkout_snapshots().after_turn();
         }
         let begins_turn = status.mid_turn && (turn.is_some() || !self.published.mid_turn);
+        let earlier = self.published.turn_began.filter(|_| status.mid_turn);
+        status.turn_began = if begins_turn { Some(Timestamp::now()) } else { earlier };
         if begins_turn && agent::hides_commands(self.spec.agent) {
             self.team.checkout_snapshots().before_unseen_commands();
         }

@@ -80,7 +80,7 @@ impl Repository<'_> {
             return Ok(Ok(None));
         }
         let changes = self.git.file_changes(&[(&base, &head.id)])?.remove(0);
-        let placeholders = worktree.committed_placeholders(&changes);
+        let placeholders = worktree.committed_placeholders(&changes)?;
         if changes.len() == placeholders.len() {
             return Ok(Ok(None));
         }

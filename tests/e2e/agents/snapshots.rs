@@ -1,5 +1,7 @@
 //! Each agent's shell commands, as the snapshots and the guard of the stash see them.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use testkit::{Latch, until};
 
 use super::*;
@@ -115,4 +117,30 @@ fn an_edit_tool_neither_hides_the_users_work_nor_passes_for_it() {
     world.shell("mv index .git/index; test -e plan").ok();
     run(&world, &model, "true");
     assert_eq!(world.run("status --json").json()["problems"], json!([]));
+}
+
+#[test]
+fn what_the_user_writes_between_two_edits_of_a_turn_is_saved() {
+    let world = repository();
+    let (plan, calls) = (world.project().join("plan"), AtomicUsize::new(0));
+    world.agents(move |request| {
+        let write = |content: &str| json!({ "file_path": plan, "content": content });
+        if request.results.is_empty() && !request.text.contains("ORDER") {
+            return ok(request);
+        }
+        match calls.fetch_add(1, Ordering::SeqCst) {
+            0 => Reply::tool("Write", write("first\n")),
+            1 => {
+                std::fs::write(&plan, "first\nmine\n").unwrap();
+                Reply::tool("Read", json!({ "file_path": plan }))
+            }
+            2 => Reply::tool("Write", write("second\n")),
+            _ => ok(request),
+        }
+    });
+    world.up(&with_bob("claude", MAY_RUN));
+    tell(&world, "ORDER");
+    until("the second edit", || (world.shell("cat plan || true").ok() == "second").then_some(()));
+    let saved = world.shell("git grep -h mine $(git for-each-ref --format='%(refname)' refs/paneteam/snapshots) -- plan");
+    assert_eq!(saved.ok(), "mine");
 }

@@ -121,8 +121,9 @@ fn a_sparse_checkout_loses_none_of_the_files_that_it_leaves_out() {
     world.shell_of("api", "test ! -e far; echo draft >near/x; paneteam task release 1 --as api");
     assert_eq!(world.shell("git diff --name-only main $(git for-each-ref --format='%(refname)' | grep tasks/1/)").ok(), "near/x");
     world.begin("api");
+    world.shell_of("api", "mkdir far; touch far/empty; git add --sparse far/empty; git commit -qm Empty; git sparse-checkout reapply; test ! -e far/empty");
     world.shell_of("api", "echo two >near/x; paneteam task done 2 --as api");
-    assert_eq!(world.landed_files(), "near/x");
+    assert_eq!(world.landed_files(), "far/empty near/x");
     world.run("merge").ok();
     assert_eq!(world.shell("test ! -e far && git status --short && cat near/x").ok(), "two");
 }
