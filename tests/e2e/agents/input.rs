@@ -32,11 +32,13 @@ fn the_version_of_an_npm_package_is_read_without_running_it() {
 fn one_that_is_logged_out_says_how_to_log_in(agent: &str) {
     let world = world();
     world.agents(|_| Reply::error(401, "no such key"));
+    // Outside a package, each has to be asked for its version.
+    let script = std::fs::read_to_string(world.bin().join(agent)).unwrap();
+    world.script(agent, &script);
     match agent {
         "codex" => world
             .write(world.home().join(".codex/config.toml"), "check_for_update_on_startup = false"),
         "gemini" => {
-            let script = std::fs::read_to_string(world.bin().join(agent)).unwrap();
             world.script(agent, script.lines().last().unwrap());
             world.write(world.home().join(".gemini/settings.json"), "{}");
         }

@@ -40,6 +40,7 @@ fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
     };
     assert_eq!(spawn("loose"), "acceptEdits");
     heard(&model, "from loose]");
+    assert_eq!(world.member("loose")["agent"], agent);
     await_rest(&world);
     let (key, shown) = match agent {
         "codex" => ("BTab", "Plan mode"),

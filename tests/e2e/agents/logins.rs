@@ -22,9 +22,24 @@ fn save(path: &Path, text: &str, at: SystemTime) {
 }
 
 #[test]
-fn each_login_goes_to_the_users_folder_unless_that_has_a_newer_one() {
-    let (world, _model) = bob("gemini", "", ok);
-    let (own, made) = folders(&world);
+fn what_is_saved_in_the_pane_reaches_the_users_folder() {
+    let world = world();
+    world.agents(ok);
+    world
+        .shell("mv ~/.gemini/settings.json ~/dotfile && ln -s ~/dotfile ~/.gemini/settings.json")
+        .ok();
+    world.up(&with_bob("gemini", ""));
+    world.await_state("bob", "idle");
+    steps! {
+        (&world):
+        a_setting_goes_to_the_users_file_even_if_that_is_a_link,
+        each_login_goes_to_the_users_folder_unless_that_has_a_newer_one,
+        any_other_file_goes_there_if_the_user_has_none_of_its_name,
+    }
+}
+
+fn each_login_goes_to_the_users_folder_unless_that_has_a_newer_one(world: &World) {
+    let (own, made) = folders(world);
     let (own, made) = (own.join("oauth_creds.json"), made.join("oauth_creds.json"));
     for (login, at, kept) in [
         ("first", SystemTime::now(), "first"),
@@ -37,26 +52,16 @@ fn each_login_goes_to_the_users_folder_unless_that_has_a_newer_one() {
     }
 }
 
-#[test]
-fn a_setting_goes_to_the_users_file_even_if_that_is_a_link() {
-    let world = world();
-    world.agents(ok);
-    world
-        .shell("mv ~/.gemini/settings.json ~/dotfile && ln -s ~/dotfile ~/.gemini/settings.json")
-        .ok();
-    world.up(&with_bob("gemini", ""));
-    world.await_state("bob", "idle");
-    draft(&world, "/vim");
+fn a_setting_goes_to_the_users_file_even_if_that_is_a_link(world: &World) {
+    draft(world, "/vim");
     let saved = || fs::read_to_string(world.home().join("dotfile")).unwrap();
-    submit(&world, || saved().contains("vimMode"));
+    submit(world, || saved().contains("vimMode"));
     assert_has(&saved(), &["gemini-api-key"]);
-    assert!(folders(&world).0.join("settings.json").is_symlink());
+    assert!(folders(world).0.join("settings.json").is_symlink());
 }
 
-#[test]
-fn any_other_file_goes_there_if_the_user_has_none_of_its_name() {
-    let (world, _model) = bob("gemini", "", ok);
-    let (own, made) = folders(&world);
+fn any_other_file_goes_there_if_the_user_has_none_of_its_name(world: &World) {
+    let (own, made) = folders(world);
     world.write(made.join("notes/new"), "new");
     world.write(made.join("notes/both"), "made");
     world.write(own.join("notes/both"), "own");

@@ -2,8 +2,6 @@
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: it_leads_and_spawns_its_own_kind);
-
 #[test]
 fn all_four_finish_a_task_graph_together() {
     let world = world();
@@ -57,7 +55,9 @@ fn a_list_of_agents_is_a_team_that_up_finds_again() {
     }
 }
 
-fn it_leads_and_spawns_its_own_kind(agent: &str) {
+/// Each agent leads in the test of its transcript, and spawns in that of its mode.
+#[test]
+fn a_lead_spawns_its_own_kind_for_one_answer() {
     let world = world();
     world.agents(|request| match who(request).as_str() {
         "helper" => Reply::text("There are forty walruses."),
@@ -67,7 +67,7 @@ fn it_leads_and_spawns_its_own_kind(agent: &str) {
         }
         _ => ok(request),
     });
-    world.paneteam(&["up", "-d", "--with", agent, "--goal", "Count the walruses"]).ok();
+    world.paneteam(&["up", "-d", "--with", "codex", "--goal", "Count the walruses"]).ok();
     assert_has(&world.finish(), &["Forty it is."]);
-    assert_eq!(world.member("helper")["agent"], agent);
+    assert_eq!(world.member("helper")["agent"], "codex");
 }

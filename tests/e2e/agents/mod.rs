@@ -13,6 +13,15 @@ macro_rules! for_agents {
     };
 }
 
+/// Takes one started agent through several checks, since its start costs more than they do. Each
+/// leaves it ready for the next, and a failed test's output ends with the name of its last step.
+macro_rules! steps {
+    ($arguments:tt: $($step:path),+ $(,)?) => {{
+        $(println!("step: {}", stringify!($step));
+        $step $arguments;)+
+    }};
+}
+
 mod codex_edits;
 mod conformance;
 mod input;

@@ -3,11 +3,17 @@
 use super::*;
 use crate::worktrees::{Worktrees, repository};
 
-for_agents!([claude, codex, gemini, opencode]: it_sends_mail_but_runs_no_gate_unasked);
+pub const GATE: &str = "[gates]\ntask_completed = ['echo >gated']";
 
-fn it_sends_mail_but_runs_no_gate_unasked(agent: &str) {
-    let keys = "permission_mode = 'plan'\n[gates]\ntask_completed = ['echo >gated']";
-    let (world, model) = bob(agent, keys, |request| match request.results.first() {
+/// The other agents take this step after a change of mode.
+#[test]
+fn claude_code_sends_mail_but_runs_no_gate_unasked() {
+    let (world, model) = bob("claude", &format!("permission_mode = 'plan'\n{GATE}"), ok);
+    it_sends_mail_but_runs_no_gate_unasked("claude", &world, &model);
+}
+
+pub fn it_sends_mail_but_runs_no_gate_unasked(agent: &str, world: &World, model: &Model) {
+    model.start_over(|request| match request.results.first() {
         None if request.text.contains("is yours") => {
             ours("send_message", json!({ "to": "user", "text": "Found it." }))
         }
@@ -18,7 +24,7 @@ fn it_sends_mail_but_runs_no_gate_unasked(agent: &str) {
     });
     world.run("task add Look").ok();
     if agent == "claude" {
-        await_need(&world, &["complete_task"]);
+        await_need(world, &["complete_task"]);
     } else {
         model.wait_for("the refusal", |it| it.all_text().contains("would run the team's gates"));
     }

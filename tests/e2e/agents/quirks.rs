@@ -6,14 +6,8 @@ use testkit::{Latch, until_true};
 
 use super::*;
 
-for_agents! {
-    [codex, gemini, opencode]:
-    after_escape_it_is_idle_and_mail_wakes_it,
-    it_works_in_a_pane_of_five_rows,
-    it_is_briefed_again_after_a_compaction_and_in_a_new_conversation,
-}
+for_agents!([codex, gemini, opencode]: it_works_in_a_pane_of_five_rows);
 for_agents!([codex, opencode]: a_denied_call_does_not_run_and_the_turn_goes_on);
-for_agents!([gemini, opencode]: one_that_it_starts_in_its_shell_is_not_taken_for_it);
 
 fn it_works_in_a_pane_of_five_rows(agent: &str) {
     let world = world();
@@ -48,32 +42,34 @@ fn it_works_in_a_pane_of_five_rows(agent: &str) {
     heard(&model, "third");
 }
 
-fn after_escape_it_is_idle_and_mail_wakes_it(agent: &str) {
+pub fn after_escape_it_is_idle_and_mail_wakes_it(_: &str, world: &World, model: &Model) {
     let never = Latch::new();
-    let (world, model) = bob(agent, "", move |request| {
+    model.start_over(move |request| {
         if !request.text.contains("Wake up") {
             never.wait();
         }
         ok(request)
     });
-    draft(&world, "Think hard");
-    submit(&world, || !model.requests().is_empty());
+    draft(world, "Think hard");
+    submit(world, || !model.requests().is_empty());
     world.await_state("bob", "working");
     let escape = || world.press("bob", &["Escape"]);
     let is_idle = || world.member("bob")["state"] == "idle";
     testkit::insist("Esc to be taken", Duration::from_secs(1), escape, is_idle);
-    tell(&world, "Wake up");
-    heard(&model, "Wake up");
-    await_rest(&world);
+    tell(world, "Wake up");
+    heard(model, "Wake up");
+    await_rest(world);
 }
 
-fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(agent: &str) {
-    let (world, model) = bob(agent, "prompt = 'Mind the gap.'", |_| {
-        Reply::text(String::from_iter((0..2000).map(|n| format!("FILLER{n} "))))
-    });
+pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
+    agent: &str,
+    world: &World,
+    model: &Model,
+) {
+    model.start_over(|_| Reply::text(String::from_iter((0..2000).map(|n| format!("FILLER{n} ")))));
     for _ in 0..3 {
-        tell(&world, "Fill up");
-        await_rest(&world);
+        tell(world, "Fill up");
+        await_rest(world);
     }
     let first = world.member("bob")["conversation"].clone();
     let (compact, done, new) = match agent {
@@ -81,24 +77,24 @@ fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(agent: &str)
         "codex" => ("/compact", "compacted", "/new"),
         _ => ("/compact", "Compaction", "/new"),
     };
-    draft(&world, compact);
-    submit(&world, || world.screen(world.pane("bob")).contains(done));
-    await_rest(&world);
-    tell(&world, "After the compaction");
-    let seen = heard(&model, "After the compaction").all_text();
+    draft(world, compact);
+    submit(world, || world.screen(world.pane("bob")).contains(done));
+    await_rest(world);
+    tell(world, "After the compaction");
+    let seen = heard(model, "After the compaction").all_text();
     assert!(seen.matches("FILLER0 ").count() < 3, "nothing was compacted");
     assert_has(&seen, &["You are bob", "Mind the gap."]);
-    await_rest(&world);
+    await_rest(world);
 
-    draft(&world, new);
-    submit(&world, || {
+    draft(world, new);
+    submit(world, || {
         !["FILLER", new].iter().any(|it| world.screen(world.pane("bob")).contains(it))
     });
-    draft(&world, "From the top");
-    submit(&world, || times_heard(&model, "From the top") > 0);
-    let seen = heard(&model, "From the top").all_text();
+    draft(world, "From the top");
+    submit(world, || times_heard(model, "From the top") > 0);
+    let seen = heard(model, "From the top").all_text();
     assert!(seen.contains("You are bob") && !seen.contains("FILLER"));
-    assert_ne!(await_rest(&world)["conversation"], first);
+    assert_ne!(await_rest(world)["conversation"], first);
 }
 
 fn a_denied_call_does_not_run_and_the_turn_goes_on(agent: &str) {
@@ -111,15 +107,18 @@ fn a_denied_call_does_not_run_and_the_turn_goes_on(agent: &str) {
     assert!(!world.project().join("ran").exists());
 }
 
-fn one_that_it_starts_in_its_shell_is_not_taken_for_it(agent: &str) {
+pub fn one_that_it_starts_in_its_shell_is_not_taken_for_it(
+    agent: &str,
+    world: &World,
+    model: &Model,
+) {
     let nested =
         if agent == "gemini" { "gemini -p NESTED" } else { "opencode run NESTED </dev/null" };
-    let (world, model) =
-        bob(agent, "permission_mode = 'bypassPermissions'", on_order(shell(nested)));
+    model.start_over(on_order(shell(nested)));
     let before = world.member("bob");
-    tell(&world, "ORDER");
-    assert!(!heard(&model, "NESTED").all_text().contains("You are bob"));
-    assert_eq!(await_rest(&world)["conversation"], before["conversation"]);
+    tell(world, "ORDER");
+    assert!(!heard(model, "NESTED").all_text().contains("You are bob"));
+    assert_eq!(await_rest(world)["conversation"], before["conversation"]);
     assert_eq!(world.events("answer").len(), 1);
 }
 

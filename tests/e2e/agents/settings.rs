@@ -41,22 +41,38 @@ fn the_model_gates_and_the_users_own_instructions_hold(agent: &str) {
     );
 }
 
+fn in_mode(mode: &str) -> String {
+    format!("permission_mode = '{mode}'\n{}", plan_mode::GATE)
+}
+
 /// The same conversation, in `bypassPermissions` and then in `plan`.
 fn a_looser_or_stricter_mode_holds(agent: &str) {
+    let (world, model) = bob(agent, &in_mode("bypassPermissions"), ok);
+    if agent != "codex" {
+        steps!((agent, &world, &model): quirks::one_that_it_starts_in_its_shell_is_not_taken_for_it);
+    }
+    steps! {
+        (agent, &world, &model):
+        it_changes_a_file_until_it_is_restarted_in_plan_mode,
+        plan_mode::it_sends_mail_but_runs_no_gate_unasked,
+    }
+}
+
+fn it_changes_a_file_until_it_is_restarted_in_plan_mode(agent: &str, world: &World, model: &Model) {
     let change = if agent == "opencode" {
         write("changed")
     } else {
         Reply::tool("Bash", json!({ "command": "touch changed" }))
     };
-    let (world, model) = bob(agent, "permission_mode = 'bypassPermissions'", on_order(change));
-    tell(&world, "ORDER");
-    await_rest(&world);
+    model.start_over(on_order(change));
+    tell(world, "ORDER");
+    await_rest(world);
     fs::remove_file(world.project().join("changed")).expect("the change to have been made");
 
-    world.write("paneteam.toml", with_bob(agent, "permission_mode = 'plan'"));
+    world.write("paneteam.toml", with_bob(agent, &in_mode("plan")));
     world.run("restart bob").ok();
-    tell(&world, "ORDER");
-    await_rest(&world);
+    tell(world, "ORDER");
+    await_rest(world);
     assert_eq!(model.requests().iter().filter(|it| !it.results.is_empty()).count(), 2);
     assert!(!world.project().join("changed").exists());
 }

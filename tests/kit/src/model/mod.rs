@@ -14,13 +14,26 @@ pub(crate) use server::Server;
 
 use crate::wait::Watched;
 
-/// The record of what agents have asked the model. A request is in it before its script runs.
-#[derive(Clone, Default)]
+type Script = Arc<dyn Fn(&Request) -> Reply + Send + Sync>;
+
+/// A script, and the record of what agents have asked it. A request is recorded before it runs.
+#[derive(Clone)]
 pub struct Model {
+    script: Arc<Watched<Script>>,
     requests: Arc<Watched<Vec<Request>>>,
 }
 
 impl Model {
+    fn new(script: Script) -> Self {
+        Self { script: Arc::new(Watched::new(script)), requests: Arc::default() }
+    }
+
+    /// Forgets the requests so far, and answers later ones by this script.
+    pub fn start_over(&self, script: impl Fn(&Request) -> Reply + Send + Sync + 'static) {
+        *self.script.lock() = Arc::new(script);
+        self.requests.lock().clear();
+    }
+
     /// Every request so far, oldest first.
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().clone()
@@ -32,7 +45,10 @@ impl Model {
         self.requests.until(what, |requests| requests.iter().find(|each| wanted(each)).cloned())
     }
 
-    fn record(&self, request: Request) {
-        self.requests.change(|requests| requests.push(request));
+    fn answer(&self, request: &Request) -> Reply {
+        // A script may block, so it runs without the lock.
+        let script = Arc::clone(&self.script.lock());
+        self.requests.change(|requests| requests.push(request.clone()));
+        script(request)
     }
 }

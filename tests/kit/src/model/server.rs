@@ -20,7 +20,6 @@ pub(crate) struct Server {
 }
 
 struct Shared {
-    script: Box<dyn Fn(&Request) -> Reply + Send + Sync>,
     model: Model,
     stopped: AtomicBool,
 }
@@ -30,8 +29,7 @@ impl Server {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("listen on loopback");
         let address = listener.local_addr().expect("a bound address");
         let shared = Arc::new(Shared {
-            script: Box::new(script),
-            model: Model::default(),
+            model: Model::new(Arc::new(script)),
             stopped: AtomicBool::new(false),
         });
         let server = Self { address, shared: Arc::clone(&shared) };
@@ -105,7 +103,6 @@ impl Shared {
         if request.tools().is_empty() {
             return Reply::text("ok");
         }
-        self.model.record(request.clone());
-        (self.script)(request)
+        self.model.answer(request)
     }
 }
