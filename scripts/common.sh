@@ -150,18 +150,19 @@ need_test_kit() {
   need_package opencode opencode-ai "$(<"$kit/opencode-version")" postinstall.mjs
 }
 
-# Builds the last release from this repository's history. Tests upgrade from it, and the benchmark
-# compares with it.
+# need_release PROFILE: builds the last release from this repository's history. Tests upgrade from a
+# dev build, which is much quicker to make, and the benchmark compares with a release build.
 need_release() {
-  local commit=d534b76 folder=$tools/paneteam-format-1
-  [[ -e $folder/paneteam ]] && return
+  local commit=d534b76 folder=$tools/paneteam-format-1/$1
+  [[ -e $folder/bin/paneteam ]] && return
   git -C "$repository" cat-file -e "$commit" ||
     fail "this clone lacks the last release, $commit; run: git fetch --unshallow"
   say "missing: the last release. Building $commit in $folder"
-  mkdir -p "$folder/source"
+  mkdir -p "$folder/source" "$folder/bin"
   git -C "$repository" archive "$commit" | tar -x -C "$folder/source"
-  cargo build --quiet --release --locked --manifest-path "$folder/source/Cargo.toml" --target-dir "$folder/source/target"
-  mv "$folder/source/target/release/paneteam" "$folder"
+  CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false cargo build --quiet --profile "$1" --locked \
+    --manifest-path "$folder/source/Cargo.toml" --target-dir "$folder/source/target"
+  mv "$folder"/source/target/*/paneteam "$folder/bin"
   rm -r "$folder/source"
 }
 

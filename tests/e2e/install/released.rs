@@ -23,7 +23,7 @@ fn upgrade(world: &World) {
 /// A team that runs on the release. It has tasks, mail, usage, and work at every stage.
 fn released_team() -> (World, Model) {
     let world = repository();
-    install(&world, installed_tool("paneteam-format-1/paneteam", "scripts/test"));
+    install(&world, installed_tool("paneteam-format-1/dev/bin/paneteam", "scripts/test"));
     let model = world.claude(|_| Reply::text("noted"));
     let lead = "[[member]]\nname = 'lead'\n".to_owned();
     world.up(&(lead + &sleepers(&["alice"]) + "worktree = true"));

@@ -16,7 +16,7 @@ thread_local!(static IS_RELEASE: Cell<bool> = const { Cell::new(false) });
 /// Returns the paneteam that a new world gets. It is this build, except on the release's side of a pair.
 pub fn program() -> PathBuf {
     if IS_RELEASE.get() {
-        return installed_tool("paneteam-format-1/paneteam", "scripts/bench");
+        return installed_tool("paneteam-format-1/release/bin/paneteam", "scripts/bench");
     }
     std::env::var_os("BENCH_PANETEAM").expect("run the benchmark by scripts/bench").into()
 }
