@@ -147,6 +147,10 @@ pub trait Host {
 
     /// Reports that a shell command has ended.
     fn after_command(&self);
+
+    /// Reports that the agent may run shell commands without asking, until its turn ends.
+    fn before_unseen_commands(&self);
+
     /// Returns what a call of one of the team's tools would do that plan mode does not allow.
     fn effect_of(&self, tool: &str, action: Option<&str>) -> Result<Option<&'static str>>;
 

@@ -63,11 +63,6 @@ pub fn fails_alone(spec: &MemberSpec, team: &[MemberSpec]) -> bool {
         && team.iter().any(|member| member.agent.has_pane() && member.agent != spec.agent)
 }
 
-/// Returns whether the agent runs shell commands without letting us check them first.
-pub fn hides_commands(agent: AgentKind) -> bool {
-    profile(agent).is_some_and(|profile| profile.hides_commands)
-}
-
 /// Refuses a member whose permission prompts can be answered only in its pane.
 pub fn check_answers_prompts(spec: &MemberSpec) -> Result<()> {
     if let Some(Profile { title, .. }) = profile(spec.agent).filter(|it| !it.answers_prompts) {

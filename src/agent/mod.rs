@@ -28,6 +28,6 @@ mod turns;
 
 pub use adapter::{Activity, Adapter, Confinement, Host, Report, Setup, View};
 pub use launch::{
-    accounts, can_resume, check, check_among, check_answers_prompts, fails_alone, hides_commands,
-    inheritable, opening_question, read_conversation, remove_markers, start, version,
+    accounts, can_resume, check, check_among, check_answers_prompts, fails_alone, inheritable,
+    opening_question, read_conversation, remove_markers, start, version,
 };

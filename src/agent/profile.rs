@@ -51,8 +51,6 @@ pub struct Profile {
     /// How the names of the team's tools start.
     pub team_tools: &'static str,
     pub takes_effort: bool,
-    /// Whether it runs shell commands without [`super::Host::before_command`].
-    pub hides_commands: bool,
     /// Whether its permission prompts can be answered from outside its pane.
     pub answers_prompts: bool,
     /// Returns whether the agent goes on by itself after this error has ended its turn.
@@ -89,7 +87,6 @@ impl Profile {
         tools: &[],
         team_tools: "mcp__paneteam__",
         takes_effort: false,
-        hides_commands: false,
         answers_prompts: true,
         waits_out: |_| false,
         sandbox_helpers: None,

@@ -35,6 +35,10 @@ impl Host for RunnerContext {
         self.worker.team().checkout_snapshots().after_command();
     }
 
+    fn before_unseen_commands(&self) {
+        self.worker.team().checkout_snapshots().before_unseen_commands();
+    }
+
     fn effect_of(&self, tool: &str, action: Option<&str>) -> Result<Option<&'static str>> {
         self.worker.team().refreshed()?.landing().effect_of(tool, action)
     }

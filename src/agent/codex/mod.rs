@@ -2,10 +2,11 @@
 //!
 //! The pane runs Codex's own interface with `--remote`, and the runner relays between it and its
 //! app server. The runner thus sees each turn and adds mail and settings, without changes to files.
-//! The only hook is the one that checks edits.
+//! The only hook is the one that checks patches and shell commands.
 
-mod edit_hook;
+mod commands;
 mod entries;
+mod hook;
 mod protocol;
 mod relay;
 mod sandbox;
@@ -47,10 +48,9 @@ pub const PROFILE: Profile = Profile {
             "CODEX_CI",
         ])
     },
-    // Our hook sees only patches, and only once the user has trusted it.
+    // Our hook sees only patches and shell commands, and only once the user has trusted it.
     tools: &[],
     takes_effort: true,
-    hides_commands: true,
     sandbox_helpers: Some(&[]),
     can_resume: session::can_resume,
     read_conversation: |conversation, _| Ok(entries::read(&conversation.transcript)),

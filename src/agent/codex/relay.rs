@@ -15,7 +15,7 @@ use serde_json::Value;
 use tungstenite::protocol::{Role, WebSocketConfig};
 use tungstenite::{Message, WebSocket};
 
-use super::settings;
+use super::{hook, settings};
 use crate::agent::hook_call::{HookCall, WaitingHook};
 use crate::agent::socket::{AgentSocket, EventSender, line_writer};
 use crate::os::{OrLog, files};
@@ -27,18 +27,20 @@ pub enum RelayEvent {
     /// The interface has asked for a thread, by a request with this id.
     Opening(Value),
     Server(Value),
-    /// Our hook asks about a patch.
+    /// Our hook asks about a call.
     Hook(HookCall, WaitingHook),
     InterfaceEnded,
     ServerEnded,
 }
 
-/// Starts `server`, and returns the channel that writes to it.
+/// Starts `server`, and returns the channel that writes to it. Unless `asks_for_trust` is set, the
+/// interface is not shown our hook until it has opened a thread, so only `/hooks` offers it.
 pub fn start(
     agent_socket: &AgentSocket<RelayEvent>,
     mut server: Command,
     log: File,
     overrides: Value,
+    asks_for_trust: bool,
 ) -> Result<Sender<Value>> {
     let (input, to_server) = std::io::pipe()?;
     let (from_server, output) = std::io::pipe()?;
@@ -62,7 +64,7 @@ pub fn start(
     thread::spawn(move || {
         let child = server.spawn().or_log("start Codex's app server");
         drop(server);
-        pass_answers(BufReader::new(from_server), &interface, &sender)
+        pass_answers(BufReader::new(from_server), &interface, &sender, !asks_for_trust)
             .or_log("read from Codex's app server");
         let _reaped = child.map(|mut child| child.wait());
         sender.send(RelayEvent::ServerEnded);
@@ -103,13 +105,18 @@ fn pass_answers(
     server: impl BufRead,
     interface: &Receiver<UnixStream>,
     sender: &EventSender<RelayEvent>,
+    mut hides_hook: bool,
 ) -> Result<()> {
     let Ok(stream) = interface.recv() else { return Ok(()) };
     let mut socket = WebSocket::from_raw_socket(stream, Role::Server, unlimited());
     for line in server.lines() {
-        let line = line?;
+        let mut line = line?;
         let Ok(message) = serde_json::from_str::<Value>(&line) else { continue };
         let is_ours = message["id"].as_str().is_some_and(|id| id.starts_with(OUR_ID_PREFIX));
+        hides_hook &= !message["result"]["thread"].is_object();
+        if let Some(shown) = hides_hook.then(|| hook::list_without_ours(&message)).flatten() {
+            line = shown.to_string();
+        }
         // A delta comes for every few words, and is not worth waking the runner for.
         let method = message["method"].as_str().unwrap_or_default();
         if !method.ends_with("Delta") && !method.ends_with("/delta") {

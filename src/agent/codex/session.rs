@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::edit_hook::{self, HookState};
+use super::commands::CommandWatcher;
+use super::hook::{self, HookState};
 use super::protocol::{Thread, texts};
 use super::relay::{self, OUR_ID_PREFIX, RelayEvent};
 use super::sandbox::Sandbox;
@@ -36,8 +37,10 @@ pub struct Session {
     agent_socket: AgentSocket<RelayEvent>,
     hook_socket: AgentSocket<RelayEvent>,
     tool_guard: ToolGuard,
-    /// This is `None` if the member may work without our hook.
-    hook_state: Option<HookState>,
+    hook_state: HookState,
+    /// The member must get no work without our hook.
+    needs_hook: bool,
+    commands: CommandWatcher,
     /// It has a temporary folder, which lasts as long as the program.
     _sandbox: Option<Sandbox>,
     server: Sender<Value>,
@@ -90,14 +93,16 @@ pub fn start(
             sender.send(RelayEvent::Hook(call, hook));
         }
     })?;
-    server.args(command.get_args()).arg("app-server").current_dir(&setup.spec.folder);
-    edit_hook::configure(&mut server, setup, hook_socket.path());
+    let hooks = hook::definition(command.get_args().filter_map(|arg| arg.to_str()))?;
+    hook::configure(server.args(command.get_args()), &hooks, setup.paneteam, hook_socket.path());
+    server.arg("app-server").current_dir(&setup.spec.folder);
     let sandbox = setup.spec.sandbox.then(|| Sandbox::new(setup)).transpose()?;
     let mut overrides = settings::overrides(setup, command);
-    overrides["config"][edit_hook::KEY] = edit_hook::definition()?;
+    overrides["config"][hook::KEY] = serde_json::to_value(hooks)?;
     sandbox.iter().for_each(|sandbox| settings::merge(&mut overrides, &sandbox.overrides()));
     let log = files::write(&setup.member_dir.join("codex.log"), b"")?;
-    let server = relay::start(&agent_socket, server, log, overrides)?;
+    let needs_hook = setup.confinement.must_check_edits;
+    let server = relay::start(&agent_socket, server, log, overrides, needs_hook)?;
     command.arg("--remote").arg(format!("unix://{}", paths::text(agent_socket.path().to_owned())?));
     if let Some(conversation) = setup.conversation.as_ref().filter(|it| can_resume(it)) {
         command.args(["resume", &conversation.id]);
@@ -106,7 +111,9 @@ pub fn start(
         agent_socket,
         hook_socket,
         tool_guard: ToolGuard::new(profile, setup.spec),
-        hook_state: setup.confinement.must_check_edits.then_some(HookState::Unknown),
+        hook_state: HookState::Unknown,
+        needs_hook,
+        commands: CommandWatcher::default(),
         _sandbox: sandbox,
         server,
         requests: 0,
@@ -181,7 +188,7 @@ impl Session {
     /// Follows whether our hook would run. The interface lists the hooks when it starts, and the
     /// user's answer is a write to the settings, after which we list them again.
     fn follow_hook_state(&mut self, result: &Value) {
-        let Some(state) = &mut self.hook_state else { return };
+        let state = &mut self.hook_state;
         *state = HookState::listed_in(result).unwrap_or(*state);
         let has_opened = *state == HookState::Unknown && result["thread"].is_object();
         if has_opened || result["filePath"].is_string() {
@@ -196,9 +203,11 @@ impl Session {
             let reason =
                 format!("Codex is not logged in; {}, or in its pane", self.turns.profile.login);
             Some(Activity::waiting(Need::Limit, reason))
-        } else if let Some(waiting) = self.hook_state.and_then(HookState::blocker) {
+        } else if let Some(waiting) = self.hook_state.blocker().filter(|_| self.needs_hook) {
             Some(waiting)
-        } else if self.thread.id.is_none() || self.hook_state == Some(HookState::Unknown) {
+        } else if self.thread.id.is_none()
+            || (self.needs_hook && self.hook_state == HookState::Unknown)
+        {
             Some(Activity::starting(self.turns.profile.title, self.launched + START_TIMEOUT))
         } else {
             None
@@ -260,8 +269,8 @@ impl Adapter for Session {
         for event in self.agent_socket.drain() {
             match event {
                 RelayEvent::Opening(request) => self.thread.opening = Some(request),
-                RelayEvent::Hook(call, hook) => {
-                    edit_hook::answer(&call, hook, &self.tool_guard, host)
+                RelayEvent::Hook(call, waiting) => {
+                    hook::answer(&call, waiting, &self.tool_guard, host)
                 }
                 RelayEvent::InterfaceEnded => drop(self.ended_first.get_or_insert(Side::Interface)),
                 RelayEvent::ServerEnded => drop(self.ended_first.get_or_insert(Side::Server)),
@@ -271,6 +280,7 @@ impl Adapter for Session {
                 RelayEvent::Server(message) => {
                     self.note_answer(&message);
                     self.follow_hook_state(&message["result"]);
+                    self.commands.read(&message, self.hook_state, host);
                     for event in self.thread.read(&message) {
                         if let AgentEvent::Entered { transcript, .. } = &event {
                             self.transcript = (transcript.clone(), 0);
@@ -294,6 +304,10 @@ impl Adapter for Session {
         self.send_held();
         self.read_transcript();
         let (mut activity, reports) = self.turns.report(Some(Route::AppServer), self.blocker());
+        let has_ended = reports.iter().any(|report| matches!(report, Report::TurnEnded(_)));
+        if self.commands.must_save(self.hook_state, activity.mid_turn, has_ended) {
+            host.before_unseen_commands();
+        }
         if let Some(RefusedBriefing { error, .. }) = &self.refused_briefing {
             activity
                 .reason
@@ -304,7 +318,7 @@ impl Adapter for Session {
 
     fn capacity(&self) -> Option<usize> {
         let Thread { id, opening, is_logged_out, .. } = &self.thread;
-        let is_checked = self.hook_state.is_none_or(|state| state == HookState::Active);
+        let is_checked = !self.needs_hook || self.hook_state == HookState::Active;
         (id.is_some() && opening.is_none() && !is_logged_out && is_checked).then_some(BATCH_BYTES)
     }
 
@@ -349,6 +363,9 @@ impl Adapter for Session {
     }
 
     fn deadline(&self) -> Option<Instant> {
+        if self.commands.is_due(self.hook_state, self.turns.is_busy()) {
+            return Some(Instant::now());
+        }
         Some(self.launched + START_TIMEOUT)
             .filter(|&time| self.thread.id.is_none() && time > Instant::now())
             .or_else(|| self.refused_briefing.as_ref()?.again_at)

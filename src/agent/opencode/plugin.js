@@ -77,6 +77,8 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
   let wasAborted = false;
   /** @type {Set<string>} The tool calls that have started, and have no result yet. */
   const openCalls = new Set();
+  /** @type {Map<string, Data[]>} What each open dialog of questions asks. */
+  const questions = new Map();
 
   /** @param {string} id */
   function enter(id) {
@@ -127,12 +129,8 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
       await api.post({ url: `/session/${session}/abort` });
       wasAborted = false;
     }
-    if (order.dialog) {
-      // With a message the turn goes on, as it does in the other agents.
-      const body = order.denial ? { reply: "reject", message: order.denial } : { reply: "once" };
-      // This fails if a person has answered first.
-      await api.post({ url: `/permission/${order.dialog}/reply`, body });
-    }
+    // This fails if a person has answered first.
+    if (order.dialog) await api.post(replyTo(order.dialog, order.denial, questions.get(order.dialog)));
   };
 
   /** Answers are passed on at once, since an order that is under way may be waiting for one. */
@@ -215,11 +213,13 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
         tell({ event: "Asked", key: it.id, tool: it.permission, input, is_question: false });
       }
       if (type === "question.asked") {
+        questions.set(it.id, it.questions);
         const input = { questions: it.questions };
         tell({ event: "Asked", key: it.id, tool: "question", input, is_question: true });
       }
       if (/^(permission|question)\.(replied|rejected)$/.test(type)) {
         wasRejected = it.reply === "reject" || type === "question.rejected";
+        questions.delete(it.requestID);
         tell({ event: "Answered", key: it.requestID });
       }
     },
@@ -290,6 +290,20 @@ function teller(runner) {
     if (!canWait) flush();
   };
   return { tell, flush };
+}
+
+/**
+ * The request that closes a dialog. With the denial's text the turn goes on, as it does in the other agents.
+ * @type {(id: string, denial?: string | null, questions?: Data[]) => Parameters<Call>[0]}
+ */
+function replyTo(id, denial, questions) {
+  if (!questions) {
+    const body = denial ? { reply: "reject", message: denial } : { reply: "once" };
+    return { url: `/permission/${id}/reply`, body };
+  }
+  // The question on leaving plan mode allows no text, and takes anything but "No" for a yes.
+  if (questions.some((it) => it.custom === false)) return { url: `/question/${id}/reject` };
+  return { url: `/question/${id}/reply`, body: { answers: questions.map(() => [denial]) } };
 }
 
 /** @type {(config: Data, permissions: Record<string, Action>) => void} */

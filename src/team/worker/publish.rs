@@ -11,7 +11,6 @@ use jiff::Timestamp;
 
 use super::Worker;
 use super::question::record_question;
-use crate::agent;
 use crate::model::{Board, Event, MessageId, MessageKind, State, Status, StopOrder, TurnEnd};
 use crate::os::lock;
 use crate::store::{Change, Summary};
@@ -86,10 +85,6 @@ impl Worker {
         let releases_holds = self.spec.agent.is_ai() && (turn.is_some() || !status.mid_turn);
         if turn.is_some() || !status.mid_turn {
             self.team.checkout_snapshots().after_turn();
-        }
-        let begins_turn = status.mid_turn && (turn.is_some() || !self.published.mid_turn);
-        if begins_turn && agent::hides_commands(self.spec.agent) {
-            self.team.checkout_snapshots().before_unseen_commands();
         }
         let notice = self.change(|team, summary, sent_mail, change| {
             let (board, member) = (&summary.board, &team.caller);

@@ -13,7 +13,7 @@ macro_rules! for_agents {
     };
 }
 
-mod codex_edits;
+mod codex_hook;
 mod conformance;
 mod input;
 mod limits;

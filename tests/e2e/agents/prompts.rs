@@ -30,6 +30,35 @@ fn a_prompt_is_approved_always_or_denied_with_a_reason(agent: &str) {
 }
 
 #[test]
+fn a_question_of_opencode_is_denied_and_never_passes_for_a_yes() {
+    let world = world();
+    let options = json!([{ "label": "Red", "description": "A colour" }]);
+    let questions =
+        json!([{ "question": "Which colour?", "header": "Colour", "options": options }]);
+    let model = world.agents(move |request| match &request.text {
+        text if text.contains("ASK") => Reply::tool("question", json!({ "questions": questions })),
+        text if text.contains("BUILD") => Reply::tool("plan_exit", json!({})),
+        _ => ok(request),
+    });
+    let keys = r#"[member.env]
+        OPENCODE_EXPERIMENTAL_PLAN_MODE = '1'
+        OPENCODE_CONFIG_CONTENT = '{ "default_agent": "plan" }'"#;
+    world.up(&with_bob("opencode", keys));
+    tell(&world, "ASK");
+    await_need(&world, &["Which colour?"]);
+    world.paneteam(&["deny", "bob", "--reason", "Choose yourself"]).ok();
+    model.wait_for("the reason", |it| it.all_text().contains("and says: Choose yourself"));
+    await_rest(&world);
+
+    tell(&world, "BUILD");
+    await_need(&world, &["Plan at"]);
+    world.run("deny bob").ok();
+    await_rest(&world);
+    tell(&world, "Carry on");
+    model.wait_for("the refusal", |it| it.all_text().contains("dismissed this question"));
+}
+
+#[test]
 fn a_timeout_or_an_answer_that_a_member_cannot_take_is_refused_by_name() {
     let world = world();
     world.agents(ok);

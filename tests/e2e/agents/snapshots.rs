@@ -26,7 +26,7 @@ fn bob_in_repository(
 
 /// Has bob make one call, and returns its result once the turn has ended.
 #[track_caller]
-fn run(world: &World, model: &Model, order: &str) -> String {
+pub(super) fn run(world: &World, model: &Model, order: &str) -> String {
     let seen = model.requests().len();
     tell(world, &format!("Now:\nRUN {order}\n"));
     let result = until("the call's result", || {
@@ -54,7 +54,7 @@ fn the_users_edit_that_it_wipes_can_be_restored(agent: &str) {
     world.up(&with_bob(agent, keys));
     world.await_state("bob", "idle");
     let edit = || world.shell("echo mine >>a.txt").ok();
-    // Codex shows us no command beforehand, so only the start and the end of its turn are seen.
+    // Until its hook is trusted, Codex shows us no command beforehand.
     if agent == "codex" {
         edit();
         is_ended.open();
