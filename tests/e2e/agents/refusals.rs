@@ -12,7 +12,7 @@ use super::*;
 for_agents!([codex, opencode]: refused_mail_is_sent_again_before_any_later_mail);
 
 /// Stands before the real `codex`, and filters its app server's input.
-const CODEX: &str = r#"[ "$1" = app-server ] || exec real-codex "$@"
+const CODEX: &str = r#"case "$*" in *app-server) ;; *) exec real-codex "$@" ;; esac
 while IFS= read -r line; do
   if word=$(cat spoil 2>/dev/null) && [ "${line#*"$word"}" != "$line" ]; then
     echo >spoilt
