@@ -34,7 +34,7 @@ pub enum RelayEvent {
 }
 
 /// Starts `server`, and returns the channel that writes to it. Unless `asks_for_trust` is set, the
-/// interface is not shown our hook until it has opened a thread, so only `/hooks` offers it.
+/// interface is not shown our hook, since it would ask about it.
 pub fn start(
     agent_socket: &AgentSocket<RelayEvent>,
     mut server: Command,
@@ -105,7 +105,7 @@ fn pass_answers(
     server: impl BufRead,
     interface: &Receiver<UnixStream>,
     sender: &EventSender<RelayEvent>,
-    mut hides_hook: bool,
+    hides_hook: bool,
 ) -> Result<()> {
     let Ok(stream) = interface.recv() else { return Ok(()) };
     let mut socket = WebSocket::from_raw_socket(stream, Role::Server, unlimited());
@@ -113,7 +113,6 @@ fn pass_answers(
         let mut line = line?;
         let Ok(message) = serde_json::from_str::<Value>(&line) else { continue };
         let is_ours = message["id"].as_str().is_some_and(|id| id.starts_with(OUR_ID_PREFIX));
-        hides_hook &= !message["result"]["thread"].is_object();
         if let Some(shown) = hides_hook.then(|| hook::list_without_ours(&message)).flatten() {
             line = shown.to_string();
         }
