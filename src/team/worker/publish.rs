@@ -11,7 +11,6 @@ use jiff::Timestamp;
 
 use super::Worker;
 use super::question::record_question;
-use crate::agent;
 use crate::model::{Board, Event, MessageId, MessageKind, State, Status, StopOrder, TurnEnd};
 use crate::os::lock;
 use crate::store::{Change, Summary};
@@ -91,9 +90,7 @@ impl Worker {
         let begins_turn = status.mid_turn && (turn.is_some() || !self.published.mid_turn);
         let earlier = self.published.turn_began.filter(|_| status.mid_turn);
         status.turn_began = if begins_turn { Some(Timestamp::now()) } else { earlier };
-        if begins_turn && agent::hides_commands(self.spec.agent) {
-            self.team.checkout_snapshots().before_unseen_commands();
-        }
+
         let notice = self.change(|team, summary, sent_mail, change| {
             let (board, member) = (&summary.board, &team.caller);
             change.publish(member, &status)?;

@@ -22,7 +22,7 @@ macro_rules! steps {
     }};
 }
 
-mod codex_edits;
+mod codex_hook;
 mod conformance;
 mod input;
 mod limits;
