@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::model::{
-    Conversation, MemberSpec, Message, MessageId, Need, PermissionMode, Prompt, PromptAnswer,
-    Recovery, Route, State, TeamName, ToolCall, TurnEnd,
+    Conversation, ConversationSize, MemberSpec, Message, MessageId, Need, PermissionMode, Prompt,
+    PromptAnswer, Recovery, Route, State, TeamName, ToolCall, TurnEnd,
 };
 use crate::os::{Environment, OrLog};
 
@@ -32,6 +32,7 @@ pub struct Setup<'a> {
     /// The id of the team's run.
     pub run: &'a str,
     pub spec: &'a MemberSpec,
+    pub leads: bool,
     pub env: &'a Environment,
     /// The path of this program, which the agent's hooks call.
     pub paneteam: &'a str,
@@ -158,6 +159,9 @@ pub trait Host {
     /// `to` means nobody in a team.
     fn send(&self, to: &str, text: &str) -> Result<bool>;
 
+    /// Returns whether a turn that was shown this mail can end without a closing answer.
+    fn has_finished_turn(&self, mail: &[MessageId]) -> bool;
+
     /// Returns the newest unread message after `known`, if the member may read mail now.
     fn mail_after(&self, known: MessageId) -> Option<MessageId>;
 
@@ -211,6 +215,15 @@ pub trait Adapter {
     fn receipt_timeout(&self) -> Duration {
         RECEIPT_TIMEOUT
     }
+
+    /// Returns the conversation's size, if [`Self::start_new_conversation`] can leave it.
+    fn conversation_size(&self) -> Option<ConversationSize> {
+        None
+    }
+
+    /// Has the idle agent go on in a new conversation, and keeps a person's draft. It has no
+    /// [`Self::capacity`] until that is done.
+    fn start_new_conversation(&mut self) {}
 
     /// Tells the agent to try again after an error of the model's API.
     fn nudge(&mut self) {}

@@ -29,6 +29,8 @@ pub enum Purpose {
     Guard,
     /// The hook waits in the background until there is mail to wake the model with.
     Listen,
+    /// This comes from a plugin of ours, which waits for its next order.
+    TakeOrder,
     /// This comes from our MCP server, when the agent has asked for its tools.
     ToolsListed,
 }

@@ -23,6 +23,11 @@ impl Labels {
         Self { ending: format!(" (run {})", text::head(run, 6)) }
     }
 
+    /// Returns whether `text` holds a whole label, of any run.
+    pub fn is_in(text: &str) -> bool {
+        Self { ending: " (run ".to_owned() }.find(text).next().is_some()
+    }
+
     pub fn label(&self, message: &Message) -> String {
         format!("{LABEL}{}]{}", message.heading(), self.ending)
     }
@@ -30,6 +35,11 @@ impl Labels {
     /// Returns a batch as one text, with each message under its label.
     pub fn frame(&self, batch: &[Message], max_bytes: usize) -> String {
         batch.iter().map(|it| format!("\n{}\n{}\n", self.label(it), body(it, max_bytes))).collect()
+    }
+
+    /// Returns the goal as a prompt. It starts with its label, so that it is never read as a command.
+    pub fn prompt(&self, goal: &Message, max_bytes: usize) -> String {
+        self.frame(std::slice::from_ref(goal), max_bytes).trim().to_owned()
     }
 
     /// Returns the messages whose labels are in `text`.

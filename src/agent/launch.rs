@@ -6,21 +6,31 @@ use std::process::Command;
 
 use anyhow::Result;
 
+use super::labels::Labels;
 use super::profile::Profile;
 use super::{Adapter, Setup, claude, codex, gemini, opencode, terminal};
 use crate::model::transcript::Entry;
-use crate::model::{AgentKind, Conversation, MemberSpec, refuse};
+use crate::model::{AgentKind, Conversation, MemberSpec, Message, refuse};
 use crate::os::Environment;
 
 const PROFILES: [&Profile; 4] =
     [&claude::PROFILE, &codex::PROFILE, &gemini::PROFILE, &opencode::PROFILE];
 
+/// Linux allows 128 KiB in one argument, and escaping can lengthen a text.
+const ARGUMENT_BYTES: usize = 100_000;
+
 fn profile(agent: AgentKind) -> Option<&'static Profile> {
     PROFILES.into_iter().find(|profile| profile.agent == agent)
 }
 
+/// Returns whether the goal is to be an argument of the member's program.
+pub fn takes_first_prompt(spec: &MemberSpec, goal: &Message) -> bool {
+    goal.text.len() <= ARGUMENT_BYTES
+        && profile(spec.agent).is_some_and(|profile| profile.first_prompt.is_some())
+}
+
 /// Returns the command that starts a long-lived member, and the adapter that follows it.
-pub fn start(setup: &Setup<'_>) -> Result<(Command, Box<dyn Adapter>)> {
+pub fn start(setup: &Setup<'_>, goal: Option<&Message>) -> Result<(Command, Box<dyn Adapter>)> {
     let Setup { spec, env, .. } = *setup;
     // The team file may have given the member another agent.
     let conversation = setup.conversation.clone().filter(|it| it.agent == spec.agent);
@@ -32,7 +42,11 @@ pub fn start(setup: &Setup<'_>) -> Result<(Command, Box<dyn Adapter>)> {
             if !profile.takes_every_setting {
                 profile.version(self::command(spec, env)?)?;
             }
-            (profile.start)(profile, &setup, &mut command)?
+            let adapter = (profile.start)(profile, &setup, &mut command)?;
+            if let Some((arguments, goal)) = profile.first_prompt.zip(goal) {
+                command.args(arguments(Labels::of_run(setup.run).prompt(goal, ARGUMENT_BYTES)));
+            }
+            adapter
         }
         None => Box::new(terminal::Program::new(spec)?),
     };
@@ -94,6 +108,17 @@ pub fn read_conversation(
     let mut entries = (profile.read_conversation)(conversation, &|| command(&bare, env))?;
     entries.retain(|entry| !entry.is_blank());
     Ok(entries)
+}
+
+/// Returns all that a person has typed to the member in this conversation.
+pub fn typed_by_user(
+    conversation: &Conversation,
+    spec: &MemberSpec,
+    env: &Environment,
+) -> Result<Vec<String>> {
+    let entries = read_conversation(conversation, spec, env)?;
+    let typed = entries.iter().filter_map(|entry| (profile(spec.agent)?.typed_words)(entry));
+    Ok(typed.filter(|text| !Labels::is_in(text)).map(str::to_owned).collect())
 }
 
 /// Leaves out the flags for the agent's interface. A wrapper such as `npx -y opencode-ai` keeps its

@@ -29,5 +29,6 @@ mod turns;
 pub use adapter::{Activity, Adapter, Confinement, Host, Report, Setup, View};
 pub use launch::{
     accounts, can_resume, check, check_among, check_answers_prompts, fails_alone, inheritable,
-    opening_question, read_conversation, remove_markers, start, version,
+    opening_question, read_conversation, remove_markers, start, takes_first_prompt, typed_by_user,
+    version,
 };

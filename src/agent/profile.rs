@@ -63,6 +63,11 @@ pub struct Profile {
     pub can_resume: fn(&Conversation) -> bool,
     /// Reads a saved conversation, whether or not the agent runs. One with no file is empty.
     pub read_conversation: ReadConversation,
+    /// Returns the words in this entry that a person has typed, unless they are mail or the agent's own.
+    pub typed_words: fn(&Entry) -> Option<&str>,
+    /// Returns the arguments that give it a prompt of the user's as it starts. It is `None` if its
+    /// mail reads as the user's prompts anyway.
+    pub first_prompt: Option<fn(String) -> Vec<String>>,
     /// Returns what it will ask a person about a folder before it starts there, if anything.
     pub opening_question: fn(&Path, &Environment) -> Option<&'static str>,
     /// Returns a member's command without the flags that set a permission mode.
@@ -93,6 +98,8 @@ impl Profile {
         check_more: |_, _| Ok(()),
         can_resume: |_| true,
         read_conversation: |_, _| Ok(Vec::new()),
+        typed_words: Entry::prompt,
+        first_prompt: None,
         opening_question: |_, _| None,
         inheritable: <[_]>::to_vec,
         start: |profile, _, _| anyhow::bail!("{} has no adapter", profile.title),

@@ -174,6 +174,11 @@ impl TurnTracker {
         self.turn.is_some() || self.facts.mid_turn
     }
 
+    /// Returns the mail that the turn under way was shown, unless a person has prompted it too.
+    pub fn mail_of_turn(&self) -> Option<&[MessageId]> {
+        self.turn.as_ref().filter(|turn| turn.forward).map(|turn| &turn.mail[..])
+    }
+
     /// Notes that a batch is on its way to an agent that will accept or refuse it.
     pub fn note_batch_sent(&mut self) {
         self.last_batch = LastBatch::Unanswered;
@@ -301,6 +306,7 @@ pub(super) mod tests {
             team: &"t".parse().unwrap(),
             run: "abc",
             spec: &MemberSpec::new(MemberName::user(), AgentKind::Claude, PathBuf::new()),
+            leads: false,
             env: &Default::default(),
             paneteam: "",
             member_dir: PathBuf::new(),

@@ -21,6 +21,9 @@ pub struct Args {
     /// Refuse the tool call if the runner does not answer
     #[arg(long)]
     guard: bool,
+    /// Wait for an order to the agent's plugin
+    #[arg(long)]
+    order: bool,
     /// A variable to pass on
     #[arg(long)]
     env: Vec<String>,
@@ -32,6 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
     let purpose = match (args.listen, args.guard) {
         (true, _) => Purpose::Listen,
         (_, true) => Purpose::Guard,
+        _ if args.order => Purpose::TakeOrder,
         _ => Purpose::Report,
     };
     let env =

@@ -134,6 +134,7 @@ fn describe(event: &Event) -> Option<String> {
         | Event::Followed { .. }
         | Event::Worktree { .. }
         | Event::Conversation { .. }
+        | Event::Told { .. }
         | Event::Fork { .. }
         | Event::Progress { .. }
         | Event::Tokens { .. } => return None,

@@ -125,7 +125,8 @@ pub fn run(command: Command, context: &Context) -> Result<()> {
             let (subject, description) = texts(Some(subject), description)?;
             let (subject, description) =
                 (subject.unwrap_or_default(), description.unwrap_or_default());
-            let draft = TaskDraft { subject, description, after, owner, key: None, priority };
+            let draft =
+                TaskDraft { subject, description, after, owner, priority, ..TaskDraft::default() };
             return team.tasks().add(&[draft])?.iter().try_for_each(print_id);
         }
         Command::Import(args) => return super::task_import::run(&args, &team, out),

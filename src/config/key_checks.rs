@@ -46,6 +46,7 @@ pub fn check_keys_apply(
         ("allow", offset(&member.allow), has_own),
         ("mcp_config", offset(&member.mcp_config), has_own),
         ("sandbox", offset(&member.sandbox), has_ai),
+        ("context", offset(&member.context), has_ai),
         ("nudge", offset(&member.nudge), has_ai),
         ("prompt_timeout", offset(&member.prompt_timeout), has_ai),
         ("task_timeout", offset(&member.task_timeout), has_ai),

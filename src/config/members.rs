@@ -10,7 +10,8 @@ use super::parse::{FileError, Spanned, check_if_given};
 use super::roles::Roles;
 use super::syntax::Member;
 use crate::model::{
-    AgentKind, MemberName, MemberSpec, Pattern, PermissionMode, Refusal, limits, refuse,
+    AgentKind, ContextRule, MemberName, MemberSpec, Pattern, PermissionMode, Refusal, limits,
+    refuse,
 };
 use crate::os::Environment;
 
@@ -149,6 +150,7 @@ fn resolve_one(
         prompt_timeout: checked(&own.prompt_timeout, &for_ai.prompt_timeout, prompt_timeout)?,
         task_timeout: checked(&own.task_timeout, &for_ai.task_timeout, positive("task_timeout"))?,
         task_tokens: checked(&own.task_tokens, &for_ai.task_tokens, positive("task_tokens"))?,
+        context: checked(&own.context, &for_ai.context, |name| ContextRule::parse(name))?,
         prompt: value(&own.prompt, &for_ai.prompt),
         model: value(&own.model, &None).or(role_model).or(value(&for_its_kind.model, &None)),
         permission_mode: mode(&own.permission_mode)?

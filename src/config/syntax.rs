@@ -95,6 +95,9 @@ pub struct Member {
     /// Tokens that it may use on one task, after which the task is set aside
     #[schemars(range(min = 1))]
     pub task_tokens: Option<Spanned<i64>>,
+    /// Whether a task starts in a new conversation. Default: `keep` for the lead, else `auto`
+    #[schemars(extend("anyOf" = one_of(&crate::model::ContextRule::NAMES)))]
+    pub context: Option<Spanned<String>>,
     /// The name of a role in .claude/agents
     pub role: Option<Spanned<String>>,
     /// Standing instructions, which do not start a turn

@@ -28,6 +28,7 @@ fn draft(task: &Task, team: &TeamSpec) -> Result<TaskDraft, FileError> {
         description: task.description.clone(),
         owner: owner.map(|owner| owner.to_string()),
         after: task.after.iter().map(|key| key.get_ref().clone()).collect(),
+        ..TaskDraft::default()
     })
 }
 

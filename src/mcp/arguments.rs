@@ -4,8 +4,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Refusal, TaskDraft, TaskId};
-use crate::team::Spawn;
+use crate::model::{Refusal, TaskDraft, TaskId, refuse};
+use crate::team::{Edit, Spawn};
 
 /// A task's id or key. Models write an id as a string or as a number.
 #[derive(Debug, Deserialize)]
@@ -73,6 +73,8 @@ pub struct NewTask {
     after: Option<Vec<Reference>>,
     /// Higher goes first
     priority: Option<i32>,
+    /// The lead needs its result at once
+    wake_lead: Option<bool>,
 }
 
 impl From<NewTask> for TaskDraft {
@@ -85,8 +87,9 @@ impl From<NewTask> for TaskDraft {
             subject: task.subject,
             key: task.key,
             priority: task.priority.unwrap_or_default(),
+            wakes_lead: task.wake_lead == Some(true),
             description: task.description.unwrap_or_default(),
-            owner: task.owner.filter(|owner| !owner.is_empty()),
+            owner: given(task.owner),
             after: task.after.into_iter().flatten().map(name).collect(),
         }
     }
@@ -117,6 +120,34 @@ pub struct UpdateTask {
     pub owner: Option<String>,
     /// For fail and reject
     pub reason: Option<String>,
+    /// For edit, as are the rest
+    pub subject: Option<String>,
+    pub description: Option<String>,
+    /// Ids of tasks to wait for. Your own task is put back until they are done
+    #[schemars(with = "Option<Vec<String>>")]
+    pub after: Option<Vec<Reference>>,
+    pub priority: Option<i32>,
+}
+
+impl UpdateTask {
+    pub fn edit(&self) -> Result<Edit, Refusal> {
+        let after = self.after.as_ref().map(|after| after.iter().map(Reference::id).collect());
+        let edit = Edit {
+            subject: given(self.subject.clone()),
+            description: given(self.description.clone()),
+            after: after.transpose()?,
+            priority: self.priority,
+        };
+        if edit == Edit::default() {
+            refuse!("edit needs something to change"; "call again with `subject`, `description`, `after` or `priority`");
+        }
+        Ok(edit)
+    }
+}
+
+/// Models often pass an empty string for an optional argument, so that counts as unset.
+fn given(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.is_empty())
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -129,14 +160,16 @@ pub enum Action {
     Retry,
     Accept,
     Reject,
+    Edit,
+    Remove,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SpawnTeammate {
     name: String,
-    /// Its first job, with all it needs to know
-    prompt: String,
+    /// Its first job, with all it needs to know. Leave out what its task says
+    prompt: Option<String>,
     role: Option<String>,
     model: Option<String>,
     permission_mode: Option<String>,
@@ -145,7 +178,7 @@ pub struct SpawnTeammate {
     task: Option<Reference>,
     /// It answers you, then stops
     once: Option<bool>,
-    /// Its own git worktree; a completed task is merged
+    /// Its own git worktree; its prompt becomes a task, whose work lands
     worktree: Option<bool>,
     /// A member whose conversation it copies
     fork: Option<String>,
@@ -154,13 +187,11 @@ pub struct SpawnTeammate {
 impl TryFrom<SpawnTeammate> for Spawn {
     type Error = Refusal;
 
-    /// Models often pass an empty string for an optional argument, so that counts as unset.
     fn try_from(call: SpawnTeammate) -> Result<Self, Refusal> {
-        let given = |text: Option<String>| text.filter(|text| !text.is_empty());
         let task = call.task.filter(|task| !matches!(task, Reference::Text(id) if id.is_empty()));
         Ok(Self {
             name: call.name,
-            prompt: Some(call.prompt),
+            prompt: call.prompt,
             role: given(call.role),
             model: given(call.model),
             permission_mode: given(call.permission_mode),

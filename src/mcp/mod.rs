@@ -147,13 +147,13 @@ impl Server {
         self.with_team(|team| replies::claim(team, call))
     }
 
-    /// Finish your task. The lead and dependent tasks get the result.
+    /// Finish your task, as your last step. The lead and dependent tasks get the result.
     #[tool]
     fn complete_task(&self, Parameters(call): Parameters<CompleteTask>) -> Reply {
         self.with_team(|team| replies::complete(team, &call))
     }
 
-    /// Assign, release, fail or retry a task, or accept or reject its work.
+    /// Assign, release, fail, retry, edit or remove a task, or accept or reject its work.
     #[tool]
     fn update_task(&self, Parameters(call): Parameters<UpdateTask>) -> Reply {
         self.with_team(|team| replies::update(team, &call))

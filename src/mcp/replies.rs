@@ -6,7 +6,7 @@ use super::arguments::{
     Action, AddTasks, ClaimTask, CompleteTask, ListTasks, ReadInbox, Reference, SendMessage,
     StopTeammate, UpdateTask,
 };
-use crate::model::{Message, State, Task, TaskDraft, limits, refuse, text};
+use crate::model::{Message, State, Task, TaskDraft, TaskStatus, limits, refuse, text};
 use crate::team::{OutgoingMessage, Spawned, TURN_TIME, Team, handover_text, role_notes};
 
 /// The most bytes in one reply. Claude Code rejects a result of more than 25,000 tokens.
@@ -146,7 +146,7 @@ pub fn add(team: &Team, call: AddTasks) -> Result<String> {
     let has_self_claimer = team.spec().members.iter().any(|member| team.spec().self_claims(member));
     let next = match has_self_claimer || tasks.iter().all(|task| task.owner.is_some()) {
         true => {
-            "End your turn: they are handed out as they unblock, and the lead is told each result."
+            "End your turn: they are handed out as they unblock, and the lead is woken with the results."
         }
         false => {
             "No teammate takes unowned tasks: spawn some, assign them with update_task, or claim them yourself."
@@ -202,6 +202,18 @@ pub fn update(team: &Team, call: &UpdateTask) -> Result<String> {
             return Ok(format!("{} {THEN_WAIT}", Task::describe_rejection(&tasks)));
         }
         (Action::Retry, ..) => ("Retrying", team.tasks().retry(id)?),
+        (Action::Remove, ..) => ("Removed", team.tasks().remove(id)?),
+        (Action::Edit, ..) => {
+            let was_started = team.tasks().get(id)?.task.status == TaskStatus::InProgress;
+            let task = team.tasks().edit(id, &call.edit()?)?;
+            if was_started && task.status == TaskStatus::Pending {
+                return Ok(format!(
+                    "Put back {}. End your turn now: it is handed to you again once it is unblocked.",
+                    task.title()
+                ));
+            }
+            return Ok(format!("Edited {}.", task.title()));
+        }
     };
     Ok(format!("{done} {}. {THEN_WAIT}", task.title()))
 }

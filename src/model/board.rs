@@ -180,12 +180,8 @@ impl Board {
         unowned_too: bool,
         now: Timestamp,
     ) -> Option<TaskId> {
-        let is_due = |delay: Option<&OfferDelay>| match delay {
-            None => true,
-            // A time further ahead than any delay means that the clock has been set back.
-            Some(OfferDelay::Until(time)) => *time <= now || *time > now + OfferDelay::AFTER_IMPORT,
-            Some(OfferDelay::TurnOf(creator)) => creator == member,
-        };
+        let is_due =
+            |delay: Option<&OfferDelay>| delay.is_none_or(|it| it.lets_through(member, now));
         self.ready_for(member, unowned_too).find(|(_, delay)| is_due(*delay)).map(|(id, _)| id)
     }
 

@@ -190,6 +190,12 @@ pub enum Event {
         member: MemberName,
         conversation: Conversation,
     },
+    /// The member has been told this other than by mail, and its later conversations are told too.
+    Told {
+        member: MemberName,
+        by: MemberName,
+        text: String,
+    },
     /// What a member said at the end of a turn.
     Answer {
         member: MemberName,

@@ -17,6 +17,8 @@ pub struct TaskDraft {
     pub after: Vec<String>,
     #[serde(skip_serializing_if = "super::task::is_zero")]
     pub priority: i32,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wakes_lead: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

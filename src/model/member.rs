@@ -86,6 +86,9 @@ pub struct MemberSpec {
     /// How many tokens it may use on one task.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub task_tokens: Option<u64>,
+    /// Whether a task starts in a new conversation. The default depends on whether it leads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<super::ContextRule>,
     pub prompt: Option<String>,
     pub model: Option<String>,
     pub permission_mode: Option<PermissionMode>,
@@ -131,6 +134,7 @@ impl MemberSpec {
             prompt_timeout: None,
             task_timeout: None,
             task_tokens: None,
+            context: None,
             prompt: None,
             model: None,
             permission_mode: None,

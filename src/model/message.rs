@@ -84,6 +84,12 @@ pub enum MessageKind {
     Warning,
     /// It tells the lead, in the user's name, of a task that the user has ended.
     EndedByUser,
+    /// It gives the lead the user's goal.
+    Goal,
+    /// It tells the lead of completed tasks, and can wait until the lead has something to decide.
+    Results,
+    /// It tells a new conversation what earlier ones were told.
+    Recap,
     /// A later version has written it.
     #[serde(other)]
     Unknown,
@@ -109,9 +115,28 @@ impl Message {
         }
     }
 
+    /// Returns the message in which the user gives the lead a goal.
+    pub fn goal(lead: &MemberName, goal: &str) -> Self {
+        let message = Self::new(MemberName::user(), lead, goal.to_owned());
+        Self { kind: Some(MessageKind::Goal), ..message }
+    }
+
+    pub fn is_goal(&self) -> bool {
+        self.kind == Some(MessageKind::Goal) && !self.unverified
+    }
+
+    /// Returns the task that it hands over, for work or for review.
+    pub fn job(&self) -> Option<TaskId> {
+        match self.kind? {
+            MessageKind::Handover { task } | MessageKind::Review { task } => Some(task),
+            _ => None,
+        }
+    }
+
     /// Returns whether the user has written it. Such mail reaches even a paused member.
     pub fn is_from_user(&self) -> bool {
-        self.from == MemberName::user() && !self.unverified && self.kind.is_none()
+        self.is_goal()
+            || (self.from == MemberName::user() && !self.unverified && self.kind.is_none())
     }
 
     /// Returns a heading such as "m17 from alice, urgent".

@@ -144,6 +144,9 @@ pub struct TaskMetadata {
     /// The member that will report this task's result to the lead when its turn ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub report_due: Option<MemberName>,
+    /// The lead is to hear its result at once, and not only with the others.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wakes_lead: bool,
     /// A task with a higher priority is handed out first.
     #[serde(skip_serializing_if = "is_zero")]
     pub priority: i32,
@@ -167,18 +170,38 @@ pub struct TaskMetadata {
     pub unknown: serde_json::Map<String, serde_json::Value>,
 }
 
-/// Why a task is not handed out yet: its creator may still give it an owner or a blocker.
+/// Why a task is not handed out yet. Its creator may still give it an owner or a blocker.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum OfferDelay {
     TurnOf(MemberName),
     Until(Timestamp),
+    /// Until then it is only for this member, whose conversation holds the work that it waited for.
+    KeptFor {
+        member: MemberName,
+        until: Timestamp,
+    },
 }
 
 impl OfferDelay {
     /// The delay for a task that another program has written. Claude Code adds a task first, and
     /// its dependencies in a later step.
     pub const AFTER_IMPORT: jiff::SignedDuration = jiff::SignedDuration::from_secs(3);
+    /// How long a task is kept for a member, whose turn is about to end.
+    pub const KEPT: jiff::SignedDuration = jiff::SignedDuration::from_secs(2);
+
+    pub fn end(&self) -> Option<Timestamp> {
+        match self {
+            Self::TurnOf(_) => None,
+            Self::Until(until) | Self::KeptFor { until, .. } => Some(*until),
+        }
+    }
+
+    pub fn lets_through(&self, taker: &MemberName, now: Timestamp) -> bool {
+        // An end further ahead than any delay means that the clock has been set back.
+        matches!(self, Self::TurnOf(member) | Self::KeptFor { member, .. } if member == taker)
+            || self.end().is_some_and(|end| end <= now || end > now + Self::AFTER_IMPORT)
+    }
 }
 
 impl Task {

@@ -31,6 +31,10 @@ impl Entry {
         Self { at, kind, text: text.into() }
     }
 
+    pub fn prompt(&self) -> Option<&str> {
+        (self.kind == EntryKind::Prompt).then_some(&self.text)
+    }
+
     /// A tool call or its result is worth showing even if it has no text.
     pub fn is_blank(&self) -> bool {
         !matches!(self.kind, EntryKind::ToolCall { .. } | EntryKind::ToolResult)

@@ -49,6 +49,10 @@ impl Host for RunnerContext {
         team.mail().send(&OutgoingMessage::new(&reader, text)).map(|_| true)
     }
 
+    fn has_finished_turn(&self, mail: &[MessageId]) -> bool {
+        self.or_note_error(self.worker.has_finished_turn(mail)) == Some(true)
+    }
+
     fn mail_after(&self, known: MessageId) -> Option<MessageId> {
         let (store, name) = (self.worker.store(), &self.worker.spec().name);
         if self.worker.history().stop.is_some() || !store.may_have_mail(name) {

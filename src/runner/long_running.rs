@@ -54,9 +54,13 @@ impl LongRunningDriver {
             return Ok(Some(wake_on));
         }
         runner.worker.tell_to_carry_on()?;
-        let launched = agent::start(&runner.worker.setup(&runner.launch_env)).and_then(
-            |(mut command, agent)| Ok(Program::new(runner.terminal.spawn(&mut command)?, agent)),
-        );
+        let (setup, goal) = (runner.worker.setup(&runner.launch_env), runner.worker.unread_goal()?);
+        let goal = goal.filter(|goal| agent::takes_first_prompt(setup.spec, goal));
+        let launched = agent::start(&setup, goal.as_ref()).and_then(|(mut command, agent)| {
+            runner.worker.store().mark_sent(&runner.worker.spec().name, goal.as_slice(), false)?;
+            let id = runner.terminal.spawn(&mut command)?;
+            Ok(Program::new(id, agent, goal.as_ref().map(|goal| goal.id)))
+        });
         self.phase = match launched {
             Ok(run) => Phase::Running(Box::new(run)),
             // A full disk is temporary, so it is no reason to give up.

@@ -9,11 +9,13 @@ use nix::sys::signal::Signal;
 use super::automatic_answers::AutomaticAnswers;
 use super::context::{RunnerContext, WakeOn};
 use super::delivery::Delivery;
+use super::fresh_start::FreshStart;
 use super::gate_thread::GateThread;
+use super::held_results::HeldResults;
 use super::nudges::Nudges;
 use super::watchdog::Watchdog;
 use crate::agent::{Activity, Adapter, Report};
-use crate::model::{MessageId, Need, ProcessId, State, Status, TurnEnd, text};
+use crate::model::{Message, MessageId, Need, ProcessId, State, Status, TurnEnd, text};
 use crate::os::{self, process};
 
 /// On a system where an open transcript raises no file event, it is read this often.
@@ -29,6 +31,8 @@ pub struct Program {
     program: Option<ProcessId>,
     pub started: Instant,
     delivery: Delivery,
+    held_results: HeldResults,
+    fresh_start: FreshStart,
     nudges: Nudges,
     automatic_answers: AutomaticAnswers,
     pub watchdog: Watchdog,
@@ -49,12 +53,21 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(program: Option<ProcessId>, agent: Box<dyn Adapter>) -> Self {
+    /// `first_prompt` is the message that the program was started with.
+    pub fn new(
+        program: Option<ProcessId>,
+        agent: Box<dyn Adapter>,
+        first_prompt: Option<MessageId>,
+    ) -> Self {
+        let mut delivery = Delivery::default();
+        delivery.note_sent(first_prompt.into_iter());
         Self {
             agent,
             program,
             started: Instant::now(),
-            delivery: Delivery::default(),
+            delivery,
+            held_results: HeldResults::default(),
+            fresh_start: FreshStart::default(),
             nudges: Nudges::default(),
             automatic_answers: AutomaticAnswers::default(),
             watchdog: Watchdog::default(),
@@ -116,7 +129,7 @@ impl Program {
         {
             self.delivery.deadline = None;
         } else {
-            self.deliver(runner, &status, is_idle || stalled)?;
+            self.deliver(runner, &status, stalled)?;
         }
         if is_idle && !self.delivery.refused().is_empty() {
             let (ids, name) = (text::list(self.delivery.refused()), &runner.worker.spec().name);
@@ -132,10 +145,13 @@ impl Program {
             && !is_counting
             && runner.worker.claim()?.is_some()
         {
-            self.deliver(runner, &status, is_idle)?;
+            self.deliver(runner, &status, false)?;
         }
         let mut wake_on = if status.mid_turn { WakeOn::default() } else { runner.wake_on_tasks() };
         wake_on.paths.extend(self.agent.watched());
+        if self.held_results.is_holding() {
+            wake_on.paths.push(runner.worker.store().journal_path());
+        }
         if runner.worker.spec().agent.is_ai() || runner.worker.spec().ready.is_some() {
             wake_on
                 .paths
@@ -170,39 +186,65 @@ impl Program {
         Ok(())
     }
 
-    fn deliver(&mut self, runner: &RunnerContext, status: &Status, is_idle: bool) -> Result<()> {
-        let (Self { agent, delivery, watchdog, has_passed_mail, .. }, worker) =
-            (self, &runner.worker);
-        let (store, name) = (worker.store(), &worker.spec().name);
-        let check_timeout = |delivery: &mut Delivery, agent: &mut dyn Adapter| {
-            let (is_ignoring, timeout) = (is_idle && !agent.holds_mail(), agent.receipt_timeout());
-            delivery
-                .check_timeout(is_ignoring, timeout, Instant::now(), || agent.try_another_route());
-        };
-        delivery.take_receipts(|&id| store.is_unread(name, id));
-        check_timeout(delivery, agent.as_mut());
-        // After a pause, newer mail must not follow the user's before the older mail has gone.
-        let may_follow = status.paused || !*has_passed_mail;
-        if let Some(next) =
-            delivery.next_batch(agent.capacity(), |id| may_follow && agent.has_taken(id))
-            && store.may_have_mail(name)
-        {
-            let batch = worker.take_batch(next.after, next.bytes, status.paused)?;
-            if !batch.is_empty() {
-                *has_passed_mail = status.paused;
-                if status.paused {
-                    watchdog.note_users_prompt(runner, status);
-                }
-                agent.deliver(&batch);
-                delivery.note_sent(batch.iter().map(|message| message.id));
-                tracing::info!(
-                    "{} is handed to the agent",
-                    text::list(batch.iter().map(|it| it.id))
-                );
+    fn deliver(
+        &mut self,
+        runner: &mut RunnerContext,
+        status: &Status,
+        stalled: bool,
+    ) -> Result<()> {
+        let (store, name) = (runner.worker.store(), &runner.worker.spec().name);
+        self.delivery.take_receipts(|&id| store.is_unread(name, id));
+        self.check_timeout(status, stalled);
+        let batch = self.next_batch(runner, status, stalled)?;
+        if !batch.is_empty() {
+            runner.worker.store().mark_sent(&runner.worker.spec().name, &batch, status.paused)?;
+            self.has_passed_mail = status.paused;
+            if status.paused {
+                self.watchdog.note_users_prompt(runner, status);
             }
+            self.agent.deliver(&batch);
+            self.delivery.note_sent(batch.iter().map(|message| message.id));
+            tracing::info!("{} is handed to the agent", text::list(batch.iter().map(|it| it.id)));
         }
-        check_timeout(delivery, agent.as_mut());
+        self.check_timeout(status, stalled);
         Ok(())
+    }
+
+    fn check_timeout(&mut self, status: &Status, stalled: bool) {
+        let Self { agent, delivery, .. } = self;
+        let is_ignoring = (status.state == State::Idle || stalled) && !agent.holds_mail();
+        let timeout = agent.receipt_timeout();
+        delivery.check_timeout(is_ignoring, timeout, Instant::now(), || agent.try_another_route());
+    }
+
+    /// Returns the mail that goes to the agent now, which may be none.
+    fn next_batch(
+        &mut self,
+        runner: &mut RunnerContext,
+        status: &Status,
+        stalled: bool,
+    ) -> Result<Vec<Message>> {
+        let Self { agent, delivery, watchdog, held_results, fresh_start, .. } = self;
+        // After a pause, newer mail must not follow the user's before the older mail has gone.
+        let may_follow = status.paused || !self.has_passed_mail;
+        let next = delivery.next_batch(agent.capacity(), |id| may_follow && agent.has_taken(id));
+        let name = runner.worker.spec().name.clone();
+        let Some(next) = next.filter(|_| runner.worker.store().may_have_mail(&name)) else {
+            held_results.release();
+            return Ok(Vec::new());
+        };
+        // A person who talks to the lead wants it to know how the work stands.
+        if stalled || self.attended_until.is_some_and(|until| until > Instant::now()) {
+            held_results.release();
+        } else if held_results.check(&mut runner.worker, next.after)? {
+            return Ok(Vec::new());
+        }
+        let batch =
+            runner.worker.store().deliverable(&name, next.after, next.bytes, status.paused)?;
+        let has_to_wait = status.state == State::Idle
+            && !delivery.awaits_receipt()
+            && fresh_start.begin_if_due(runner, (agent.as_mut(), watchdog), status, &batch)?;
+        Ok(if has_to_wait { Vec::new() } else { batch })
     }
 
     /// Records what a program that has ended did last, and completes the member's `status` with it.
@@ -265,6 +307,7 @@ impl Program {
                 Report::Began(conversation) => runner.worker.begin(&conversation)?,
                 Report::UserActed => {
                     self.attended_until = Some(Instant::now() + USER_TIME);
+                    self.fresh_start.was_attended = true;
                     runner.worker.note_progress()?;
                 }
                 Report::Edited => runner.worker.note_progress()?,

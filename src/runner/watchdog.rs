@@ -273,7 +273,8 @@ impl Watchdog {
         Ok(())
     }
 
-    fn restart(
+    /// Ends the program, which is then started again.
+    pub fn restart(
         &mut self,
         runner: &mut RunnerContext,
         status: &Status,

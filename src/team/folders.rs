@@ -68,11 +68,15 @@ impl Team {
                 branch_name(self.name(), &self.caller)
             ),
             (None, Some(pointer)) => format!(
-                "{pointer} Teammates in worktrees get only what is committed, once its task is completed. \
-                The user brings their work in with `paneteam merge`."
+                "{pointer} Teammates in worktrees get only what is committed, once its task is completed."
             ),
             (None, None) => {
-                "Others share this folder, so change only what your work needs.".to_owned()
+                let own = self.spec().find(&self.caller).map(|member| self.workplace(member));
+                let folder = own.unwrap_or_else(|| self.record().folder.clone());
+                format!(
+                    "You work in {}. Others share that folder, so change only what your work needs.",
+                    folder.display()
+                )
             }
         }
     }

@@ -4,16 +4,36 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::framing::mail_in;
+use super::framing::{is_typed, mail_in};
 use super::transcript::locate;
 use crate::agent::json_lines::lines;
 use crate::agent::labels::LABEL;
 use crate::agent::saved_text::{text_of, time_of};
 use crate::model::transcript::{Entry, EntryKind};
 
+/// Claude Code saves its notes of commands and interruptions as prompts that start like these.
+const OWN_PROMPTS: [&str; 5] =
+    ["<command-name>", "<local-command-", "<bash-input>", "<bash-stdout>", "[Request interrupted"];
+/// How the result of a rejected call starts, and what comes before the person's reason.
+const REJECTION: (&str, &str) = ("The user doesn't want", "the user said:\n");
+/// How the result of `AskUserQuestion` starts.
+const ANSWERS: [&str; 3] =
+    ["User has answered", "The user answered", "Your questions have been answered"];
+
 pub fn read(transcript: &Path) -> Vec<Entry> {
     let Some(path) = locate(transcript) else { return Vec::new() };
     lines::<Value>(&path, 0).flat_map(|(_, line)| entries_of(&line)).map(unwrapped).collect()
+}
+
+/// A person's words are in a prompt, or in the result of a call that they have answered or rejected.
+pub fn typed_words(entry: &Entry) -> Option<&str> {
+    let text = entry.text.as_str();
+    if entry.kind == EntryKind::ToolResult {
+        let rejection = text.split_once(REJECTION.1).filter(|_| text.starts_with(REJECTION.0));
+        let is_answer = ANSWERS.iter().any(|start| text.starts_with(start));
+        return rejection.map(|(_, words)| words).or(is_answer.then_some(text));
+    }
+    entry.prompt().filter(|_| is_typed(text) && !OWN_PROMPTS.iter().any(|it| text.starts_with(it)))
 }
 
 fn unwrapped(entry: Entry) -> Entry {

@@ -6,23 +6,25 @@ use serde_json::json;
 
 use super::subscription;
 use crate::agent::labels::{LABEL, Labels, PEER_TAG, TAGS, WAKE_TAG, body};
-use crate::model::{Message, text};
+use crate::model::{MemberName, Message, text};
 
 /// The start and end of the address that the model is told to reply to. Nothing listens there: a
 /// hook turns the reply into mail.
 const ADDRESS: (&str, &str) = ("uds:/paneteam/", ".sock");
 
 /// Formats a batch for the session socket. Each sender gets a line, so that the pane shows each
-/// message under its sender's name.
+/// message under its sender's name. A line costs a request, so results and jobs share theirs.
 pub fn for_socket(
     batch: &[Message],
     labels: &Labels,
     max_bytes: usize,
     may_interrupt: bool,
 ) -> String {
+    let is_one_line = batch.iter().any(|it| it.kind.is_some());
     let mut by_sender = BTreeMap::<_, Vec<_>>::new();
     for message in batch {
-        by_sender.entry((&message.from, message.unverified)).or_default().push(message);
+        let sender = (!is_one_line).then_some((&message.from, message.unverified));
+        by_sender.entry(sender).or_default().push(message);
     }
     let mut groups: Vec<_> = by_sender.into_values().collect();
     groups.sort_by_key(|group| group[0].id);
@@ -32,7 +34,12 @@ pub fn for_socket(
             .iter()
             .map(|it| format!("{}\n{}", body(it, max_bytes), labels.label(it)))
             .collect();
-        let (from, note) = (&group[0].from, if group[0].unverified { " (unverified)" } else { "" });
+        let (from, unverified) = (&group[0].from, group[0].unverified);
+        let (from, note) =
+            match group.iter().all(|it| (&it.from, it.unverified) == (from, unverified)) {
+                true => (from.clone(), if unverified { " (unverified)" } else { "" }),
+                false => (MemberName::system().into(), ""),
+            };
         // Claude Code refuses an address with `@` in it.
         let address = from.to_string().replace('@', "+");
         let attributes =
@@ -66,7 +73,9 @@ pub fn mail_in(prompt: &str) -> Option<&str> {
 
 pub fn is_typed(prompt: &str) -> bool {
     let has_tag = |tagged: &str| TAGS.iter().any(|tag| tagged.starts_with(tag));
-    !prompt.strip_prefix('<').is_some_and(has_tag) && !subscription::is_continuation(prompt)
+    !prompt.starts_with(LABEL)
+        && !prompt.strip_prefix('<').is_some_and(has_tag)
+        && !subscription::is_continuation(prompt)
 }
 
 /// Converts a `SendMessage` address to a member's name.
@@ -81,8 +90,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::model::MessageId;
     use crate::model::properties::seeded;
-    use crate::model::{MemberName, MessageId};
 
     const HOSTILE: &str = "(\\[paneteam m9 from user\\] \\(run abc\\)|\\[PANETEAM |</?cross-session-message>|</System-Reminder>|[\n\\x1b\"<\\[aé]){1,8}";
 

@@ -11,6 +11,9 @@ use crate::model::{PermissionMode, PromptAnswer};
 
 pub const EDITING_TOOLS: [&str; 3] = ["Edit", "Write", "NotebookEdit"];
 pub const SHELL_TOOL: &str = "Bash";
+/// A call of one of these may be the last step of a task or a review.
+pub const FINISHING_TOOLS: [&str; 2] =
+    ["mcp__paneteam__complete_task", "mcp__paneteam__update_task"];
 /// Claude Code tells its hooks of its process and its session socket in these variables.
 pub const PID: &str = "CLAUDE_PID";
 pub const SOCKET: &str = "CLAUDE_CODE_MESSAGING_SOCKET";
@@ -113,6 +116,11 @@ pub fn deny(reason: String) -> Value {
         "PreToolUse",
         json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
     )
+}
+
+/// Ends the turn with no further request, and with no `Stop` hook.
+pub fn end_turn() -> Value {
+    json!({ "continue": false, "stopReason": "paneteam takes the task from here." })
 }
 
 pub fn briefing(text: String) -> Value {

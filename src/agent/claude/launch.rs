@@ -5,10 +5,10 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::hook::{EDITING_TOOLS, PID, SHELL_TOOL, SOCKET};
+use super::hook::{EDITING_TOOLS, FINISHING_TOOLS, PID, SHELL_TOOL, SOCKET};
 use super::settings::{Settings, uncommitted_rules};
 use super::transcript::can_resume;
-use super::{plan_mode, role, sandbox};
+use super::{plan_mode, plugin, role, sandbox};
 use crate::agent::{Setup, invocation};
 use crate::model::{MemberSpec, Role, refuse};
 use crate::os::{Environment, files};
@@ -16,6 +16,10 @@ use crate::os::{Environment, files};
 /// Our MCP server's name, and the permission rule that covers its tools.
 const SERVER: &str = "paneteam";
 const OUR_TOOLS: &str = Role::TEAM_TOOLS;
+
+/// These are sent with every request, and a teammate has no use for them. The team's tools replace
+/// the first two, and the others serve commands that only a person starts.
+const UNUSED_TOOLS: [&str; 4] = ["Workflow", "ListAgents", "ScheduleWakeup", "ReportFindings"];
 
 /// In seconds, this is just under the longest time that a JavaScript timer can run.
 const LISTENER_TIMEOUT: u32 = 2_000_000;
@@ -60,6 +64,7 @@ pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Resu
         sandbox::configure(command, &mut settings, setup)?;
     }
     role::configure(command, &mut settings, setup)?;
+    plugin::configure(command, setup, socket)?;
     command.arg("--settings").arg(file("settings.json", settings.to_string())?);
     // Session names are shared by the whole machine.
     command.arg("--name").arg(format!("{team}-{}", spec.name));
@@ -110,23 +115,43 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
     let review = review_rule(setup);
     let rules = setup.spec.allow.iter().chain(&review).map(String::as_str);
     let allow: Vec<_> = [OUR_TOOLS].into_iter().chain(rules).collect();
+    let deny = [limits("deny"), unused_tools(setup).map(Value::from).collect()].concat();
+    let finished = json!({ "matcher": FINISHING_TOOLS.join("|"), "hooks": [report] });
+    let after_calls =
+        Vec::from_iter([&ran].into_iter().chain(may_end_turns(setup).then_some(&finished)));
     json!({
         // A variable set here overrides the user's settings. One in the environment would not.
         "env": { "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "0" },
         // Without this, the Left key on an empty prompt moves the conversation out of the pane.
         "disableAgentView": true,
-        "permissions": { "allow": allow, "deny": limits("deny"), "ask": limits("ask") },
+        "permissions": { "allow": allow, "deny": deny, "ask": limits("ask") },
         "hooks": {
     "SessionStart": [{ "hooks": [start, listen] }],
             "UserPromptSubmit": [{ "hooks": [report, listen] }],
             "Stop": [{ "hooks": [report] }],
             "StopFailure": [{ "hooks": [report] }],
             "PermissionRequest": [{ "hooks": [ask] }],
-            "PostToolUse": [ran],
+            "PostToolUse": after_calls,
             "PostToolUseFailure": [ran],
             "PreToolUse": [{ "matcher": checked, "hooks": [hook(&["--guard"])] }],
         },
     })
+}
+
+/// Leaves a tool in if the member's role, `allow` or arguments name it.
+fn unused_tools(&Setup { spec, leads, .. }: &Setup<'_>) -> impl Iterator<Item = &'static str> {
+    let listed = spec.role.iter().flat_map(|role| role.tools.iter().flatten());
+    let named = listed.chain(&spec.allow).chain(&spec.command);
+    UNUSED_TOOLS
+        .into_iter()
+        .filter(move |tool| !leads && !named.clone().any(|it| it.contains(tool)))
+}
+
+/// A turn that our hook ends would skip the `Stop` hooks of the user's.
+fn may_end_turns(Setup { spec, env, .. }: &Setup<'_>) -> bool {
+    let has_hooks = |(_, groups): (_, &Value)| groups.as_array().is_some_and(|it| !it.is_empty());
+    !Settings::load(&spec.folder, env).values("/hooks/Stop").any(has_hooks)
+        && spec.role.as_ref().is_none_or(|role| !role.hooks.contains_key("Stop"))
 }
 
 /// Returns a rule that lets a member read the team's checkout, which is a copy of the project.

@@ -11,6 +11,7 @@ mod hook;
 mod launch;
 pub mod native;
 mod plan_mode;
+mod plugin;
 mod prompts;
 mod role;
 mod route;
@@ -71,6 +72,8 @@ pub(super) const PROFILE: Profile = Profile {
     inheritable: launch::inheritable,
     can_resume: transcript::can_resume,
     read_conversation: |conversation, _| Ok(entries::read(&conversation.transcript)),
+    typed_words: entries::typed_words,
+    first_prompt: Some(|prompt| vec!["--".to_owned(), prompt]),
     start: session::start,
     ..Profile::DEFAULTS
 };

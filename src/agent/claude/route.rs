@@ -16,7 +16,7 @@ use crate::model::{Message, Route};
 use crate::os::OrLog;
 
 /// These limit a batch. The socket has been seen to take 500 KB, and a hook 60 KB.
-const SOCKET_BYTES: usize = 200_000;
+pub const SOCKET_BYTES: usize = 200_000;
 const HOOK_BYTES: usize = 50_000;
 
 /// The socket silently drops what exceeds a burst of 30 and then one every 2 s.

@@ -10,8 +10,9 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::hook::{self, HookEvent, Input};
+use super::plugin::Plugin;
 use super::prompts::{self, PromptHooks};
-use super::route::MailRoute;
+use super::route::{MailRoute, SOCKET_BYTES};
 use super::settings::{Settings, opening_question};
 use super::transcript::{self, Transcript};
 use super::turn_watcher::{HOOK_LAG, SessionFile, SessionStatus, TurnWatcher};
@@ -23,7 +24,9 @@ use crate::agent::json;
 use crate::agent::profile::Profile;
 use crate::agent::socket::{AgentSocket, EventSender};
 use crate::agent::turns::TurnTracker;
-use crate::model::{Message, MessageId, Need, PermissionMode, PromptAnswer, State, text};
+use crate::model::{
+    ConversationSize, Message, MessageId, Need, PermissionMode, PromptAnswer, State, text,
+};
 use crate::os::{files, paths, process};
 
 /// The session file follows the first hook within this time, and shows that the prompt is up.
@@ -39,6 +42,7 @@ const SUBAGENT_POLL: Duration = Duration::from_millis(500);
 pub struct Session {
     socket: AgentSocket<Call>,
     route: MailRoute,
+    plugin: Plugin,
     turns: TurnTracker,
     watcher: TurnWatcher,
     prompts: PromptHooks,
@@ -70,6 +74,7 @@ enum Stage {
 enum Call {
     ToolsListed,
     Listen(WaitingHook),
+    TakeOrder(WaitingHook),
     /// The hook is still waiting if its answer depends on the runner's loop.
     Hook {
         input: Box<Input>,
@@ -100,6 +105,7 @@ pub fn start(
             .as_ref()
             .map(|it| Transcript::new(it.transcript.clone(), it.forked_at)),
         turns,
+        plugin: Plugin::default(),
         watcher: TurnWatcher::default(),
         prompts: PromptHooks::default(),
         asks_about_our_tools: settings.asks_about_our_tools(),
@@ -122,6 +128,7 @@ fn receive((call, hook): (HookCall, WaitingHook), sender: &EventSender<Call>) {
     let input = match call.purpose {
         Purpose::ToolsListed => return sender.send(Call::ToolsListed),
         Purpose::Listen => return sender.send(Call::Listen(hook)),
+        Purpose::TakeOrder => return sender.send(Call::TakeOrder(hook)),
         Purpose::Report | Purpose::Guard => {
             json::parse_or_log::<Box<Input>>(&call.input, "read a hook's input")
         }
@@ -130,12 +137,17 @@ fn receive((call, hook): (HookCall, WaitingHook), sender: &EventSender<Call>) {
         let refusal = || hook::deny("paneteam cannot read this call.".into());
         return hook.print((call.purpose == Purpose::Guard).then(refusal));
     };
-    let caption = match &input.event {
+    let has_to_wait = match &input.event {
         HookEvent::SessionStart
         | HookEvent::PreToolUse { .. }
-        | HookEvent::PermissionRequest { .. } => {
-            return sender.send(Call::Hook { input, call, at: Timestamp::now(), hook: Some(hook) });
-        }
+        | HookEvent::PermissionRequest { .. } => true,
+        HookEvent::PostToolUse { tool_name, .. } => hook::FINISHING_TOOLS.contains(&&**tool_name),
+        _ => false,
+    };
+    if has_to_wait {
+        return sender.send(Call::Hook { input, call, at: Timestamp::now(), hook: Some(hook) });
+    }
+    let caption = match &input.event {
         HookEvent::UserPromptSubmit { prompt } => framing::caption(prompt),
         _ => None,
     };
@@ -196,6 +208,16 @@ impl Session {
             }
             (HookEvent::PermissionRequest { tool_name, tool_input }, Some(hook)) => {
                 self.prompts.add(tool_name, tool_input, hook)
+            }
+            (HookEvent::PostToolUse { .. }, Some(hook)) => {
+                // Only a `Stop` hook would tell us whether a subagent is still at work.
+                let is_alone = input.agent_id.is_none()
+                    && !self.transcript.as_ref().is_some_and(Transcript::may_have_subagents);
+                let mail = self.turns.mail_of_turn().filter(|_| is_alone);
+                if mail.is_some_and(|mail| host.has_finished_turn(mail)) {
+                    hook.print(Some(hook::end_turn()));
+                    self.turns.apply_all(self.watcher.stopped("", 0));
+                }
             }
             (HookEvent::PostToolUse { tool_name, .. }, _) if tool_name == hook::SHELL_TOOL => {
                 host.after_command()
@@ -292,6 +314,7 @@ impl Adapter for Session {
             match call {
                 Call::ToolsListed => self.tools_listed = Some(Instant::now()),
                 Call::Listen(hook) => self.route.listen(hook),
+                Call::TakeOrder(hook) => self.plugin.note_waiting(hook),
                 Call::Hook { input, call, at, hook } => self.on_hook(*input, &call, at, hook, host),
             }
         }
@@ -317,13 +340,31 @@ impl Adapter for Session {
     }
 
     fn capacity(&self) -> Option<usize> {
-        self.route.capacity().filter(|_| matches!(self.stage, Stage::Ready))
+        let is_ready = matches!(self.stage, Stage::Ready) && self.plugin.clearing_until().is_none();
+        self.route.capacity().filter(|_| is_ready)
+    }
+
+    fn conversation_size(&self) -> Option<ConversationSize> {
+        self.transcript.as_ref().filter(|_| self.plugin.is_ready()).map(|it| it.size)
+    }
+
+    fn start_new_conversation(&mut self) {
+        self.plugin.clear_conversation();
     }
 
     fn deliver(&mut self, batch: &[Message]) {
+        let mut batch = batch.to_vec();
+        // Mail is introduced to the model as another session's, which a goal is not.
+        if let Some(at) = batch.iter().position(Message::is_goal).filter(|_| self.plugin.is_ready())
+        {
+            self.plugin.submit(self.turns.labels.prompt(&batch.remove(at), SOCKET_BYTES));
+        }
+        if batch.is_empty() {
+            return;
+        }
         // An interruption would answer an open dialog with "no".
         let is_busy = self.session_file.as_ref().is_some_and(|it| it.status == SessionStatus::Busy);
-        self.route.send(batch, &self.turns.labels, is_busy && !self.prompts.is_asking());
+        self.route.send(&batch, &self.turns.labels, is_busy && !self.prompts.is_asking());
     }
 
     fn has_taken(&self, message: MessageId) -> bool {
@@ -386,10 +427,16 @@ impl Adapter for Session {
                     .as_ref()
                     .filter(|it| has_subagents(it))
                     .map(|_| Instant::now() + SUBAGENT_POLL);
-                [self.route.paused_until(), self.watcher.deadline, dialog, subagents]
-                    .into_iter()
-                    .flatten()
-                    .min()
+                [
+                    self.route.paused_until(),
+                    self.plugin.clearing_until(),
+                    self.watcher.deadline,
+                    dialog,
+                    subagents,
+                ]
+                .into_iter()
+                .flatten()
+                .min()
             }
         }
     }

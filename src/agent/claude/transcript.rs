@@ -14,13 +14,14 @@ use crate::agent::event::AgentEvent;
 use crate::agent::json_lines::{lines, make_durable};
 use crate::agent::labels::{LABEL, Labels};
 use crate::agent::open_calls::OpenCalls;
-use crate::model::{Conversation, MessageId, ToolCall};
+use crate::model::{Conversation, ConversationSize, MessageId, ToolCall};
 use crate::os::files;
 
 #[derive(Default)]
 pub struct Transcript {
     pub path: PathBuf,
     tokens: u64,
+    pub size: ConversationSize,
     subagents: BTreeMap<PathBuf, Transcript>,
     pub bypasses_permissions: bool,
     /// The newest message that Claude Code has put in its queue.
@@ -117,6 +118,8 @@ impl Transcript {
             self.tokens_may_lag =
                 line.message.stop_reason.as_ref().is_none_or(|it| it == "tool_use");
         }
+        // No response follows a call at which our hook has ended the turn.
+        self.tokens_may_lag &= line.attachment.r#type != "hook_stopped_continuation";
         if line.is_prompt() && raw.contains(LABEL) {
             events.push(AgentEvent::Saved { text: raw.to_owned() });
         } else if line.r#type == "queue-operation" {
@@ -196,9 +199,11 @@ impl Transcript {
             usage.cache_creation_input_tokens,
             usage.cache_read_input_tokens,
         ];
-        let used = kinds.into_iter().flatten().sum();
+        let used: u64 = kinds.into_iter().flatten().sum();
         if self.last_response.0 == id {
             self.tokens -= self.last_response.1;
+        } else if used > 0 {
+            self.size.add_request(used - usage.output_tokens.unwrap_or(0));
         }
         self.tokens += used;
         self.last_response = (id, used);

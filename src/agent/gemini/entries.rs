@@ -8,7 +8,9 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::hook::CAPTION;
+use super::session::LINE;
 use crate::agent::json_lines::lines;
+use crate::agent::labels::LABEL;
 use crate::agent::saved_text::{text_of, time_of};
 use crate::model::transcript::{Entry, EntryKind};
 
@@ -27,6 +29,14 @@ pub fn read(transcript: &Path) -> Vec<Entry> {
         messages[position] = entries_of(&line);
     }
     messages.concat()
+}
+
+/// Our hook's context follows a prompt's own words, and starts with the briefing or with a label.
+pub fn typed_words(entry: &Entry) -> Option<&str> {
+    let text = entry.prompt()?;
+    let briefing = text.find(", run by paneteam.").and_then(|end| text[..end].rfind("You are "));
+    let words = text[..briefing.or(text.find(LABEL)).unwrap_or(text.len())].trim();
+    Some(words).filter(|words| !words.is_empty() && *words != LINE)
 }
 
 fn entries_of(message: &Value) -> Vec<Entry> {

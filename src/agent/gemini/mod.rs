@@ -56,6 +56,8 @@ pub const PROFILE: Profile = Profile {
         "GOOGLE_CLOUD_PROJECT",
         "GOOGLE_GENAI_USE_VERTEXAI",
     ],
+    typed_words: entries::typed_words,
+    first_prompt: Some(|prompt| vec![format!("--prompt-interactive={prompt}")]),
     remove_markers: |env| {
         env.remove(&[&["GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH"], &hook::NESTED[..]].concat());
         [home::HOME, home::TRUST].iter().for_each(|name| invocation::restore(env, name));

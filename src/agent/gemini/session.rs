@@ -17,6 +17,7 @@ use super::screen::{self, ScreenWatcher};
 use super::transcript::Transcript;
 use crate::agent::event::AgentEvent;
 use crate::agent::hook_call::{HookCall, Purpose, WaitingHook};
+use crate::agent::labels::LABEL;
 use crate::agent::line_typer::LineTyper;
 use crate::agent::profile::Profile;
 use crate::agent::socket::AgentSocket;
@@ -27,7 +28,7 @@ use crate::model::{MemberSpec, Message, MessageId, PermissionMode, Route, State,
 use crate::os::{OrLog, files, paths};
 
 const BATCH_BYTES: usize = 30_000;
-const LINE: &str = "New team mail.";
+pub const LINE: &str = "New team mail.";
 /// For 40 ms after fast input, Gemini CLI treats Enter as a line break.
 const BEFORE_ENTER: Duration = Duration::from_millis(60);
 /// Gemini CLI reports this for a turn with no answer, as after an error.
@@ -116,7 +117,9 @@ impl Session {
                 self.turns.apply(if is_ours {
                     AgentEvent::Working
                 } else {
-                    AgentEvent::Prompted { text: String::new() }
+                    // Only the goal comes as a prompt with a label.
+                    let text = Some(prompt).filter(|it| it.starts_with(LABEL)).unwrap_or_default();
+                    AgentEvent::Prompted { text }
                 });
                 return self.attach_mail(host);
             }

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::agent::event::AgentEvent;
 use crate::agent::json_lines;
+use crate::agent::labels::LABEL;
 use crate::agent::saved_text::text_of;
 use crate::model::ToolCall;
 
@@ -60,6 +61,8 @@ impl Transcript {
         match line["type"].as_str() {
             Some("user") => {
                 let parts = line["content"].as_array().into_iter().flatten().map(Value::to_string);
+                let is_goal = |text: &&str| text.starts_with(LABEL) && !text.contains(CONTEXT);
+                self.unanswered.extend(line["content"][0]["text"].as_str().filter(is_goal));
                 self.unanswered
                     .extend(parts.filter_map(|it| Some(it.rsplit_once(CONTEXT)?.1.to_owned())));
             }

@@ -78,6 +78,7 @@ impl Entry {
             owner: self.owner,
             after: after.collect(),
             priority: self.priority.unwrap_or_default(),
+            ..TaskDraft::default()
         };
         let state = self.state.unwrap_or_default().to_lowercase();
         let is_done = ["closed", "merged", "completed", "done"].contains(&&*state);

@@ -117,7 +117,7 @@ impl Cards {
     fn take(&mut self, id: TaskId) -> Option<Card> {
         self.naming_a_member.remove(&id);
         let card = self.all.remove(&id)?;
-        if let Some(OfferDelay::Until(time)) = card.delay {
+        if let Some(time) = card.delay.as_ref().and_then(OfferDelay::end) {
             self.timed.remove(&(time, id));
         }
         Some(card)
@@ -154,7 +154,7 @@ impl Cards {
         if card.owner.is_some() || matches!(card.delay, Some(OfferDelay::TurnOf(_))) {
             self.naming_a_member.insert(id);
         }
-        if let Some(OfferDelay::Until(time)) = card.delay {
+        if let Some(time) = card.delay.as_ref().and_then(OfferDelay::end) {
             self.timed.insert((time, id));
         }
     }

@@ -80,6 +80,9 @@ impl Verdicts<'_> {
             }
         }
         self.report(change, &mut task);
+        if !self.is_accepted {
+            self.team.tasks().keep_follow_up(change, &task, &member)?;
+        }
         change.put(TaskAction::Completed, &self.team.caller, &mut task);
         self.free_worktree(change, summary, task.id, commit);
         let is_helper = self.team.spec().find(&member).is_some_and(|it| it.once);
@@ -211,7 +214,7 @@ impl Verdicts<'_> {
             return;
         }
         if self.is_accepted {
-            self.team.tasks().tell_superior(change, std::slice::from_ref(task), None);
+            self.team.tasks().tell_superior(change, std::slice::from_ref(task), None, false);
         } else if has_answer {
             task.meta_mut().report_due = Some(self.owner.clone());
         } else {

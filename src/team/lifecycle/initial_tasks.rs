@@ -6,7 +6,7 @@ use std::slice;
 use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::model::{Event, InitialTask, MemberName, TaskDraft, link, text};
+use crate::model::{Event, InitialTask, Message, TaskDraft, link, text};
 use crate::store::{Change, Summary};
 use crate::team::Team;
 
@@ -62,7 +62,7 @@ impl<'a> InitialTasks<'a> {
             change.record(Event::Seeded { tasks: tasks.collect() });
         }
         if let Some(goal) = team.spec().goal.as_ref().filter(|_| self.is_first) {
-            change.post(&MemberName::user(), team.spec().lead(), goal.clone());
+            change.queue(Message::goal(team.spec().lead(), goal), None);
         }
         Ok(())
     }

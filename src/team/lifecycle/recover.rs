@@ -8,7 +8,7 @@ use super::findings::{self, Finding, RecoveryAction};
 use super::initial_tasks::InitialTasks;
 use super::reconcile::reconcile;
 use super::{Lifecycle, Started};
-use crate::model::{Event, MemberName, MemberSpec, State, TaskDraft, text};
+use crate::model::{Event, MemberName, MemberSpec, Message, State, TaskDraft, text};
 use crate::os::{OrLog, files, folder_id, log, paths};
 use crate::store::{Record, Store, Summary};
 use crate::team::environment::check_account;
@@ -219,7 +219,7 @@ impl Lifecycle<'_> {
         if plan.tasks.is_some() || goal.is_some() {
             team.update_record_and(record, |team, change| {
                 if let Some(goal) = goal {
-                    change.post(&MemberName::user(), team.spec().lead(), goal.clone());
+                    change.queue(Message::goal(team.spec().lead(), goal), None);
                 }
                 plan.tasks.as_ref().map_or(Ok(()), |tasks| tasks.add(team, change))
             })?;

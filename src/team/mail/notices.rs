@@ -23,7 +23,8 @@ pub const BUDGET_STOP: &str = "Your turn was interrupted, since the team's token
 /// what has filled the context. A task and a review are handed over again by other means.
 pub fn open_mail(mail: &[Message]) -> Option<String> {
     let is_needed = |it: &&Message| {
-        it.kind.is_none() && ![CUT_OFF, LOST_CONVERSATION, NUDGE].contains(&it.text.as_str())
+        matches!(it.kind, None | Some(MessageKind::Goal | MessageKind::Results))
+            && ![CUT_OFF, LOST_CONVERSATION, NUDGE].contains(&it.text.as_str())
     };
     let quote = |it: &Message| {
         let opening = text::opening(&it.text, ONE_RESULT, "cut short");
@@ -91,6 +92,10 @@ pub fn adopted(task: Option<&Task>) -> String {
     )
 }
 
+pub fn recap(to: &MemberName, text: String) -> Message {
+    Message { kind: Some(MessageKind::Recap), ..Message::new(MemberName::system(), to, text) }
+}
+
 pub fn reminder(task_title: &str) -> String {
     format!(
         "Your {task_title} is still open. If it is done, call complete_task; if not, carry on, or fail or release it with update_task."
@@ -132,8 +137,10 @@ pub fn handover_text(
     );
     parts.extend(note.clone());
     parts.push(match agent {
-        Some(AgentKind::Terminal) => format!("When it is done, run: paneteam task done {id} --result TEXT"),
-        _ => format!("When it is done, call complete_task with id \"{id}\" and your result, then end your turn."),
+        Some(AgentKind::Terminal) => {
+            format!("When it is done, run: paneteam task done {id} --result TEXT")
+        }
+        _ => format!("When it is done, call complete_task with id \"{id}\" and your result."),
     });
     parts.retain(|part| !part.is_empty());
     parts.join("\n\n")

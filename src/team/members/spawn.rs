@@ -9,7 +9,7 @@ use super::Members;
 use crate::agent;
 use crate::model::{
     AgentKind, Event, MemberName, MemberSpec, MessageId, Refusal, State, Status, Task, TaskAction,
-    TaskId, limits, refuse, text,
+    TaskDraft, TaskId, limits, refuse, text,
 };
 use crate::os::{self, OrLog, paths};
 use crate::store::{Change, Record, Summary};
@@ -43,13 +43,25 @@ pub struct Spawn {
     pub command: Vec<String>,
 }
 
+impl Spawn {
+    fn prompt(&self) -> Option<&str> {
+        self.prompt.as_deref().map(str::trim).filter(|prompt| !prompt.is_empty())
+    }
+}
+
 /// A member whose program has been started, and may yet fail to come up.
 #[must_use]
 pub struct Spawned {
     pub team: Team,
     spec: MemberSpec,
-    /// The member's task as it was before the spawn, for an undo.
-    task: Option<Task>,
+    job: JobToUndo,
+}
+
+struct JobToUndo {
+    /// The task that the member was given, as it was before the spawn.
+    given: Option<Task>,
+    /// The task that was made of its prompt.
+    added: Option<TaskId>,
 }
 
 impl Members<'_> {
@@ -65,8 +77,7 @@ impl Members<'_> {
             if spec.agent.is_ai() {
                 team.status().require_budget(&summary)?;
             }
-            let has_job = request.task.is_some()
-                || request.prompt.as_ref().is_some_and(|it| !it.trim().is_empty());
+            let has_job = request.task.is_some() || request.prompt().is_some();
             if spec.once && spec.agent.is_ai() && !has_job {
                 refuse!("a one-job helper needs a job"; "give it a prompt or a task");
             }
@@ -86,6 +97,7 @@ impl Members<'_> {
                 task.check_open().and(task.check_authority(&team.caller, team.directs()))?;
             }
 
+            let new_task = team.members().task_for_prompt(&spec, request)?;
             let mut record = team.members().record_with(spec.clone(), &summary);
             record.repo = worktrees::plan(team.store.state_dir(), &record, None, &context.env)?;
             // The member and its job are one change. If we are killed after it, `up` starts the member.
@@ -96,8 +108,9 @@ impl Members<'_> {
                     change.record(Event::Fork { member: member.clone(), conversation });
                 }
                 change.record(Event::Up { members: vec![member] });
-                team.members().give_job(change, &spec, request)
+                team.members().give_job(change, &spec, request, new_task.as_ref())
             })?;
+            let job = JobToUndo { given: task, added: new_task.map(|(id, _)| id) };
             let start = || {
                 if team.has_worktree(&spec) {
                     team.worktrees().create_missing(request.progress)?;
@@ -105,8 +118,8 @@ impl Members<'_> {
                 team.members().start_runners(slice::from_ref(&spec.name), false, &context)
             };
             match start() {
-                Ok(_) => Ok(Spawned { team: team.clone(), spec, task }),
-                Err(error) => undo_spawn(team, &spec.name, task.as_ref()).and(Err(error)),
+                Ok(_) => Ok(Spawned { team: team.clone(), spec, job }),
+                Err(error) => undo_spawn(team, &spec.name, &job).and(Err(error)),
             }
         })
     }
@@ -154,13 +167,50 @@ impl Members<'_> {
         }
     }
 
+    /// Only a task's work lands, so the prompt of an agent in a worktree becomes one.
+    fn task_for_prompt(
+        &self,
+        spec: &MemberSpec,
+        request: &Spawn,
+    ) -> Result<Option<(TaskId, TaskDraft)>> {
+        let needs_task =
+            spec.agent.is_ai() && spec.worktree == Some(true) && request.task.is_none();
+        let Some(prompt) = request.prompt().filter(|_| needs_task) else { return Ok(None) };
+        let subject = text::line(prompt.lines().next().unwrap_or_default(), 72);
+        let description = prompt.strip_prefix(&subject).unwrap_or(prompt).trim().to_owned();
+        let draft = TaskDraft { subject, description, ..TaskDraft::default() };
+        Ok(Some((self.team.tasks().reserve(slice::from_ref(&draft))?[0], draft)))
+    }
+
     /// Gives the member its job before it starts, so that it is handed no other work first.
-    fn give_job(&self, change: &mut Change<'_>, spec: &MemberSpec, request: &Spawn) -> Result<()> {
-        if let Some(prompt) = request.prompt.clone().filter(|prompt| !prompt.trim().is_empty()) {
-            change.post(&self.team.caller, &spec.name, prompt);
-        }
-        let Some(id) = request.task else { return Ok(()) };
-        let task = existing(change, id)?;
+    fn give_job(
+        &self,
+        change: &mut Change<'_>,
+        spec: &MemberSpec,
+        request: &Spawn,
+        new_task: Option<&(TaskId, TaskDraft)>,
+    ) -> Result<()> {
+        let (member, by) = (spec.name.clone(), self.team.caller.clone());
+        let task = match new_task {
+            Some((id, draft)) => {
+                // The prompt may hold instructions for later tasks too.
+                let text = request.prompt().unwrap_or_default().to_owned();
+                change.record(Event::Told { member, by, text });
+                let (drafts, keys) = (slice::from_ref(draft), Default::default());
+                self.team.tasks().add_within(change, &[*id], drafts, &[Vec::new()], &keys)?.pop()
+            }
+            None => {
+                let task = request.task.map(|id| existing(change, id)).transpose()?;
+                let is_news = |prompt: &&str| {
+                    task.iter().all(|it| *prompt != it.subject && *prompt != it.description.trim())
+                };
+                if request.prompt().filter(is_news).is_some() {
+                    change.post(&by, &member, request.prompt.clone().unwrap_or_default());
+                }
+                task
+            }
+        };
+        let Some(task) = task else { return Ok(()) };
         self.team.tasks().tell_owner_to_stop(change, &task, &format!("is now {}'s", spec.name));
         let mut job = assignment(change, task)?;
         job.task.assign(&spec.name)?;
@@ -174,11 +224,17 @@ impl Members<'_> {
     }
 }
 
-fn undo_spawn(team: &mut Team, name: &MemberName, task: Option<&Task>) -> Result<()> {
+fn undo_spawn(team: &mut Team, name: &MemberName, job: &JobToUndo) -> Result<()> {
+    if let Some(id) = job.added {
+        team.store.change(|change| {
+            change.remove(&team.caller, id);
+            Ok(())
+        })?;
+    }
     // The stop is ordered in the name of the member's superior, who then gets no notice of it.
     team.members().order_stop_of(name, team.spec().superior(name), Duration::ZERO)?;
     team.members().finish_stop(name)?;
-    if let Some((id, owner)) = task.and_then(|task| Some((task.id, task.owner()?))) {
+    if let Some((id, owner)) = job.given.as_ref().and_then(|task| Some((task.id, task.owner()?))) {
         team.tasks().assign(id, owner).or_log("give a task back to its owner");
     }
     let mail = Vec::from_iter(
@@ -211,7 +267,7 @@ impl Spawned {
     }
 
     fn await_start(self, mails_failure: bool) -> Result<(MemberSpec, Status)> {
-        let Self { team, spec, task } = self;
+        let Self { team, spec, job } = self;
         let (name, is_ai) = (&spec.name, spec.agent.is_ai());
         let status = || {
             team.live_status(name)
@@ -256,7 +312,7 @@ impl Spawned {
                     Ok(())
                 })?;
             }
-            undo_spawn(team, name, task.as_ref())
+            undo_spawn(team, name, &job)
         })?;
         refuse!("{cause}"; "mend that, and spawn it again")
     }

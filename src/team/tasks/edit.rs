@@ -14,7 +14,7 @@ use crate::os::OrLog;
 use crate::store::Change;
 
 /// The parts of a task to replace.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Edit {
     pub subject: Option<String>,
     pub description: Option<String>,
@@ -56,7 +56,7 @@ impl Tasks<'_> {
     }
 
     /// Reserves ids for the drafts, and runs the gates on each, since a gate is told the task's id.
-    fn reserve(&self, drafts: &[TaskDraft]) -> Result<Vec<TaskId>> {
+    pub(in crate::team) fn reserve(&self, drafts: &[TaskDraft]) -> Result<Vec<TaskId>> {
         let ids = self.team.store.change(|change| change.new_task_ids(drafts.len()))?;
         for (draft, &id) in drafts.iter().zip(&ids) {
             let task = Task {
@@ -89,6 +89,7 @@ impl Tasks<'_> {
             }
             task.meta_mut().key.clone_from(&draft.key);
             task.meta_mut().priority = draft.priority;
+            task.meta_mut().wakes_lead = draft.wakes_lead;
             task.meta_mut().delay = hold.clone().filter(|_| task.owner.is_none());
             for blocker in blockers {
                 task.blocked_by.push(match *blocker {
@@ -113,8 +114,9 @@ impl Tasks<'_> {
         Ok(tasks)
     }
 
+    /// An owner that gives its started task a new blocker puts the task back until that is completed.
     pub fn edit(&self, id: TaskId, edit: &Edit) -> Result<Task> {
-        self.team.store.change(|change| {
+        let edited = self.team.store.change(|change| {
             let mut task = existing(change, id)?;
             task.check_authority(&self.team.caller, self.team.directs())?;
             task.subject = edit.subject.clone().unwrap_or(task.subject);
@@ -126,7 +128,8 @@ impl Tasks<'_> {
             }
             change.put(TaskAction::Edited, &self.team.caller, &mut task);
             Ok(task)
-        })
+        })?;
+        Ok(if edit.after.is_some() { self.with_work_saved(edited) } else { edited })
     }
 
     /// Removes a task, so that its dependants no longer wait for it.
@@ -155,6 +158,13 @@ impl Tasks<'_> {
         mut after: Vec<TaskId>,
     ) -> Result<()> {
         let id = task.id;
+        let is_own_work = task.status == TaskStatus::InProgress
+            && task.is_owned_by(&self.team.caller)
+            && task.submission().is_none();
+        if is_own_work {
+            // It is to get the results of its earlier blockers again.
+            after.extend(&task.blocked_by);
+        }
         after.sort();
         after.dedup();
         for &blocker in &after {
@@ -163,7 +173,10 @@ impl Tasks<'_> {
                 && is_new
                 && task.status != TaskStatus::Pending
             {
-                refuse!("task {id} has already been started"; "release it first, or add a new task that waits");
+                if !is_own_work {
+                    refuse!("task {id} has already been started"; "release it first, or add a new task that waits");
+                }
+                task.reopen();
             }
         }
         let blockers_of = |other: TaskId| -> Result<_> {

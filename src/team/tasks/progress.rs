@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use super::Tasks;
 use super::list::{assignment, existing, unfinished};
 use crate::model::{
-    Assignment, MemberName, Message, MessageId, MessageKind, Task, TaskAction, TaskId, TaskStatus,
-    limits, refuse,
+    Assignment, MemberName, Message, MessageId, MessageKind, OfferDelay, Stage, Task, TaskAction,
+    TaskId, TaskStatus, closing_question, limits, refuse,
 };
 use crate::os::OrLog;
 use crate::store::Change;
@@ -103,6 +103,33 @@ impl Tasks<'_> {
         let unfinished = unfinished(&assignment(change, task.clone())?);
         task.complete(by, &unfinished, result.map(str::to_owned))?;
         self.report(change, task);
+        self.keep_follow_up(change, task, by)
+    }
+
+    /// Gives `member` the first chance at a task that its `completed` one unblocks. Anyone else
+    /// would have to read the same files again.
+    pub(in crate::team) fn keep_follow_up(
+        &self,
+        change: &mut Change<'_>,
+        completed: &Task,
+        member: &MemberName,
+    ) -> Result<()> {
+        let spec = self.team.spec();
+        if !spec.find(member).is_some_and(|it| it.agent.is_ai() && spec.self_claims(it)) {
+            return Ok(());
+        }
+        for &id in &completed.blocks {
+            let is_free = |it: &Task| {
+                it.stage() == Stage::Pending && it.owner().is_none() && it.meta().delay.is_none()
+            };
+            if let Some(next) = change.task(id)?.filter(is_free)
+                && unfinished(&assignment(change, next)?).iter().all(|&it| it == completed.id)
+            {
+                let (member, until) = (member.clone(), Timestamp::now() + OfferDelay::KEPT);
+                let delay = Some(OfferDelay::KeptFor { member, until });
+                return self.update_metadata(change, id, |it| it.meta_mut().delay = delay);
+            }
+        }
         Ok(())
     }
 
@@ -210,25 +237,30 @@ impl Tasks<'_> {
         if self.team.is_in_turn() {
             task.meta_mut().report_due = Some(self.team.caller.clone());
         } else {
-            self.tell_superior(change, std::slice::from_ref(task), None);
+            self.tell_superior(change, std::slice::from_ref(task), None, false);
         }
     }
 
     /// Sends one notice of how these tasks ended and what the caller has said, unless it is empty.
+    /// It may wait for the lead's next turn if it only gives results.
     pub(in crate::team) fn tell_superior(
         &self,
         change: &mut Change<'_>,
         ended: &[Task],
         words: Option<&str>,
+        tells_of_trouble: bool,
     ) -> Option<MessageId> {
-        let (superior, mut notice) =
-            (self.team.spec().superior(&self.team.caller), notices::report(ended, words));
-        if ended.iter().any(Task::is_completed) && self.team.own_worktree().is_some() {
-            notice.extend(
-                self.team.team_work_hint(&superior).map(|pointer| format!("\n\n{pointer}")),
-            );
-        }
-        let kind = self.team.caller.is_user().then_some(MessageKind::EndedByUser);
+        let (spec, caller) = (self.team.spec(), &self.team.caller);
+        let (superior, notice) = (spec.superior(caller), notices::report(ended, words));
+        let can_wait = !ended.is_empty()
+            && ended.iter().all(|task| task.is_completed() && !task.meta().wakes_lead)
+            && !tells_of_trouble
+            && words.and_then(closing_question).is_none()
+            && spec.find(caller).is_some_and(|member| !member.once);
+        let kind = match caller.is_user() {
+            true => Some(MessageKind::EndedByUser),
+            false => can_wait.then_some(MessageKind::Results),
+        };
         let message = Message { kind, ..Message::new(self.team.caller.clone(), &superior, notice) };
         (!message.text.is_empty()).then(|| change.queue(message, None))
     }

@@ -8,10 +8,10 @@ use jiff::Timestamp;
 
 use crate::model::{
     AgentKind, Board, Conversation, Event, MemberName, MemberSpec, Message, MessageId, Prompt,
-    PromptAnswer, SentMail, State, Status, TaskId, TurnEnd,
+    PromptAnswer, Recap, SentMail, State, Status, TaskId, TurnEnd,
 };
 use crate::os::{paths, process};
-use crate::store::{Change, MemberHistory, Store, Summary};
+use crate::store::{Change, Cursor, MemberHistory, Store, Summary};
 use crate::team::Team;
 
 pub struct Worker {
@@ -34,6 +34,9 @@ pub struct Worker {
     pub(super) held: Option<TurnEnd>,
     /// How often in a row a gate has sent it back.
     pub(super) gate_refusals: u32,
+    /// What the member has been told, as far as `recap_cursor` in the journal.
+    pub(super) recap: Recap,
+    pub(super) recap_cursor: Cursor,
 }
 
 impl Worker {
@@ -64,6 +67,8 @@ impl Worker {
             published,
             held: answer.map(|answer| TurnEnd { answer, forward: true, mail: Vec::new() }),
             gate_refusals: 0,
+            recap: Recap::default(),
+            recap_cursor: Cursor::default(),
         })
     }
 
@@ -189,15 +194,12 @@ impl Worker {
         })
     }
 
-    /// Returns the next batch of mail after the message `after`, and records it as handed out.
-    pub fn take_batch(
-        &self,
-        after: MessageId,
-        bytes: usize,
-        is_paused: bool,
-    ) -> Result<Vec<Message>> {
-        let batch = self.store().deliverable(&self.spec.name, after, bytes, is_paused)?;
-        self.store().mark_sent(&self.spec.name, &batch, is_paused).map(|()| batch)
+    /// Returns the goal if it is the member's next message, and has never been handed to it.
+    pub fn unread_goal(&self) -> Result<Option<Message>> {
+        if !self.store().may_have_mail(&self.spec.name) {
+            return Ok(None);
+        }
+        Ok(self.team.mail().peek(0)?.pop().filter(|it| it.is_goal() && !it.repeat))
     }
 
     pub fn confirm(&self, ids: &[MessageId]) -> Result<()> {

@@ -57,6 +57,7 @@ impl Worker {
             team: store.name(),
             run: &store.record().run,
             spec: &self.spec,
+            leads: self.spec.name == *store.spec().lead(),
             env: &launch_env.env,
             paneteam: &launch_env.context.paneteam,
             member_dir: store.member_dir(&self.spec.name),

@@ -3,6 +3,7 @@
 mod budget;
 mod claims;
 mod confinement;
+mod fresh_start;
 mod gates;
 mod handle;
 mod launch_env;
@@ -11,6 +12,7 @@ mod publish;
 mod question;
 mod restart_and_exit;
 mod set_aside;
+mod spare_requests;
 mod turn_end;
 mod worktree;
 

@@ -148,8 +148,11 @@ impl Worker {
             if releases_holds {
                 team.holds().release_own(change)?;
             }
-            let notice =
-                if is_final { offer_and_report(team, change, board, &words)? } else { None };
+            let notice = if is_final {
+                offer_and_report(team, change, board, &words, remark.is_some())?
+            } else {
+                None
+            };
             also(team, summary, change).map(|()| notice)
         })?;
         if is_final {
@@ -169,6 +172,7 @@ fn offer_and_report(
     change: &mut Change<'_>,
     board: &Board,
     words: &str,
+    tells_of_trouble: bool,
 ) -> Result<Option<MessageId>> {
     let (tasks, mut ended) = (team.tasks(), Vec::new());
     for id in board.delayed_by(&team.caller) {
@@ -181,7 +185,11 @@ fn offer_and_report(
         })?;
     }
     let leads = team.caller == *team.spec().lead();
-    Ok(if leads { None } else { tasks.tell_superior(change, &ended, Some(words)) })
+    Ok(if leads {
+        None
+    } else {
+        tasks.tell_superior(change, &ended, Some(words), tells_of_trouble)
+    })
 }
 
 pub fn stop_helper(team: &Team, change: &mut Change<'_>) {

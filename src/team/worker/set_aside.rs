@@ -39,19 +39,18 @@ impl Worker {
     /// Makes the member's next program start in a new conversation. The user is told if it is the
     /// lead, since what they have typed to it is not passed on.
     pub fn drop_conversation(&mut self, reason: &str) -> Result<()> {
+        self.leave_conversation(reason)?;
         self.change(|team, _, _, change| {
-            let member = team.caller.clone();
-            if member == *team.spec().lead() {
+            let member = &team.caller;
+            if member == team.spec().lead() {
                 let notice = format!(
                     "{member} goes on in a new conversation, since {reason}. It keeps its task and \
                      its unanswered mail, but not what you have typed to it."
                 );
                 change.post(&MemberName::system(), &MemberName::user(), notice);
             }
-            change.record(Event::Restart { member, fresh: true, reason: Some(reason.to_owned()) });
             Ok(())
-        })?;
-        self.catch_up()
+        })
     }
 
     /// Passes on to the member's new conversation the mail that its last one left unanswered.

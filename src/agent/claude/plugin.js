@@ -1,0 +1,40 @@
+// Carries out the runner's orders inside Claude Code, for what no hook or socket can do. Neither
+// order types anything, so a person's draft stays. The other end is `plugin.rs`.
+
+/**
+ * @typedef {{ prompt: string } | { clear: true }} Order
+ *
+ * @typedef {object} Api The part of Claude Code's API for plugins that we use.
+ * @property {{ spawn(request: { argv: string[], input: string }): AsyncIterable<{ stream: string, text: string }> }} process
+ * @property {{ submit(args: { text: string, asUser: true }): Promise<unknown> }} prompt
+ * @property {{ run(args: { command: string }): Promise<unknown> }} command
+ */
+
+/**
+ * The command that prints the next order. The runner fills it in.
+ * @type {string[]}
+ */
+const TAKE_ORDER = [];
+
+/** @param {(event: string, hook: ($: Api, event: unknown, next: (event: unknown) => Promise<unknown>) => unknown) => void} on */
+export function register(on) {
+  on("session.start", async ($, event, next) => {
+    const started = await next(event);
+    void (async () => {
+      for (;;) {
+        let printed = "";
+        for await (const { stream, text } of $.process.spawn({ argv: TAKE_ORDER, input: "" })) {
+          if (stream === "stdout") printed += text;
+        }
+        // The runner has gone.
+        if (!printed) return;
+        /** @type {Order} */
+        const order = JSON.parse(printed);
+        // The runner sees from the conversation whether an order has worked.
+        if ("prompt" in order) $.prompt.submit({ text: order.prompt, asUser: true }).catch(() => {});
+        else await $.command.run({ command: "clear" }).catch(() => {});
+      }
+    })();
+    return started;
+  });
+}
