@@ -23,7 +23,7 @@ pub use github::GitHub;
 pub use iterm2::{Iterm2, Pane};
 pub use machine::Snapshot;
 pub use mcp::McpClient;
-pub use model::{Model, Reply, Request, ToolResult};
+pub use model::{Bill, Model, Reply, Request, ToolResult, Usage};
 pub use run::Run;
 pub use system::Process;
 pub use terminal::Terminal;

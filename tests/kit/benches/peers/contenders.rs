@@ -34,6 +34,12 @@ pub fn world_with_repository(files: usize) -> World {
             format!("// File {n}\n").repeat(n % 200),
         );
     }
+    commit_project(&world);
+    world
+}
+
+/// Makes the project a packed git repository with one commit of all its files.
+pub fn commit_project(world: &World) {
     let config =
         "[user]\nname = B\nemail = b@localhost\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
     world.write(world.home().join(".gitconfig"), config);
@@ -41,7 +47,6 @@ pub fn world_with_repository(files: usize) -> World {
     Run::of(world.command("sh").args(["-c", commit])).ok();
     let program = Run::of(world.command("sh").args(["-c", "command -v git"])).ok();
     symlink(program, world.bin().join("git")).expect("link git");
-    world
 }
 
 /// Runs git in a [`world_with_repository`], and returns what it has printed.

@@ -16,9 +16,13 @@ thread_local!(static IS_RELEASE: Cell<bool> = const { Cell::new(false) });
 /// Returns the paneteam that a new world gets. It is this build, except on the release's side of a pair.
 pub fn program() -> PathBuf {
     if IS_RELEASE.get() {
-        return installed_tool("paneteam-format-1/release/bin/paneteam", "scripts/bench");
+        return released_program();
     }
     std::env::var_os("BENCH_PANETEAM").expect("run the benchmark by scripts/bench").into()
+}
+
+pub fn released_program() -> PathBuf {
+    installed_tool("paneteam-format-1/release/bin/paneteam", "scripts/bench")
 }
 
 /// Returns a line for each time that the side takes, under the titles in `works`.

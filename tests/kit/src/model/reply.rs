@@ -5,9 +5,10 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
+use super::Usage;
 use crate::http::Outgoing;
 
-/// Each reply reports 100 input tokens and 10 output tokens.
+/// Each reply reports 10 output tokens and, unless the model is billing, 100 input tokens.
 #[derive(Clone, Debug)]
 pub struct Reply(pub(super) Kind);
 
@@ -61,7 +62,7 @@ impl Reply {
         Self(Kind::Overflow)
     }
 
-    pub(super) fn render(self, request: &Value) -> Outgoing {
+    pub(super) fn render(self, request: &Value, usage: Option<Usage>) -> Outgoing {
         let (content, stop_reason) = match self.0 {
             Kind::Text(text) => (vec![json!({ "type": "text", "text": text })], "end_turn"),
             Kind::Calls(calls) => (calls.into_iter().map(tool_use).collect(), "tool_use"),
@@ -76,6 +77,15 @@ impl Reply {
                 return Outgoing { headers, ..Outgoing::json(status, &body) };
             }
         };
+        let usage = match usage {
+            Some(usage) => json!({
+                "input_tokens": usage.uncached,
+                "cache_read_input_tokens": usage.cache_read,
+                "cache_creation_input_tokens": usage.cache_write,
+                "output_tokens": 10,
+            }),
+            None => json!({ "input_tokens": 100, "output_tokens": 10 }),
+        };
         let message = json!({
             "type": "message",
             "id": fresh_id("msg"),
@@ -84,7 +94,7 @@ impl Reply {
             "content": content,
             "stop_reason": stop_reason,
             "stop_sequence": null,
-            "usage": { "input_tokens": 100, "output_tokens": 10 },
+            "usage": usage,
         });
         if request["stream"] != true {
             return Outgoing::json(200, &message);

@@ -4,6 +4,8 @@ use std::time::Instant;
 
 use serde_json::Value;
 
+use super::Usage;
+
 #[derive(Clone, Debug)]
 pub struct Request {
     /// When its last byte arrived, before any parsing.
@@ -16,6 +18,8 @@ pub struct Request {
     pub text: String,
     /// The tool results since the last assistant message.
     pub results: Vec<ToolResult>,
+    /// Its input tokens, if the model is [billing](super::Model::start_billing).
+    pub usage: Option<Usage>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +36,7 @@ impl Request {
         let (history, new) = messages.split_at(last_reply.map_or(0, |index| index + 1));
         let text = join(new.iter().map(|message| text_of(&message["content"])));
         let results = tool_results(new, history).collect();
-        Self { at, session: session.into(), body, text, results }
+        Self { at, session: session.into(), body, text, results, usage: None }
     }
 
     /// All that the model can read: the system prompt and the whole history, tool results too.
@@ -53,6 +57,12 @@ impl Request {
         let (text, end) = (self.all_text(), format!("goal: {goal}"));
         let start = text.find(&format!("You are {member}, ")).expect("a briefing");
         [tools.sum(), text[start..].find(&end).expect("a goal") + end.len()]
+    }
+
+    /// The input of each call of `tool` that the conversation holds, oldest first.
+    pub fn calls(&self, tool: &str) -> Vec<&Value> {
+        let calls = blocks(items(&self.body["messages"]), "tool_use");
+        calls.filter(|call| call["name"] == tool).map(|call| &call["input"]).collect()
     }
 
     /// The names of the tools on offer.
@@ -89,7 +99,7 @@ fn text_of(content: &Value) -> String {
     }
 }
 
-fn items(list: &Value) -> &[Value] {
+pub(super) fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -77,8 +77,10 @@ impl Shared {
         Ok(match incoming.path.as_str() {
             "/v1/messages" => {
                 let session = incoming.header("x-claude-code-session-id").unwrap_or_default();
-                let request = Request::new(at, session, serde_json::from_slice(&incoming.body)?);
-                self.reply(&request).render(&request.body)
+                let mut request =
+                    Request::new(at, session, serde_json::from_slice(&incoming.body)?);
+                request.usage = self.model.charge(&request.body);
+                self.reply(&request).render(&request.body, request.usage)
             }
             "/v1/messages/count_tokens" => Outgoing::json(200, &json!({ "input_tokens": 100 })),
             path => match Dialect::of(path) {
@@ -93,7 +95,7 @@ impl Shared {
                         self.reply(&Request::new(at, session.unwrap_or_default(), body)),
                     )
                 }
-                None => Reply::error(404, "not_found_error").render(&json!({})),
+                None => Reply::error(404, "not_found_error").render(&json!({}), None),
             },
         })
     }

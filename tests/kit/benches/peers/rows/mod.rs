@@ -24,6 +24,7 @@ mod start;
 mod status;
 mod sync;
 mod tasks;
+mod tokens;
 mod wake;
 mod worktrees;
 
@@ -55,6 +56,7 @@ pub const ALL: &[Row] = &[
     ("dashboard", dashboard::measure),
     ("review", review::measure),
     ("idle", idle::measure),
+    ("tokens", tokens::measure),
     ("diff", diff::measure),
     // Last, since the disk is slow for minutes after their files have been deleted.
     ("landing", landing::measure),
