@@ -12,8 +12,9 @@ use super::request::items;
 
 const BYTES_PER_TOKEN: usize = 4;
 
-/// The API looks for an entry at each breakpoint, and at this many blocks before it.
-const LOOK_BACK: usize = 20;
+/// The API looks for an entry at each breakpoint, and at this many blocks before it. Parallel
+/// tool calls count as one block, and so do their results.
+const LOOK_BACK: usize = 19;
 
 /// The input tokens of one request or of several, as the API's `usage` divides them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -72,6 +73,8 @@ struct Prefix {
     hash: u64,
     tokens: usize,
     is_breakpoint: bool,
+    /// The last block's type, if it is a tool call or a result.
+    tool_block: Option<&'static str>,
 }
 
 fn prefixes(body: &Value) -> Vec<Prefix> {
@@ -100,9 +103,17 @@ fn prefixes(body: &Value) -> Vec<Prefix> {
         (place, &text).hash(&mut hasher);
         bytes += text.len();
         let tokens = bytes / BYTES_PER_TOKEN;
-        Prefix { hash: hasher.finish(), tokens, is_breakpoint: marker.is_some() }
+        let tool_block = ["tool_use", "tool_result"].into_iter().find(|it| block["type"] == *it);
+        Prefix { hash: hasher.finish(), tokens, is_breakpoint: marker.is_some(), tool_block }
     });
-    prefixes.collect()
+    let mut merged: Vec<Prefix> = Vec::new();
+    for prefix in prefixes {
+        let is_parallel =
+            |last: &Prefix| last.tool_block.is_some() && last.tool_block == prefix.tool_block;
+        merged.pop_if(|last| is_parallel(last) && !last.is_breakpoint);
+        merged.push(prefix);
+    }
+    merged
 }
 
 /// A string is short for one block of text.
@@ -149,8 +160,19 @@ mod tests {
     fn an_entry_too_far_before_the_breakpoint_is_missed() {
         let account = &mut Account::default();
         charge(account, "A");
-        assert_eq!(charge(account, &format!("a{}B", "x".repeat(19)))[0], 100);
-        assert_eq!(charge(account, &format!("a{}B", "y".repeat(20)))[0], 0);
+        assert_eq!(charge(account, &format!("a{}B", "x".repeat(18)))[0], 100);
+        assert_eq!(charge(account, &format!("a{}B", "y".repeat(19)))[0], 0);
+    }
+
+    #[test]
+    fn parallel_calls_do_not_put_an_entry_out_of_reach() {
+        let (account, mut body) =
+            (&mut Account::default(), request(&format!("a{}B", "x".repeat(30))));
+        charge(account, "A");
+        for index in 1..=30 {
+            body["messages"][0]["content"][index]["type"] = json!("tool_use");
+        }
+        assert_eq!(account.charge(&body).cache_read, 100);
     }
 
     #[test]

@@ -103,7 +103,9 @@ impl Shared {
     fn reply(&self, request: &Request) -> Reply {
         // A request with no tools is the agent's own business, such as finding a title.
         if request.tools().is_empty() {
-            return Reply::text("ok");
+            // Claude Code asks again until it gets a title, which would swell its bill.
+            let is_billed = request.usage.is_some();
+            return Reply::text(if is_billed { r#"{"title": "A scripted job"}"# } else { "ok" });
         }
         self.model.answer(request)
     }
