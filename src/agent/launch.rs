@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::labels::Labels;
 use super::profile::Profile;
@@ -110,15 +111,17 @@ pub fn read_conversation(
     Ok(entries)
 }
 
-/// Returns all that a person has typed to the member in this conversation.
+/// Returns all that a person has typed to the member in this conversation, and when.
 pub fn typed_by_user(
     conversation: &Conversation,
     spec: &MemberSpec,
     env: &Environment,
-) -> Result<Vec<String>> {
-    let entries = read_conversation(conversation, spec, env)?;
-    let typed = entries.iter().filter_map(|entry| (profile(spec.agent)?.typed_words)(entry));
-    Ok(typed.filter(|text| !Labels::is_in(text)).map(str::to_owned).collect())
+) -> Result<Vec<(Option<Timestamp>, String)>> {
+    let typed = |entry: &Entry| {
+        let words = (profile(spec.agent)?.typed_words)(entry).filter(|it| !Labels::is_in(it))?;
+        Some((entry.at, words.to_owned()))
+    };
+    Ok(read_conversation(conversation, spec, env)?.iter().filter_map(typed).collect())
 }
 
 /// Leaves out the flags for the agent's interface. A wrapper such as `npx -y opencode-ai` keeps its

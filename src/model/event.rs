@@ -195,6 +195,7 @@ pub enum Event {
         member: MemberName,
         by: MemberName,
         text: String,
+        said: Timestamp,
     },
     /// What a member said at the end of a turn.
     Answer {

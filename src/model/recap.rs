@@ -3,6 +3,8 @@
 //! The words of the user and of the member's superiors are kept for good, since any of them may be
 //! a standing instruction. Other mail is kept for one task.
 
+use jiff::Timestamp;
+
 use super::{Event, MemberName, Message, MessageId, MessageKind, TaskId, text};
 
 #[derive(Debug, Default)]
@@ -14,6 +16,7 @@ pub struct Recap {
 
 #[derive(Debug, PartialEq)]
 struct Quote {
+    at: Timestamp,
     heading: String,
     text: String,
     /// This is `None` for words that did not come as mail.
@@ -23,12 +26,20 @@ struct Quote {
 
 impl Recap {
     /// `superiors` are the lead, and whoever has spawned `member`.
-    pub fn apply(&mut self, event: Event, member: &MemberName, superiors: &[&MemberName]) {
+    pub fn apply(
+        &mut self,
+        at: Timestamp,
+        event: Event,
+        member: &MemberName,
+        superiors: &[&MemberName],
+    ) {
         match event {
             Event::Mail { message, .. } if message.to == *member => self.add(message, superiors),
-            Event::Told { member: to, by, text } if to == *member => self.keep(&by, text),
+            Event::Told { member: to, by, text, said } if to == *member => {
+                self.keep(said, &by, text)
+            }
             Event::Decision { member: to, call, reason: Some(reason), .. } if to == *member => {
-                self.keep(&MemberName::user(), format!("{reason} (This denied your {call}.)"))
+                self.keep(at, &MemberName::user(), format!("{reason} (This denied your {call}.)"))
             }
             // A person's `restart --fresh` is an order to forget.
             Event::Joined { member: to, .. }
@@ -51,8 +62,12 @@ impl Recap {
 
     /// Words the recap, which is empty if there is nothing to say. Unread mail is still to arrive.
     pub fn text(&self, is_unread: impl Fn(MessageId) -> bool) -> String {
-        let read = self.quotes.iter().filter(|it| !it.mail.is_some_and(&is_unread));
-        let quotes = read.map(|it| format!("\n{}:\n{}", it.heading, text::indented(&it.text)));
+        let mut read =
+            Vec::from_iter(self.quotes.iter().filter(|it| !it.mail.is_some_and(&is_unread)));
+        // A later instruction may replace an earlier one.
+        read.sort_by_key(|it| it.at);
+        let quotes =
+            read.iter().map(|it| format!("\n{}:\n{}", it.heading, text::indented(&it.text)));
         match String::from_iter(quotes) {
             quotes if quotes.is_empty() => quotes,
             quotes => format!(
@@ -73,13 +88,20 @@ impl Recap {
             let is_standing = message.from == MemberName::user()
                 || superiors.iter().any(|name| message.from == **name);
             let (heading, mail) = (message.heading(), Some(message.id));
-            self.quotes.push(Quote { heading, text: message.text, mail, is_standing });
+            self.quotes.push(Quote {
+                at: message.sent,
+                heading,
+                text: message.text,
+                mail,
+                is_standing,
+            });
         }
     }
 
     /// The same conversation may be read twice, after a crash.
-    fn keep(&mut self, by: &MemberName, text: String) {
-        let quote = Quote { heading: format!("From {by}"), text, mail: None, is_standing: true };
+    fn keep(&mut self, at: Timestamp, by: &MemberName, text: String) {
+        let quote =
+            Quote { at, heading: format!("From {by}"), text, mail: None, is_standing: true };
         self.quotes.retain(|it| *it != quote);
         self.quotes.push(quote);
     }
@@ -110,11 +132,12 @@ mod tests {
                 "pane" => Event::Told {
                     member: member.clone(),
                     by: MemberName::user(),
+                    said: Timestamp::now(),
                     text: text.clone(),
                 },
                 from => mail(from.parse().unwrap(), None),
             };
-            recap.apply(event, &member, &[&lead]);
+            recap.apply(Timestamp::now(), event, &member, &[&lead]);
         }
         recap
     }

@@ -91,3 +91,27 @@ fn mail_is_sent_and_a_long_message_is_read_in_pages() {
         &["no message m1"],
     );
 }
+
+#[test]
+fn tasks_are_edited_and_removed_and_a_member_can_wait_for_another() {
+    let world = stopped_team();
+    let [mut lead, mut bob] = ["lead", "bob"].map(|name| world.mcp(name));
+    world.shell("for name in a b c; do paneteam task add $name; done").ok();
+    let mut update = |call| lead.call("update_task", call);
+    assert_has(
+        &update(json!({ "id": 1, "action": "edit" })).unwrap_err(),
+        &["something to change"],
+    );
+    update(
+        json!({ "id": 1, "action": "edit", "subject": "A", "description": "All", "priority": 2 }),
+    )
+    .unwrap();
+    update(json!({ "id": 3, "action": "remove" })).unwrap();
+    assert_has(&bob.call("claim_task", json!({})).unwrap(), &["Task 1 is yours: A\n\nAll"]);
+
+    let wait = json!({ "id": 1, "action": "edit", "after": [2] });
+    assert_has(&update(wait.clone()).unwrap_err(), &["already been started"]);
+    assert_has(&bob.call("update_task", wait).unwrap(), &["Put back task 1"]);
+    let list = bob.call("list_tasks", json!({})).unwrap();
+    assert_eq!(list, "1 [blocked by 2, bob] A\n2 [ready] b");
+}

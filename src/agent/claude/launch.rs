@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::hook::{EDITING_TOOLS, FINISHING_TOOLS, PID, SHELL_TOOL, SOCKET};
 use super::settings::{Settings, uncommitted_rules};
 use super::transcript::can_resume;
-use super::{plan_mode, plugin, role, sandbox};
+use super::{plan_mode, plugin, role, sandbox, unused};
 use crate::agent::{Setup, invocation};
 use crate::model::{MemberSpec, Role, refuse};
 use crate::os::{Environment, files};
@@ -16,10 +16,6 @@ use crate::os::{Environment, files};
 /// Our MCP server's name, and the permission rule that covers its tools.
 const SERVER: &str = "paneteam";
 const OUR_TOOLS: &str = Role::TEAM_TOOLS;
-
-/// These are sent with every request, and a teammate has no use for them. The team's tools replace
-/// the first two, and the others serve commands that only a person starts.
-const UNUSED_TOOLS: [&str; 4] = ["Workflow", "ListAgents", "ScheduleWakeup", "ReportFindings"];
 
 /// In seconds, this is just under the longest time that a JavaScript timer can run.
 const LISTENER_TIMEOUT: u32 = 2_000_000;
@@ -63,8 +59,9 @@ pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Resu
     if spec.sandbox {
         sandbox::configure(command, &mut settings, setup)?;
     }
+    let deferred = if setup.leads { Vec::new() } else { unused::leave_out(&mut settings, setup) };
     role::configure(command, &mut settings, setup)?;
-    plugin::configure(command, setup, socket)?;
+    plugin::configure(command, setup, socket, &deferred)?;
     command.arg("--settings").arg(file("settings.json", settings.to_string())?);
     // Session names are shared by the whole machine.
     command.arg("--name").arg(format!("{team}-{}", spec.name));
@@ -115,7 +112,7 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
     let review = review_rule(setup);
     let rules = setup.spec.allow.iter().chain(&review).map(String::as_str);
     let allow: Vec<_> = [OUR_TOOLS].into_iter().chain(rules).collect();
-    let deny = [limits("deny"), unused_tools(setup).map(Value::from).collect()].concat();
+
     let finished = json!({ "matcher": FINISHING_TOOLS.join("|"), "hooks": [report] });
     let after_calls =
         Vec::from_iter([&ran].into_iter().chain(may_end_turns(setup).then_some(&finished)));
@@ -124,7 +121,7 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
         "env": { "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "0" },
         // Without this, the Left key on an empty prompt moves the conversation out of the pane.
         "disableAgentView": true,
-        "permissions": { "allow": allow, "deny": deny, "ask": limits("ask") },
+        "permissions": { "allow": allow, "deny": limits("deny"), "ask": limits("ask") },
         "hooks": {
     "SessionStart": [{ "hooks": [start, listen] }],
             "UserPromptSubmit": [{ "hooks": [report, listen] }],
@@ -136,15 +133,6 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
             "PreToolUse": [{ "matcher": checked, "hooks": [hook(&["--guard"])] }],
         },
     })
-}
-
-/// Leaves a tool in if the member's role, `allow` or arguments name it.
-fn unused_tools(&Setup { spec, leads, .. }: &Setup<'_>) -> impl Iterator<Item = &'static str> {
-    let listed = spec.role.iter().flat_map(|role| role.tools.iter().flatten());
-    let named = listed.chain(&spec.allow).chain(&spec.command);
-    UNUSED_TOOLS
-        .into_iter()
-        .filter(move |tool| !leads && !named.clone().any(|it| it.contains(tool)))
 }
 
 /// A turn that our hook ends would skip the `Stop` hooks of the user's.

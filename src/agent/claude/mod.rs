@@ -21,6 +21,7 @@ mod settings;
 mod subscription;
 mod transcript;
 mod turn_watcher;
+mod unused;
 
 pub use conversations::find_conversation;
 pub use gates::gates;

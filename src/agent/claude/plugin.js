@@ -3,6 +3,7 @@
 
 /**
  * @typedef {{ prompt: string } | { clear: true }} Order
+ * @typedef {{ tool?: string }} Event
  *
  * @typedef {object} Api The part of Claude Code's API for plugins that we use.
  * @property {{ spawn(request: { argv: string[], input: string }): AsyncIterable<{ stream: string, text: string }> }} process
@@ -11,19 +12,23 @@
  */
 
 /**
- * The command that prints the next order. The runner fills it in.
- * @type {string[]}
+ * The runner fills in the command that prints the next order, and the tools to put behind ToolSearch.
+ * @type {{ takeOrder: string[], deferred: string[] }}
  */
-const TAKE_ORDER = [];
+const SETTINGS = { takeOrder: [], deferred: [] };
 
-/** @param {(event: string, hook: ($: Api, event: unknown, next: (event: unknown) => Promise<unknown>) => unknown) => void} on */
+/** @param {(name: string, hook: ($: Api, event: Event, next: (event: Event) => Promise<object>) => unknown) => void} on */
 export function register(on) {
+  on("tool.describe", async (_, event, next) => {
+    const described = await next(event);
+    return SETTINGS.deferred.includes(event.tool ?? "") ? { ...described, isDeferred: true } : described;
+  });
   on("session.start", async ($, event, next) => {
     const started = await next(event);
     void (async () => {
       for (;;) {
         let printed = "";
-        for await (const { stream, text } of $.process.spawn({ argv: TAKE_ORDER, input: "" })) {
+        for await (const { stream, text } of $.process.spawn({ argv: SETTINGS.takeOrder, input: "" })) {
           if (stream === "stdout") printed += text;
         }
         // The runner has gone.

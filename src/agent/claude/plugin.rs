@@ -14,12 +14,18 @@ use crate::os::files;
 /// After this long, we take it that the plugin has died while it was clearing the conversation.
 const CLEAR_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Writes the plugin, and has `command` load it.
-pub fn configure(command: &mut Command, setup: &Setup<'_>, socket: &str) -> Result<()> {
+/// Writes the plugin, and has `command` load it. It puts the tools `deferred` behind `ToolSearch`.
+pub fn configure(
+    command: &mut Command,
+    setup: &Setup<'_>,
+    socket: &str,
+    deferred: &[&str],
+) -> Result<()> {
     let (dir, take_order) =
         (setup.member_dir.join("plugin"), json!([setup.paneteam, "hook", socket, "--order"]));
+    let settings = json!({ "takeOrder": take_order, "deferred": deferred });
     let module =
-        include_str!("plugin.js").replace("TAKE_ORDER = []", &format!("TAKE_ORDER = {take_order}"));
+        include_str!("plugin.js").replace("{ takeOrder: [], deferred: [] }", &settings.to_string());
     for (folder, name, contents) in [
         (".claude-plugin", "plugin.json", r#"{"name": "paneteam-runner"}"#),
         ("hooks", "hooks.json", r#"{"modules": ["./plugin.js"]}"#),

@@ -4,6 +4,7 @@ use std::slice;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::Members;
 use crate::agent;
@@ -195,7 +196,7 @@ impl Members<'_> {
             Some((id, draft)) => {
                 // The prompt may hold instructions for later tasks too.
                 let text = request.prompt().unwrap_or_default().to_owned();
-                change.record(Event::Told { member, by, text });
+                change.record(Event::Told { member, by, text, said: Timestamp::now() });
                 let (drafts, keys) = (slice::from_ref(draft), Default::default());
                 self.team.tasks().add_within(change, &[*id], drafts, &[Vec::new()], &keys)?.pop()
             }

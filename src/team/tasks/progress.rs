@@ -251,7 +251,19 @@ impl Tasks<'_> {
         tells_of_trouble: bool,
     ) -> Option<MessageId> {
         let (spec, caller) = (self.team.spec(), &self.team.caller);
-        let (superior, notice) = (spec.superior(caller), notices::report(ended, words));
+        let (superior, mut notice) = (spec.superior(caller), notices::report(ended, words));
+        // An agent knows where the work is from its briefing, or from the reply to its own spawn.
+        let spawner = spec.find(caller).and_then(|member| member.spawned_by.as_ref());
+        let knows_place = spec.find(&superior).is_some_and(|it| it.agent.is_ai())
+            && spawner.is_none_or(|by| *by == superior);
+        if !knows_place
+            && ended.iter().any(Task::is_completed)
+            && self.team.own_worktree().is_some()
+        {
+            notice.extend(
+                self.team.team_work_hint(&superior).map(|pointer| format!("\n\n{pointer}")),
+            );
+        }
         let can_wait = !ended.is_empty()
             && ended.iter().all(|task| task.is_completed() && !task.meta().wakes_lead)
             && !tells_of_trouble

@@ -57,9 +57,10 @@ impl Worker {
         };
         let typed = agent::typed_by_user(&conversation, &self.spec, &launch_env.env)?;
         self.change(|team, _, _, change| {
-            for text in typed.iter().cloned() {
+            for (at, text) in typed.iter().cloned() {
+                let said = at.unwrap_or_else(Timestamp::now);
                 let (member, by) = (team.caller.clone(), MemberName::user());
-                change.record(Event::Told { member, by, text });
+                change.record(Event::Told { member, by, text, said });
             }
             Ok(())
         })?;
@@ -84,7 +85,9 @@ impl Worker {
         let Self { team, spec, recap, recap_cursor, .. } = self;
         let superiors = Vec::from_iter(spec.spawned_by.iter().chain([team.spec().lead()]));
         team.store.history(recap_cursor, |entry| {
-            entry.events.into_iter().for_each(|event| recap.apply(event, &spec.name, &superiors));
+            for event in entry.events {
+                recap.apply(entry.at, event, &spec.name, &superiors);
+            }
             Ok(())
         })?;
         Ok(recap.text(|id| team.store.is_unread(&spec.name, id)))

@@ -11,6 +11,10 @@ for_agents! {
     its_transcript_holds_each_goal_of_the_run,
 }
 
+for_agents! {
+    [codex, gemini]: a_task_can_start_in_a_new_conversation_that_knows_the_users_words,
+}
+
 const MANUAL: &str = "permission_mode = 'manual'";
 
 fn it_works_takes_mail_and_outlives_errors_and_kills(agent: &str) {
@@ -225,4 +229,22 @@ fn its_transcript_holds_each_goal_of_the_run(agent: &str) {
     world.run("up -d --fresh").ok();
     let shown = world.run("transcript bob -t old-project").ok();
     assert_has(&shown, &["To bob", "send_message", "bob says", "  Done \\u{1b}[31min red."]);
+}
+
+fn a_task_can_start_in_a_new_conversation_that_knows_the_users_words(agent: &str) {
+    let (world, model) =
+        bob(agent, "context = 'fresh'", |request| match request.text.contains("is yours") {
+            true => ours("complete_task", json!({ "id": "1", "result": "done" })),
+            false => ok(request),
+        });
+    draft(&world, "Use tabs.");
+    submit(&world, || !model.requests().is_empty());
+    await_rest(&world);
+    // A member that a person has just prompted is handed no task.
+    world.shell("paneteam task add Work; paneteam restart bob").ok();
+    world.finish();
+    let handover = heard(&model, "Task 1 is yours");
+    assert_has(&handover.text, &["From user:\n  Use tabs.\n"]);
+    assert_eq!(handover.all_text().matches("Use tabs.").count(), 1);
+    assert_eq!(handover.all_text().matches("run by paneteam").count(), 1);
 }

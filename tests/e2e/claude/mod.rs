@@ -3,11 +3,13 @@
 mod adopt;
 mod attention;
 mod delivery;
+mod fresh_starts;
 mod idling;
 mod keys;
 mod landing;
 mod main_job;
 mod recovery;
+mod requests;
 mod review;
 mod role_files;
 mod roles;
@@ -64,6 +66,14 @@ pub fn heard(model: &Model, text: &str) -> Request {
 /// How often `text` has been put before the model as something new.
 pub fn times_heard(model: &Model, text: &str) -> usize {
     model.requests().iter().map(|request| request.text.matches(text).count()).sum()
+}
+
+/// The id and the subject of the last task that a request's conversation has been handed.
+pub fn last_handed(request: &Request) -> Option<(String, String)> {
+    let history = request.all_text();
+    let mut tasks =
+        history.lines().filter_map(|it| it.strip_prefix("Task ")?.split_once(" is yours: "));
+    tasks.next_back().map(|(id, subject)| (id.to_owned(), subject.to_owned()))
 }
 
 /// The command line of a member's program.

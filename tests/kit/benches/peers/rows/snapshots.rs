@@ -32,7 +32,7 @@ fn git_and_ours() -> Side<3> {
     let hooks = Hooks::of(&world, 0);
     let newest = {
         let world = Rc::clone(&world);
-        move || world.paneteam(&["snapshots", "--json"]).json()[0]["id"].clone()
+        move || world.paneteam(&["snapshots", "--json"]).json()[0].clone()
     };
     Box::new(move |round| {
         let shell_command = || {
