@@ -54,7 +54,7 @@ fn a_task_starts_afresh_when_that_is_cheaper_and_no_instruction_is_forgotten() {
         "Never push.",
         "Latest.",
         "result 1",
-        "large",
+        "is yours",
     ];
     for part in told {
         assert_eq!(fresh.all_text().matches(part).count(), 1, "{part} in {}", fresh.text);
