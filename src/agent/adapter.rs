@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::model::{
-    Conversation, MemberSpec, Message, MessageId, Need, PermissionMode, Prompt, PromptAnswer,
-    Recovery, Route, State, TeamName, ToolCall, TurnEnd,
+    Conversation, MemberSpec, Message, MessageId, Need, PermissionMode, PlanWindows, Prompt,
+    PromptAnswer, Recovery, Route, Spending, State, TeamName, ToolCall, TurnEnd,
 };
 use crate::os::{Environment, OrLog};
 
@@ -43,8 +43,8 @@ pub struct Setup<'a> {
     pub conversation: Option<Conversation>,
     /// The conversation to start from a copy of, if there is none to carry on.
     pub fork: Option<String>,
-    /// The tokens that the member has used so far.
-    pub tokens: u64,
+    /// What the member has used so far.
+    pub spent: Spending,
 }
 
 /// What an agent has to know to keep to its member's own files.
@@ -79,8 +79,13 @@ pub struct Activity {
     /// The model that a person has switched it to.
     pub model: Option<String>,
     pub route: Option<Route>,
-    /// The tokens used in all of the member's conversations.
-    pub tokens: u64,
+    /// What it has used in all of the member's conversations.
+    pub spent: Spending,
+    /// How full its context is, in percent.
+    pub context: Option<u8>,
+    pub plan: Option<PlanWindows>,
+    /// The cost of the last response, and its use of the plan, may not be counted yet.
+    pub cost_lag: bool,
     /// The tokens of the last response may not be counted yet.
     pub tokens_lag: bool,
 }

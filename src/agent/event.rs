@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::model::{PermissionMode, ToolCall};
+use crate::model::{PermissionMode, PlanWindow, Spending, ToolCall};
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(tag = "event")]
@@ -38,14 +38,22 @@ pub enum AgentEvent {
     Said {
         text: String,
     },
-    /// One more request has used these tokens.
-    Used {
-        tokens: u64,
-    },
+    /// One more request has used this.
+    Used(Spending),
+    /// The conversation before this one has used this much more than was known when it was left.
+    UsedEarlier(Spending),
     /// The conversation has used these tokens in all. If `may_lag`, its last response is not counted yet.
     UsedInAll {
-        tokens: u64,
+        spent: Spending,
         may_lag: bool,
+    },
+    /// The context is this full, if that is known.
+    Context {
+        percent: Option<u8>,
+    },
+    /// The subscription's windows of five hours and of seven days.
+    PlanWindows {
+        windows: [Option<PlanWindow>; 2],
     },
     /// A tool call has returned.
     Called(ToolCall),

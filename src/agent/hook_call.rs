@@ -31,6 +31,8 @@ pub enum Purpose {
     Listen,
     /// This comes from our MCP server, when the agent has asked for its tools.
     ToolsListed,
+    /// The input is that of Claude Code's status line.
+    StatusLine,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -63,6 +63,12 @@ pub fn fails_alone(spec: &MemberSpec, team: &[MemberSpec]) -> bool {
         && team.iter().any(|member| member.agent.has_pane() && member.agent != spec.agent)
 }
 
+/// Returns whether two members run the same agent, and the team file gives them the same account.
+pub fn share_account(one: &MemberSpec, other: &MemberSpec) -> bool {
+    let is_same = |name: &&str| one.env.get(*name) == other.env.get(*name);
+    one.agent == other.agent && profile(one.agent).is_some_and(|it| it.account.iter().all(is_same))
+}
+
 /// Refuses a member whose permission prompts can be answered only in its pane.
 pub fn check_answers_prompts(spec: &MemberSpec) -> Result<()> {
     if let Some(Profile { title, .. }) = profile(spec.agent).filter(|it| !it.answers_prompts) {

@@ -29,5 +29,5 @@ mod turns;
 pub use adapter::{Activity, Adapter, Confinement, Host, Report, Setup, View};
 pub use launch::{
     accounts, can_resume, check, check_among, check_answers_prompts, fails_alone, inheritable,
-    opening_question, read_conversation, remove_markers, start, version,
+    opening_question, read_conversation, remove_markers, share_account, start, version,
 };

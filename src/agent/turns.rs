@@ -12,8 +12,8 @@ use super::event::AgentEvent;
 use super::labels::Labels;
 use super::profile::Profile;
 use crate::model::{
-    Conversation, MessageId, Need, PermissionMode, Prompt, Recovery, Route, State, TurnEnd, limits,
-    text,
+    Conversation, MessageId, Need, PermissionMode, PlanWindows, Prompt, Recovery, Route, Spending,
+    State, TurnEnd, limits, text,
 };
 
 /// These words in an API's error mean that a login is missing or has expired.
@@ -37,7 +37,7 @@ const MAX_OVERFLOWS: u32 = 3;
 pub struct TurnTracker {
     pub profile: &'static Profile,
     pub labels: Labels,
-    /// When the agent was started on a copy of another's conversation, if it was.
+    /// When the agent last entered a conversation with a past that is not to be counted, such as a fork.
     pub forked_at: Option<Timestamp>,
     conversation: Option<Conversation>,
     /// The mode that the agent was started in.
@@ -79,7 +79,7 @@ impl TurnTracker {
             overflows: 0,
             dialogs: Vec::new(),
             last_batch: LastBatch::Accepted,
-            facts: Activity { tokens: setup.tokens, ..Activity::default() },
+            facts: Activity { spent: setup.spent, ..Activity::default() },
             reports: Vec::new(),
         }
     }
@@ -109,12 +109,22 @@ impl TurnTracker {
                     turn.answer = text::opening(&text, limits::TEXT / 2, "cut short").into();
                 }
             }
-            AgentEvent::Used { tokens } => {
-                self.facts.tokens = self.facts.tokens.saturating_add(tokens)
+            AgentEvent::Used(spent) => self.facts.spent += spent,
+            AgentEvent::UsedEarlier(spent) => {
+                self.facts.spent += spent;
+                if let Some(it) = &mut self.conversation {
+                    let before = spent_before(it) + spent;
+                    (it.tokens_before, it.usage_before) = (before.tokens, before.usage);
+                    self.reports.push(Report::Began(it.clone()));
+                }
             }
-            AgentEvent::UsedInAll { tokens, may_lag } => {
-                let before = self.conversation.as_ref().map_or(0, |it| it.tokens_before);
-                self.facts.tokens = self.facts.tokens.max(before + tokens);
+            AgentEvent::Context { percent } => self.facts.context = percent,
+            AgentEvent::PlanWindows { windows } => {
+                self.facts.plan = PlanWindows::updated(self.facts.plan, windows, Timestamp::now())
+            }
+            AgentEvent::UsedInAll { spent, may_lag } => {
+                let before = self.conversation.as_ref().map(spent_before).unwrap_or_default();
+                self.facts.spent = self.facts.spent.max(before + spent);
                 self.facts.tokens_lag = may_lag;
             }
             // A resumed conversation's old calls are read between turns.
@@ -260,8 +270,10 @@ impl TurnTracker {
             Some(moved) => Conversation { transcript, ..moved },
             None => {
                 self.apply(AgentEvent::Interrupted);
-                let (agent, tokens_before) = (self.profile.agent, self.facts.tokens);
-                Conversation { agent, id, transcript, tokens_before, forked_at: self.forked_at }
+                self.facts.context = None;
+                let Spending { tokens: tokens_before, usage: usage_before, .. } = self.facts.spent;
+                let (agent, forked_at) = (self.profile.agent, self.forked_at);
+                Conversation { agent, id, transcript, tokens_before, usage_before, forked_at }
             }
         };
         self.reports.push(Report::Began(conversation.clone()));
@@ -279,6 +291,10 @@ impl TurnTracker {
         self.subagents = 0;
         self.turn.take()
     }
+}
+
+fn spent_before(conversation: &Conversation) -> Spending {
+    Spending { tokens: conversation.tokens_before, usage: conversation.usage_before, cost: None }
 }
 
 fn is_overflow(error: &str) -> bool {
@@ -308,7 +324,7 @@ pub(super) mod tests {
             confinement: Default::default(),
             conversation: None,
             fork: None,
-            tokens: 0,
+            spent: Spending::default(),
         };
         TurnTracker::new(&Profile::DEFAULTS, &setup)
     }

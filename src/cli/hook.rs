@@ -21,6 +21,9 @@ pub struct Args {
     /// Refuse the tool call if the runner does not answer
     #[arg(long)]
     guard: bool,
+    /// Pass on a status line's input
+    #[arg(long)]
+    status_line: bool,
     /// A variable to pass on
     #[arg(long)]
     env: Vec<String>,
@@ -32,6 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
     let purpose = match (args.listen, args.guard) {
         (true, _) => Purpose::Listen,
         (_, true) => Purpose::Guard,
+        _ if args.status_line => Purpose::StatusLine,
         _ => Purpose::Report,
     };
     let env =

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 use super::context::Context;
 use super::output::{ATTENTION, BOLD, DIM};
 use super::table::{self, Cell, count, or_dash, plain, table};
-use crate::model::{BranchStatus, style, text};
+use crate::model::{BranchStatus, describe_cost, style, text};
 use crate::team::{MemberView, Overview};
 
 pub fn run(context: &Context) -> Result<()> {
@@ -24,6 +25,7 @@ fn show(overview: &Overview) -> String {
         ["MEMBER", "AGENT", "STATE", "FOR", "TASK", "UNREAD", "TOKENS"],
         overview.members.iter().map(row),
     ));
+    lines.extend((!overview.spent.is_nothing()).then(|| spending(overview)));
     if let Some(work) = &overview.work {
         let members = overview.members.iter().filter_map(|member| member.work.as_ref());
         lines.push(branches([work].into_iter().chain(members)));
@@ -44,8 +46,13 @@ fn show(overview: &Overview) -> String {
     lines.push(format!("Tasks: {}", overview.tasks));
     lines.extend(overview.landing.lines());
     if let Some(budget) = overview.token_budget {
-        lines.push(format!("Tokens: {} of {budget}", overview.tokens));
+        lines.push(format!("Tokens: {} of {budget}", overview.spent.tokens));
     }
+    if overview.spent.cost.or(overview.cost_budget).is_some() {
+        let cost = describe_cost(overview.spent.cost, overview.cost_budget, &overview.cost_omits);
+        lines.push(format!("Cost: {cost}"));
+    }
+    lines.extend(overview.plan_lines(&TimeZone::system()));
     if overview.members.iter().any(|member| !member.prompts.is_empty()) {
         lines.push(format!("{ATTENTION}Permission is needed{ATTENTION:#}: `paneteam prompts`"));
     }
@@ -63,6 +70,22 @@ fn show(overview: &Overview) -> String {
         ));
     }
     lines.join("\n")
+}
+
+/// Returns a table of what each member has used, and the team in all.
+fn spending(overview: &Overview) -> String {
+    let number = |count: u64| count.to_string();
+    let members = overview.members.iter().filter(|it| !it.spent.is_nothing()).map(|member| {
+        let [cost, input, output, read, write, context] =
+            member.spent.cells(member.context, number);
+        [member.name.to_string(), cost, input, output, read, write, context]
+    });
+    let [cost, input, output, read, write, _] = overview.spent.cells(None, number);
+    let team = ["the team".into(), cost, input, output, read, write, String::new()];
+    table(
+        ["USED BY", "COST", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "CONTEXT"],
+        members.chain([team]).map(|row| row.map(plain)),
+    )
 }
 
 pub fn branches<'a>(all: impl IntoIterator<Item = &'a BranchStatus>) -> String {
@@ -89,6 +112,6 @@ fn row(member: &MemberView) -> [Cell; 7] {
         or_dash(member.since.map(|since| text::age(since, Timestamp::now()))),
         or_dash(member.task),
         count(member.unread),
-        count(member.tokens),
+        count(member.spent.tokens),
     ]
 }

@@ -241,6 +241,7 @@ fn show(Assignment { task, waited_for, .. }: &Assignment) -> String {
         ("Change", text::list(task.meta().change.as_ref().map(|it| text::printable(&it.saved_as)))),
         ("Owner", text::line(task.owner().unwrap_or_default(), 60)),
         ("Tokens", text::list(task.meta().tokens)),
+        ("Cost", text::list(task.meta().cost)),
         ("After", text::list(&task.blocked_by)),
         ("Blocks", text::list(&task.blocks)),
     ];

@@ -74,6 +74,9 @@ fn plan(text: &str, folder: &Path) -> Result<Plan, FileError> {
         handed_lead: None,
     };
     review::resolve(&file, &mut spec)?;
+    check_if_given(file.cost_budget.as_ref(), |_| {
+        spec.members.iter().try_for_each(|it| spec.rules.budget().check_covers(&it.name, it.agent))
+    })?;
     if let Some(name) = file.layout {
         spec.layout = name.check(|name| {
             let layout = layout(name, folder)?;

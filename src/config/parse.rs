@@ -14,13 +14,15 @@ use crate::model::{Refusal, closest, limits, text};
 /// Two bytes can open a table, for which the parser needs a kilobyte of memory. A file that is full
 /// of the shortest tasks stays below this limit.
 const MAX_OPENINGS: usize = 100_000;
-const TOP_LEVEL_KEYS: [&str; 8] = [
+const TOP_LEVEL_KEYS: [&str; 10] = [
     "goal",
     "layout",
     "max_spawned",
     "max_replies",
     "max_repeats",
     "token_budget",
+    "cost_budget",
+    "plan_limit",
     "holds",
     "snapshots",
 ];

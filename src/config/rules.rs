@@ -26,6 +26,8 @@ pub fn resolve(file: &File, folder: &Path) -> Result<Rules, FileError> {
             file.token_budget.as_ref(),
             limit_keys::positive("token_budget"),
         )?,
+        cost_budget: check_if_given(file.cost_budget.as_ref(), limit_keys::cost_budget)?,
+        plan_limit: check_if_given(file.plan_limit.as_ref(), limit_keys::plan_limit)?,
         notify: file.notify.clone(),
         keys: keys.unwrap_or_default(),
         holds: file.holds.unwrap_or(default.holds),

@@ -38,6 +38,12 @@ pub struct File {
     /// The tokens after which the team is paused
     #[schemars(range(min = 1))]
     pub token_budget: Option<Spanned<i64>>,
+    /// The US dollars, as the agents report them, after which the team is paused
+    #[schemars(extend("exclusiveMinimum" = 0))]
+    pub cost_budget: Option<Spanned<f64>>,
+    /// The percentage of a subscription's window at which no new task is handed out
+    #[schemars(range(min = 1, max = 100))]
+    pub plan_limit: Option<Spanned<i64>>,
     /// Whether editing a file in a shared checkout locks it until the turn ends. Default: true
     pub holds: Option<bool>,
     /// Whether a shared checkout's uncommitted files are saved before members' commands. Default: true

@@ -132,10 +132,17 @@ pub enum Event {
         /// This is false if the user has been called already, and has not replied.
         calls: bool,
     },
-    /// The member has used this many more tokens.
+    /// The member has used this many more tokens, and this much more money.
     Tokens {
         member: MemberName,
         used: u64,
+        #[serde(default)]
+        usage: super::Usage,
+        #[serde(default)]
+        cost: Option<super::Dollars>,
+        /// How full its context is now, in percent.
+        #[serde(default)]
+        context: Option<u8>,
         task: Option<TaskId>,
     },
     /// The team's branch has moved to `commit`, which includes the member's work on the task.

@@ -228,7 +228,12 @@ pub struct Status {
     pub runner: Option<u32>,
     pub program: Option<ProcessId>,
     pub pane: Option<String>,
-    pub tokens: u64,
+    #[serde(flatten)]
+    pub spent: super::Spending,
+    /// How full its context is, in percent.
+    pub context: Option<u8>,
+    /// Its subscription's windows. They are kept while the member is down.
+    pub plan: Option<super::PlanWindows>,
     /// What it has spent on its task. This is kept while the member is down.
     pub effort: super::Effort,
     /// A turn has begun and not ended.
@@ -324,6 +329,8 @@ pub struct Conversation {
     pub transcript: PathBuf,
     /// Tokens that the member used in earlier conversations.
     pub tokens_before: u64,
+    #[serde(default)]
+    pub usage_before: super::Usage,
     /// When the conversation was forked. Everything before that time was copied from another one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub forked_at: Option<Timestamp>,

@@ -133,6 +133,9 @@ pub struct TaskMetadata {
     /// The tokens that agents used in the turns in which they worked on this task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tokens: Option<u64>,
+    /// What those turns cost, as far as the agents have reported it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<super::Dollars>,
     /// How often its owner has gone idle with it open.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub idled: Option<u8>,

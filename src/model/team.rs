@@ -5,7 +5,8 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Gate, GateEvent, Keys, Layout, MemberName, MemberSpec, Notify, Refusal, WorktreeSetup, refuse,
+    Budget, Dollars, Gate, GateEvent, Keys, Layout, MemberName, MemberSpec, Notify, Refusal,
+    WorktreeSetup, refuse,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -47,6 +48,12 @@ pub struct Rules {
     /// The tokens after which every agent is interrupted and paused.
     #[serde(default)]
     pub token_budget: Option<u64>,
+    /// The money after which that happens too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost_budget: Option<Dollars>,
+    /// The percentage of a subscription's window at which its members get no new task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan_limit: Option<u8>,
     #[serde(default)]
     pub notify: Notify,
     #[serde(default)]
@@ -90,6 +97,8 @@ impl Default for Rules {
             max_replies: 16,
             max_repeats: default_max_repeats(),
             token_budget: None,
+            cost_budget: None,
+            plan_limit: None,
             notify: Notify::default(),
             keys: Keys::default(),
             holds: is_on(),
@@ -102,6 +111,10 @@ impl Default for Rules {
 }
 
 impl Rules {
+    pub fn budget(&self) -> Budget {
+        Budget { tokens: self.token_budget, cost: self.cost_budget }
+    }
+
     pub fn gates_at(&self, event: GateEvent) -> impl Iterator<Item = &Gate> {
         self.gates.iter().filter(move |gate| gate.event == event)
     }

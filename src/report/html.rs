@@ -6,7 +6,9 @@ use std::io::{Result, Write};
 
 use super::markup::{escape, line, task_class};
 use super::task_words::{NO_ATTENTION, attention_heading, one_line, result, stage_name};
-use super::{BRANCH_COLUMNS, MEMBER_COLUMNS, RESTART_COLUMNS, Report, branch_row, member_row};
+use super::{
+    BRANCH_COLUMNS, MEMBER_COLUMNS, RESTART_COLUMNS, Report, branch_row, cost, member_row,
+};
 use super::{diff, graph, timeline};
 use crate::model::run_history::{Attention, AttentionKind, TaskRecord};
 use crate::model::{MemberName, Message};
@@ -51,6 +53,7 @@ impl Report<'_> {
         let (members, branches) =
             (run.members.iter().map(member_row), run.branches.iter().map(branch_row));
         section(out, "Members", &table("numbers", MEMBER_COLUMNS, members))?;
+        section(out, "Cost", &table("numbers", cost::COLUMNS, cost::rows(self.run).into_iter()))?;
         section(out, "Branches", &table("numbers", BRANCH_COLUMNS, branches))?;
         section(out, "Task graph", &graph::draw(&run.tasks))?;
         list(out, "Tasks", diff::note(&run.tasks), &run.tasks, |out, task| self.task(out, task))?;

@@ -4,7 +4,9 @@
 use std::io::{Result, Write};
 
 use super::task_words::{NO_ATTENTION, attention_heading, one_line, result, stage_name};
-use super::{BRANCH_COLUMNS, MEMBER_COLUMNS, RESTART_COLUMNS, Report, branch_row, member_row};
+use super::{
+    BRANCH_COLUMNS, MEMBER_COLUMNS, RESTART_COLUMNS, Report, branch_row, cost, member_row,
+};
 use crate::model::run_history::Attention;
 use crate::model::text;
 
@@ -22,6 +24,11 @@ impl Report<'_> {
         }
         heading(out, "Members", &run.members)?;
         table(out, MEMBER_COLUMNS, run.members.iter().map(member_row))?;
+        let costs = cost::rows(run);
+        if !costs.is_empty() {
+            heading(out, "Cost", &costs)?;
+            table(out, cost::COLUMNS, costs.into_iter())?;
+        }
         if !run.branches.is_empty() {
             heading(out, "Branches", &run.branches)?;
             table(out, BRANCH_COLUMNS, run.branches.iter().map(branch_row))?;

@@ -2,6 +2,7 @@
 //!
 //! This file has the wording that both formats share, as plain text, which each format escapes.
 
+mod cost;
 mod diff;
 mod graph;
 mod html;
@@ -17,7 +18,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::model::OutcomeKind;
 use crate::model::run_history::{MemberRecord, Restart, RunHistory};
-use crate::model::{BranchStatus, Message, State, style, text};
+use crate::model::{BranchStatus, Message, State, describe_cost, style, text};
 
 pub struct Report<'a> {
     run: &'a RunHistory,
@@ -55,14 +56,15 @@ impl<'a> Report<'a> {
         format!("Tasks: {}. From {from} to {to} {zone}.", self.run.counts)
     }
 
-    fn totals(&self) -> [(&'static str, String); 5] {
+    fn totals(&self) -> [(&'static str, String); 6] {
         let run = self.run;
         [
             ("Time", length(run.period.length())),
             ("Members", number(run.members.len() as u64)),
             ("Messages", number(run.mail.len() as u64)),
             ("Restarts", number(run.restarts.len() as u64)),
-            ("Tokens", number(run.tokens)),
+            ("Tokens", number(run.spent.tokens)),
+            ("Cost", describe_cost(run.spent.cost, None, &run.cost_omits)),
         ]
     }
 
@@ -95,7 +97,7 @@ fn member_row(member: &MemberRecord) -> [String; 6] {
         time(State::Working),
         time(State::Waiting),
         count(member.restarts as u64),
-        count(member.tokens),
+        count(member.spent.tokens),
     ]
 }
 

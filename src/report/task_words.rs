@@ -23,7 +23,8 @@ impl Report<'_> {
             Some(owner.map_or("no owner".to_owned(), |owner| text::line(owner, 60))),
             (!task.stints.is_empty()).then(|| length(task.time())),
             task.ended.map(|at| format!("ended {}", self.time(at))),
-            (task.tokens > 0).then(|| format!("{} tokens", number(task.tokens))),
+            (task.spent.tokens > 0).then(|| format!("{} tokens", number(task.spent.tokens))),
+            task.spent.cost.map(|it| it.to_string()),
             (!task.after.is_empty()).then(|| format!("after {}", text::list(&task.after))),
             (task.attempts > 0).then(|| text::count(task.attempts, "attempt")),
             task.change

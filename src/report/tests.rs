@@ -181,7 +181,10 @@ fn time_that_the_team_was_down_is_nobodys_and_coming_up_is_no_restart() {
     assert_eq!(run.tasks[0].time().as_secs(), 1 + 2);
     assert_eq!(run.members[0].time_in(State::Working).as_secs(), 2 + 3);
     assert_eq!(run.period.length().as_secs(), 7);
-    assert_eq!((run.tokens, run.tasks[0].tokens, run.members[1].tokens), (1234, 1200, 34));
+    assert_eq!(
+        (run.spent.tokens, run.tasks[0].spent.tokens, run.members[1].spent.tokens),
+        (1234, 1200, 34)
+    );
     assert_eq!((run.restarts.len(), run.members[0].completed), (0, 1));
     assert!(documents(&run).0.contains("lead · 3.0s · ended 00:00:07 · 1,200 tokens"));
 }

@@ -4,6 +4,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use jiff::Timestamp;
 use nix::sys::signal::Signal;
 
 use super::automatic_answers::AutomaticAnswers;
@@ -23,6 +24,8 @@ const RECEIPT_POLL: Duration = Duration::from_millis(250);
 const USER_TIME: Duration = Duration::from_secs(120);
 /// How long a turn's last tokens may take to be counted.
 const TOKEN_LAG: Duration = Duration::from_millis(500);
+/// How long their cost may take, if a limit depends on it.
+const COST_LAG: Duration = Duration::from_secs(2);
 
 pub struct Program {
     pub agent: Box<dyn Adapter>,
@@ -82,7 +85,7 @@ impl Program {
         // This comes before the status is published, or `wait` would give up on a passing error.
         let may_nudge = stalled && runner.worker.spec().nudge && !self.has_overflowed;
         let may_nudge = may_nudge && !runner.worker.is_held_back();
-        let is_nudge_due = self.nudges.step(may_nudge, status.tokens, Instant::now());
+        let is_nudge_due = self.nudges.step(may_nudge, status.spent.tokens, Instant::now());
         status.recovery = status.recovery.and_then(|own| self.nudges.recovery(own));
         self.automatic_answers.step(&mut status, self.agent.as_mut(), &runner.worker)?;
         if let Some(program) = self.program.as_ref().filter(|_| self.agent.is_broken()) {
@@ -127,7 +130,9 @@ impl Program {
                 (State::Waiting, Some(reason), Some(Need::Dialog));
         }
         runner.worker.update(status.clone())?;
+        let plan_hold = runner.worker.team().plan_hold(&runner.worker.spec().name);
         if (is_idle || status.state == State::Running)
+            && plan_hold.is_none()
             && attended.is_none()
             && !is_counting
             && runner.worker.claim()?.is_some()
@@ -151,6 +156,9 @@ impl Program {
             self.watchdog.deadline(),
             attended,
             self.counting_until,
+            plan_hold.and_then(|until| {
+                Instant::now().checked_add(Timestamp::now().duration_until(until).unsigned_abs())
+            }),
         ] {
             wake_on.no_later_than(time);
         }
@@ -219,7 +227,7 @@ impl Program {
         // A program that is being ended may look as if a person had interrupted it.
         status.unfinished &=
             !self.reports.iter().any(|report| matches!(report, Report::TurnEnded(_)));
-        (status.unfinished, status.tokens) = (status.unfinished || last.unfinished, last.tokens);
+        (status.unfinished, status.spent) = (status.unfinished || last.unfinished, last.spent);
         self.gate_thread = Some(GateThread::passed());
         self.record(runner, &mut status).map(|()| status)
     }
@@ -227,11 +235,13 @@ impl Program {
     /// Returns the agent's status, and whether it has stalled at an API error.
     fn observe(&mut self, runner: &RunnerContext) -> (Status, bool) {
         let (activity, reports) = self.agent.observe(runner);
+        let awaits_cost = runner.worker.awaits_cost();
         if reports.iter().any(|report| matches!(report, Report::TurnEnded(_))) {
-            self.counting_until = Some(Instant::now() + TOKEN_LAG);
+            self.counting_until =
+                Some(Instant::now() + if awaits_cost { COST_LAG } else { TOKEN_LAG });
         }
         self.counting_until.take_if(|until| *until <= Instant::now());
-        self.tokens_lag = activity.tokens_lag;
+        self.tokens_lag = activity.tokens_lag || (activity.cost_lag && awaits_cost);
         self.has_overflowed = activity.has_overflowed;
         self.open_mail = activity.open_mail;
         self.reports.extend(reports);
@@ -249,7 +259,9 @@ impl Program {
             has_left_plan_mode: activity.has_left_plan_mode,
             model: activity.model,
             route: activity.route,
-            tokens: activity.tokens.max(runner.worker.status().tokens),
+            spent: activity.spent.max(runner.worker.status().spent),
+            context: activity.context,
+            plan: activity.plan.or(runner.worker.status().plan),
             ..runner.status(activity.state, activity.reason)
         };
         (status, stalled)

@@ -13,7 +13,7 @@ use anyhow::Result;
 use super::context::RunnerContext;
 use super::work_clock::WorkClock;
 use crate::agent::{Adapter, Report};
-use crate::model::{Effort, Problem, Remedy, Repeats, State, Status, TaskId};
+use crate::model::{Budget, Effort, Problem, Remedy, Repeats, State, Status, TaskId};
 
 /// An agent takes two presses of Esc in quicker succession for another command.
 const BETWEEN_TRIES: Duration = Duration::from_millis(1500);
@@ -31,8 +31,8 @@ pub struct Watchdog {
     clock: WorkClock,
     interruption: Option<Interruption>,
     overflow_due: Option<Instant>,
-    /// While the budget is spent, the member's turn may go on until it has used this many tokens.
-    allowed_tokens: u64,
+    /// While the budget is spent, the member's turn may go on until it has reached this.
+    allowance: Option<Budget>,
     /// Why the program has been ended, in order to be started again.
     pub restart_reason: Option<&'static str>,
 }
@@ -102,14 +102,14 @@ impl Watchdog {
 
     /// Lets the member answer the user even if the budget is spent.
     pub fn note_users_prompt(&mut self, runner: &RunnerContext, status: &Status) {
-        let budget = runner.worker.team().spec().rules.token_budget.unwrap_or(0);
-        self.allowed_tokens = status.tokens.saturating_add(budget.div_ceil(USER_SHARE));
+        let budget = runner.worker.team().spec().rules.budget();
+        self.allowance = Some(budget.part_after(USER_SHARE, status.spent));
     }
 
     fn follow_task(&mut self, runner: &RunnerContext, status: &mut Status, has_turn_ended: bool) {
         let task = runner.worker.board().task_of(&runner.worker.spec().name);
         if task != status.effort.task || (task.is_none() && has_turn_ended) {
-            status.effort = Effort::new(task, runner.worker.status().tokens);
+            status.effort = Effort::new(task, runner.worker.status().spent.tokens);
             self.clock = WorkClock::default();
         }
     }
@@ -149,22 +149,24 @@ impl Watchdog {
         if !has_open_task || self.interruption.is_some() {
             return Ok(());
         }
-        match status.effort.check_limits(spec.task_timeout, spec.task_tokens, status.tokens) {
+        match status.effort.check_limits(spec.task_timeout, spec.task_tokens, status.spent.tokens) {
             Some((remedy, problem)) => self.apply(runner, status, remedy, problem),
             None => Ok(()),
         }
     }
 
     fn check_budget(&mut self, runner: &mut RunnerContext, status: &Status) -> Result<()> {
-        if !runner.worker.check_budget(status.tokens)? {
-            self.allowed_tokens = 0;
+        let may_go_on = self.allowance.is_some_and(|it| it.overspent(status.spent).is_none());
+        if !runner.worker.check_budget(status.spent)? {
+            self.allowance = None;
         } else if !status.mid_turn {
             // Some agents say who has prompted a turn only with its first response.
-            self.allowed_tokens = self.allowed_tokens.max(status.tokens + 1);
-        } else if status.state == State::Working && status.tokens >= self.allowed_tokens {
+            let first_response = Budget { tokens: Some(status.spent.tokens + 1), cost: None };
+            self.allowance = self.allowance.filter(|_| may_go_on).or(Some(first_response));
+        } else if status.state == State::Working && !may_go_on {
             // A turn that has begun since the budget was spent may be about to end with its answer.
             let has_called_tool = !self.repeats.is_empty();
-            if self.allowed_tokens == 0 || has_called_tool {
+            if self.allowance.is_none() || has_called_tool {
                 self.begin_interruption(Cause::Budget);
             }
         }
@@ -269,7 +271,7 @@ impl Watchdog {
     ) -> Result<()> {
         runner.worker.set_aside(task, problem)?;
         // A task that is retried starts with its limits whole.
-        status.effort = Effort::new(None, status.tokens);
+        status.effort = Effort::new(None, status.spent.tokens);
         Ok(())
     }
 

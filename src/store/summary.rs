@@ -10,13 +10,13 @@ use super::totals::Totals;
 use super::{Cursor, Store};
 use crate::model::{
     Approval, Board, Conversation, Event, GateEvent, MemberName, MessageId, Queue, ReplyCounts,
-    State, StopOrder, Task, TaskAction, TaskStatus, TeamBranch, WorktreeContents,
+    Spending, State, StopOrder, Task, TaskAction, TaskStatus, TeamBranch, WorktreeContents,
 };
 use crate::os::files;
 
 /// This increases whenever the summary gains a field. A summary that another version has saved is
 /// not used, since that version may have skipped events.
-pub(super) const VERSION: u32 = 4;
+pub(super) const VERSION: u32 = 5;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
@@ -51,8 +51,8 @@ pub struct MemberHistory {
     pub stop: Option<StopOrder>,
     /// Why it is paused, if it is.
     pub paused: Option<String>,
-    /// The tokens that it had used by the end of its last turn.
-    pub tokens: u64,
+    /// What it had used by the end of its last turn.
+    pub spent: Spending,
     /// How many times gates have refused its tasks since one passed.
     pub refusals: u32,
     pub conversation: Option<Conversation>,
@@ -151,10 +151,12 @@ impl Summary {
             }
             Event::Joined { member, .. } => {
                 let history = self.history(member);
-                let MemberHistory { tokens, worktree, .. } = std::mem::take(history);
-                (history.tokens, history.worktree) = (tokens, worktree);
+                let MemberHistory { spent, worktree, .. } = std::mem::take(history);
+                (history.spent, history.worktree) = (spent, worktree);
             }
-            Event::Tokens { member, used, .. } => self.history(member).tokens += used,
+            Event::Tokens { member, used, usage, cost, .. } => {
+                self.history(member).spent += Spending { tokens: used, usage, cost }
+            }
             Event::Fork { member, conversation } => self.history(member).fork = Some(conversation),
             Event::Pause { member, reason } => self.history(member).paused = Some(reason),
             Event::Resume { member } => self.history(member).paused = None,

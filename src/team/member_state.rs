@@ -27,7 +27,7 @@ impl Team {
         if is_current {
             return Some(last);
         }
-        Some(Status { state: State::Starting, tokens: last.tokens, ..Status::default() })
+        Some(Status { state: State::Starting, spent: last.spent, ..Status::default() })
     }
 
     /// Returns a member's status, and whether its runner is running.
@@ -49,8 +49,8 @@ impl Team {
             _ => (State::Crashed, Some(RUNNER_KILLED.to_owned())),
         };
         let since = last.since.filter(|_| last.state == state);
-        let (tokens, unfinished) = (last.tokens.max(history.tokens), history.unfinished);
-        (Status { state, reason, since, tokens, unfinished, ..Status::default() }, false)
+        let (spent, unfinished) = (last.spent.max(history.spent), history.unfinished);
+        (Status { state, reason, since, spent, unfinished, ..Status::default() }, false)
     }
 
     /// Under the team lock, this gives all members at one instant, since runners publish under that

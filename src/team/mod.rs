@@ -18,6 +18,7 @@ mod member_state;
 mod members;
 mod moved_folder;
 mod panes;
+mod plan_limit;
 mod processes;
 mod snapshots;
 mod status;

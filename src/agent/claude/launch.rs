@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::hook::{EDITING_TOOLS, PID, SHELL_TOOL, SOCKET};
 use super::settings::{Settings, uncommitted_rules};
 use super::transcript::can_resume;
-use super::{plan_mode, role, sandbox};
+use super::{plan_mode, role, sandbox, status_line};
 use crate::agent::{Setup, invocation};
 use crate::model::{MemberSpec, Role, refuse};
 use crate::os::{Environment, files};
@@ -115,6 +115,7 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
         "env": { "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "0" },
         // Without this, the Left key on an empty prompt moves the conversation out of the pane.
         "disableAgentView": true,
+        "statusLine": status_line::setting(setup, socket),
         "permissions": { "allow": allow, "deny": limits("deny"), "ask": limits("ask") },
         "hooks": {
     "SessionStart": [{ "hooks": [start, listen] }],

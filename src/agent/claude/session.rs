@@ -10,9 +10,11 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::hook::{self, HookEvent, Input};
+use super::meter::Meter;
 use super::prompts::{self, PromptHooks};
 use super::route::MailRoute;
 use super::settings::{Settings, opening_question};
+use super::status_line::Reading;
 use super::transcript::{self, Transcript};
 use super::turn_watcher::{HOOK_LAG, SessionFile, SessionStatus, TurnWatcher};
 use super::{framing, launch, plan_mode, subscription};
@@ -44,6 +46,7 @@ pub struct Session {
     prompts: PromptHooks,
     asks_about_our_tools: bool,
     transcript: Option<Transcript>,
+    meter: Meter,
     stage: Stage,
     tools_listed: Option<Instant>,
     has_been_prompted: bool,
@@ -69,6 +72,7 @@ enum Stage {
 
 enum Call {
     ToolsListed,
+    StatusLine(Reading),
     Listen(WaitingHook),
     /// The hook is still waiting if its answer depends on the runner's loop.
     Hook {
@@ -99,6 +103,7 @@ pub fn start(
             .conversation
             .as_ref()
             .map(|it| Transcript::new(it.transcript.clone(), it.forked_at)),
+        meter: Meter::new(setup.fork.clone().filter(|_| forks)),
         turns,
         watcher: TurnWatcher::default(),
         prompts: PromptHooks::default(),
@@ -121,6 +126,10 @@ pub fn start(
 fn receive((call, hook): (HookCall, WaitingHook), sender: &EventSender<Call>) {
     let input = match call.purpose {
         Purpose::ToolsListed => return sender.send(Call::ToolsListed),
+        Purpose::StatusLine => {
+            let input = json::parse_or_log(&call.input, "read the status line's input");
+            return sender.send(Call::StatusLine(Reading::new(&input.unwrap_or_default())));
+        }
         Purpose::Listen => return sender.send(Call::Listen(hook)),
         Purpose::Report | Purpose::Guard => {
             json::parse_or_log::<Box<Input>>(&call.input, "read a hook's input")
@@ -225,6 +234,11 @@ impl Session {
         }
         // A resumed conversation keeps its file, though the hooks name one in the current folder.
         let path = transcript::locate(&path).filter(|_| is_same).unwrap_or(path);
+        let past = self.meter.enter(&id, &path, self.transcript.take_if(|_| !is_same));
+        if past.has_responses && !is_same {
+            // After `/resume` or `/branch`, these have been counted already, or are not the team's.
+            self.turns.forked_at = Some(Timestamp::now());
+        }
         self.turns.apply(AgentEvent::Entered { id, transcript: path.clone() });
         match self.transcript.as_mut().filter(|_| is_same) {
             Some(transcript) => transcript.path = path,
@@ -237,7 +251,12 @@ impl Session {
             let events = transcript.read_new(&self.turns.labels);
             self.route.socket_is_blocked |= transcript.bypasses_permissions;
             self.turns.apply_all(events);
+            self.turns.apply_all(self.meter.on_transcript(transcript, &self.turns.labels));
         }
+    }
+
+    fn conversation_tokens(&self) -> u64 {
+        self.transcript.as_ref().map_or(0, |it| it.spent().tokens)
     }
 
     /// Returns when the agent can be given work if no more events come. Its first hook ran at
@@ -291,6 +310,11 @@ impl Adapter for Session {
         for call in self.socket.drain() {
             match call {
                 Call::ToolsListed => self.tools_listed = Some(Instant::now()),
+                Call::StatusLine(reading) => {
+                    let is_unused = !self.has_been_prompted && !self.turns.is_busy();
+                    let tokens = self.conversation_tokens();
+                    self.turns.apply_all(self.meter.on_reading(&reading, is_unused, tokens))
+                }
                 Call::Listen(hook) => self.route.listen(hook),
                 Call::Hook { input, call, at, hook } => self.on_hook(*input, &call, at, hook, host),
             }
@@ -313,7 +337,10 @@ impl Adapter for Session {
                 Some(Activity { state: State::Starting, ..Activity::default() })
             }
         };
-        self.turns.report(matches!(self.stage, Stage::Ready).then(|| self.route.kind()), blocker)
+        let (activity, reports) = self
+            .turns
+            .report(matches!(self.stage, Stage::Ready).then(|| self.route.kind()), blocker);
+        (Activity { cost_lag: self.meter.lags(self.conversation_tokens()), ..activity }, reports)
     }
 
     fn capacity(&self) -> Option<usize> {
@@ -364,6 +391,7 @@ impl Adapter for Session {
         sessions
             .into_iter()
             .chain(transcript.filter(|it| self.has_been_prompted || it.exists()))
+            .chain(self.meter.left_transcript().filter(|it| it.exists()).map(PathBuf::from))
             .collect()
     }
 

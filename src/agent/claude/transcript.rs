@@ -14,13 +14,15 @@ use crate::agent::event::AgentEvent;
 use crate::agent::json_lines::{lines, make_durable};
 use crate::agent::labels::{LABEL, Labels};
 use crate::agent::open_calls::OpenCalls;
-use crate::model::{Conversation, MessageId, ToolCall};
+use crate::model::{Conversation, Dollars, MessageId, Spending, ToolCall};
 use crate::os::files;
 
 #[derive(Default)]
 pub struct Transcript {
     pub path: PathBuf,
-    tokens: u64,
+    spent: Spending,
+    /// The total of the last `cost-state` line.
+    pub saved_cost: Option<Dollars>,
     subagents: BTreeMap<PathBuf, Transcript>,
     pub bypasses_permissions: bool,
     /// The newest message that Claude Code has put in its queue.
@@ -33,7 +35,7 @@ pub struct Transcript {
     forked_at: Option<Timestamp>,
     offset: u64,
     /// A response takes several lines, each with its usage so far.
-    last_response: (String, u64),
+    last_response: (String, Spending),
     open_calls: OpenCalls,
 }
 
@@ -46,6 +48,8 @@ struct Line {
     tool_use_result: Option<IgnoredAny>,
     permission_mode: Option<String>,
     timestamp: Option<Timestamp>,
+    #[serde(rename = "totalCostUSD")]
+    cost: Option<Dollars>,
 }
 
 #[derive(Default, Deserialize)]
@@ -101,13 +105,11 @@ impl Transcript {
         if events.iter().any(|event| matches!(event, AgentEvent::Saved { .. })) {
             make_durable(&self.path);
         }
-        let tokens_before = self.tokens();
+        let spent_before = self.spent();
         events.extend(self.read_subagents(labels));
-        if self.offset > start || self.tokens() != tokens_before {
-            events.push(AgentEvent::UsedInAll {
-                tokens: self.tokens(),
-                may_lag: self.tokens_may_lag,
-            });
+        if self.offset > start || self.spent() != spent_before {
+            events
+                .push(AgentEvent::UsedInAll { spent: self.spent(), may_lag: self.tokens_may_lag });
         }
         events
     }
@@ -122,6 +124,7 @@ impl Transcript {
         } else if line.r#type == "queue-operation" {
             self.last_queued = labels.find(raw).fold(self.last_queued, Ord::max);
         }
+        self.saved_cost = line.cost.or(self.saved_cost);
         if let Some(mode) = line.permission_mode {
             self.bypasses_permissions = mode == "bypassPermissions";
         }
@@ -161,8 +164,8 @@ impl Transcript {
     }
 
     /// Includes the tokens of subagents.
-    pub fn tokens(&self) -> u64 {
-        self.tokens + self.subagents.values().map(Self::tokens).sum::<u64>()
+    pub fn spent(&self) -> Spending {
+        self.spent + self.subagents.values().map(Self::spent).sum()
     }
 
     /// Reports only the subagents' edits and calls, since a label in a subagent's prompt is not a receipt.
@@ -190,17 +193,16 @@ impl Transcript {
     }
 
     fn count(&mut self, Response { id, usage, .. }: Response) {
-        let kinds = [
-            usage.input_tokens,
-            usage.output_tokens,
-            usage.cache_creation_input_tokens,
-            usage.cache_read_input_tokens,
-        ];
-        let used = kinds.into_iter().flatten().sum();
+        let used = Spending::of_usage(crate::model::Usage {
+            input: usage.input_tokens,
+            output: usage.output_tokens,
+            cache_read: usage.cache_read_input_tokens,
+            cache_write: usage.cache_creation_input_tokens,
+        });
         if self.last_response.0 == id {
-            self.tokens -= self.last_response.1;
+            self.spent = self.spent.since(self.last_response.1);
         }
-        self.tokens += used;
+        self.spent += used;
         self.last_response = (id, used);
     }
 }
@@ -260,7 +262,7 @@ mod properties {
                 }
             }
             prop_assert_eq!(received, Vec::from_iter((1..=turns.len() as u64).map(MessageId)));
-            prop_assert_eq!(transcript.tokens(), turns.iter().map(|turn| turn.0).sum::<u64>());
+            prop_assert_eq!(transcript.spent().tokens, turns.iter().map(|turn| turn.0).sum::<u64>());
         }
     }
 }

@@ -12,6 +12,7 @@ mod relay;
 mod sandbox;
 mod session;
 mod settings;
+mod usage;
 
 use super::profile::Profile;
 use crate::model::AgentKind;

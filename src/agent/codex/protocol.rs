@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::relay::OUR_ID_PREFIX;
 use super::settings::mode_of;
+use super::usage;
 use crate::agent::event::AgentEvent;
 
 /// Items that are the model's own words, as opposed to a tool's work.
@@ -59,13 +60,16 @@ impl Thread {
             "serverRequest/resolved" => {
                 Some(AgentEvent::Answered { key: params["requestId"].clone() })
             }
-            // Outside a turn, the server repeats an old count.
-            "thread/tokenUsage/updated" => self.totals.get_mut(&thread).and_then(|known| {
-                let [total, last] =
-                    ["total", "last"].map(|it| &params["tokenUsage"][it]["totalTokens"]);
-                let is_new = std::mem::replace(known, total.clone()) != *total;
-                Some(AgentEvent::Used { tokens: last.as_u64().filter(|_| is_new)? })
-            }),
+            "thread/tokenUsage/updated" => {
+                let report = &params["tokenUsage"];
+                let total = &report["total"]["totalTokens"];
+                // Outside a turn, the server repeats an old count.
+                let known = self.totals.get_mut(&thread);
+                let is_new = known.is_some_and(|it| std::mem::replace(it, total.clone()) != *total);
+                let used = usage::used(report).filter(|_| is_new);
+                return used.into_iter().chain(is_ours.then(|| usage::context(report))).collect();
+            }
+            "account/rateLimits/updated" => Some(usage::plan_windows(&params["rateLimits"])),
             "turn/started" => {
                 self.running_turns.insert(thread.clone(), params["turn"]["id"].clone());
                 self.totals.insert(thread, Value::Null);

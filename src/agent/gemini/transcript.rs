@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::agent::event::AgentEvent;
 use crate::agent::json_lines;
 use crate::agent::saved_text::text_of;
-use crate::model::ToolCall;
+use crate::model::{Spending, ToolCall, Usage};
 
 /// How a hook's context starts. Gemini CLI escapes the brackets in what a hook gives it.
 const CONTEXT: &str = "<hook_context>";
@@ -65,9 +65,7 @@ impl Transcript {
             }
             Some("gemini") if line["id"] != self.last_response => {
                 self.last_response = line["id"].clone();
-                events.extend(
-                    line["tokens"]["total"].as_u64().map(|tokens| AgentEvent::Used { tokens }),
-                );
+                events.extend(spent(&line["tokens"]).map(AgentEvent::Used));
                 let text = take(&mut self.unanswered);
                 events.extend((!text.is_empty()).then_some(AgentEvent::Saved { text }));
             }
@@ -105,6 +103,18 @@ impl Transcript {
             result,
         )))
     }
+}
+
+/// Gemini CLI counts cached input as input too, and thoughts apart from output.
+fn spent(tokens: &Value) -> Option<Spending> {
+    let count = |name: &str| tokens[name].as_u64();
+    let usage = Usage {
+        input: count("input").map(|it| it.saturating_sub(count("cached").unwrap_or(0))),
+        output: count("output").map(|it| it.saturating_add(count("thoughts").unwrap_or(0))),
+        cache_read: count("cached"),
+        cache_write: None,
+    };
+    Some(Spending { tokens: count("total")?, usage, cost: None })
 }
 
 /// Gemini CLI cannot resume a conversation that has no response.

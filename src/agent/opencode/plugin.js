@@ -204,7 +204,11 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
       if (it.part?.type === "step-start") flush();
       if (it.part?.type === "step-finish") {
         const { input, output, reasoning, cache } = it.part.tokens;
-        tell({ event: "Used", tokens: input + output + reasoning + cache.read + cache.write });
+        const tokens = input + output + reasoning + cache.read + cache.write;
+        const cached = { cache_read: cache.read, cache_write: cache.write };
+        const usage = { input, output: output + reasoning, ...cached };
+        // OpenCode gives 0 for a model whose price it does not know.
+        tell({ event: "Used", tokens, usage, cost: it.part.cost > 0 ? Number(it.part.cost) : null });
       }
       if (it.part?.type === "tool") onToolCall(it.part);
       if (type === "file.edited") tell({ event: "Edited" });

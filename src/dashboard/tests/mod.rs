@@ -14,7 +14,8 @@ use serde_json::json;
 use super::app::{App, Effect};
 use super::view::View;
 use crate::model::{
-    AgentKind, Board, MemberName, Message, MessageId, Prompt, State, Task, TaskId, TaskStatus,
+    AgentKind, Board, MemberName, Message, MessageId, Prompt, Spending, State, Task, TaskId,
+    TaskStatus,
 };
 use crate::team::{ChangeGroup, MailView, MemberView, Overview, TaskView, TeamView};
 
@@ -44,7 +45,9 @@ fn member(called: &str, state: State, seconds: i64, task: Option<u64>, tokens: u
         folder: "/shop".into(),
         task: task.map(TaskId),
         unread: 0,
-        tokens,
+        spent: Spending { tokens, ..Spending::default() },
+        context: None,
+        plan: None,
         last_output: None,
         work: None,
     }
@@ -91,10 +94,13 @@ fn shop() -> TeamView {
                 member("web", State::Working, 7, Some(3), 48_200),
             ],
             tasks: board.counts(),
-            tokens: 1_299_150,
+            spent: Spending { tokens: 1_299_150, ..Spending::default() },
+            cost_omits: Vec::new(),
             work: None,
             problems: Vec::new(),
             token_budget: None,
+            cost_budget: None,
+            plan_limit: None,
             unread: 0,
         },
         order: board.all().collect(),

@@ -5,7 +5,7 @@ use ratatui::style::Color;
 
 use super::*;
 use crate::dashboard::action::Action;
-use crate::model::Refusal;
+use crate::model::{PlanWindow, PlanWindows, Refusal};
 
 const PANE: &str =
     "\x1b[32m●\x1b[0m Read \x1b]8;;file:///a\x1b\\schema.sql\x1b]8;;\x1b\\ (40 lines)\n\n\n❯\n\n";
@@ -97,5 +97,25 @@ fn hostile_text_is_shown_as_text_everywhere_and_at_any_size() {
             let acts = |cell: &ratatui::buffer::Cell| cell.symbol().contains(char::is_control);
             assert!(!screen.buffer().content.iter().any(acts), "{keys:?} at {columns}x{rows}");
         }
+    }
+}
+
+#[test]
+fn money_usage_context_and_the_plan_show_where_they_are_known() {
+    let mut session = with_preview();
+    session.update(|view| {
+        let (team, cost) = (&mut view.overview, Some(1.5.into()));
+        (team.spent.cost, team.cost_omits) = (cost, vec![name("api")]);
+        let lead = &mut team.members[0];
+        (lead.spent.cost, lead.spent.usage.output, lead.context) = (cost, Some(50), Some(12));
+        let five_hour = Some(PlanWindow { used: 42, resets: ago(-1800) });
+        lead.plan = Some(PlanWindows { five_hour, ..PlanWindows::default() });
+    });
+    let screen = session.render(200, 24, true).to_string();
+    assert_eq!(screen.matches("$1.50").count(), 2);
+    for part in
+        ["$1.50, without api", "context 12% · 50 out · plan: 42% of 5 hours until Mon 11:00"]
+    {
+        assert!(screen.contains(part), "{screen}");
     }
 }

@@ -11,7 +11,7 @@ use crate::dashboard::app::Notice;
 use crate::dashboard::selection::{Item, Panel};
 use crate::dashboard::task_keys::TaskKey;
 use crate::model::style::{ATTENTION, BAD, BUSY, DIM, GOOD};
-use crate::model::{State, text};
+use crate::model::{State, describe_cost, text};
 use crate::team::ChangeGroup;
 
 /// The cause of a notice, and also its hint, may take at most this many lines.
@@ -43,7 +43,16 @@ impl View<'_> {
             (to_review > 0, format!("{to_review} to review"), ATTENTION),
             (self.app.is_reviewing && to_merge > 0, format!("{to_merge} to merge"), GOOD),
             (team.unread > 0, format!("{unread} for you"), ATTENTION),
-            (team.tokens > 0, format!("{}{budget} tokens", short_number(team.tokens)), DIM),
+            (
+                team.spent.tokens > 0,
+                format!("{}{budget} tokens", short_number(team.spent.tokens)),
+                DIM,
+            ),
+            (
+                team.spent.cost.is_some(),
+                describe_cost(team.spent.cost, team.cost_budget, &team.cost_omits),
+                DIM,
+            ),
         ];
         let facts = facts.into_iter().filter(|(holds, ..)| *holds);
         let facts = Line::from_iter(facts.map(|(_, fact, style)| span(format!("  {fact}"), style)));

@@ -63,6 +63,13 @@ impl View<'_> {
             }
             None => Vec::new(),
         };
+        let facts = [
+            member.context.map(|it| format!("context {it}%")),
+            Some(member.spent.usage.words(short_number)).filter(|it| !it.is_empty()),
+            member.plan.map(|it| format!("plan: {}", it.describe(self.zone))),
+        ];
+        let facts = facts.into_iter().flatten().reduce(|all, fact| all + " · " + &fact);
+        lines.extend(facts.iter().flat_map(|it| wrapped(it, width, DIM)));
         lines.extend(member.reason.iter().flat_map(|it| wrapped(it, width, ATTENTION)));
         let lead = if member.lead && !member.name.is("lead") { ", lead" } else { "" };
         Some((format!("{} ({}{lead})", member.name, member.agent.name()), lines))
@@ -89,6 +96,7 @@ impl View<'_> {
             ids("after", &task.blocked_by),
             ids("before", &task.blocks),
             task.meta().tokens.map(|it| format!("{} tokens", short_number(it))),
+            task.meta().cost.map(|it| it.to_string()),
         ];
         let texts = [
             (Some(task.subject.clone()), PLAIN.bold()),

@@ -59,8 +59,10 @@ impl View<'_> {
         let state = |it: &MemberView| style::label(it.state, it.paused);
         let counters = |it: &MemberView| {
             let unread = (it.unread > 0).then(|| format!("  {} unread", it.unread));
-            let tokens = (it.tokens > 0).then(|| format!("  {:>6} tok", short_number(it.tokens)));
-            unread.into_iter().chain(tokens).collect::<String>()
+            let tokens = (it.spent.tokens > 0)
+                .then(|| format!("  {:>6} tok", short_number(it.spent.tokens)));
+            let cost = it.spent.cost.map(|cost| format!("  {:>6}", cost.to_string()));
+            unread.into_iter().chain(cost.or(tokens)).collect::<String>()
         };
         let names = widest(members.iter().map(|it| it.name.as_str()), width / 4);
         let states = widest(members.iter().map(|it| state(it).0), width / 3).max(7);

@@ -8,8 +8,8 @@ use super::member::Member;
 use super::task::TrackedTask;
 use super::{Attention, ConflictRecord, MemberRecord, Period, Restart, RunHistory, WorkPeriod};
 use crate::model::{
-    Board, Event, FollowConflict, MemberName, Message, Outcome, Stage, State, Task, TaskAction,
-    TaskId, TeamName, TeamSpec,
+    Board, Event, FollowConflict, MemberName, Message, Outcome, Spending, Stage, State, Task,
+    TaskAction, TaskId, TeamName, TeamSpec,
 };
 
 #[derive(Default)]
@@ -67,10 +67,12 @@ impl RunHistoryBuilder {
             }
             Event::Joined { member, .. } => self.member(member).cause = None,
             Event::Answer { member, text, .. } => self.member(member).answer = Some(text),
-            Event::Tokens { member, used, task } => {
-                self.member(member).tokens += used;
+            Event::Tokens { member, used, usage, cost, context, task } => {
+                let (spent, member) = (Spending { tokens: used, usage, cost }, self.member(member));
+                member.spent += spent;
+                member.context = context.or(member.context);
                 if let Some(task) = task.and_then(|id| self.tasks.get_mut(&id)) {
-                    task.past.tokens += used;
+                    task.past.spent += spent;
                 }
             }
             Event::Mail { message, .. } => self.mail.push(message),
@@ -108,7 +110,8 @@ impl RunHistoryBuilder {
             member.end_state(self.last);
             MemberRecord {
                 lead: name == *spec.lead(),
-                tokens: member.tokens,
+                spent: member.spent,
+                context: member.context,
                 completed: member.completed,
                 restarts: member.restarts,
                 states: member.past,
@@ -126,7 +129,12 @@ impl RunHistoryBuilder {
             goal: spec.goal.clone(),
             period,
             counts: self.board.counts(),
-            tokens: members.iter().map(|member| member.tokens).sum(),
+            spent: members.iter().map(|member| member.spent).sum(),
+            cost_omits: members
+                .iter()
+                .filter(|it| it.spent.lacks_cost())
+                .map(|it| it.name.clone())
+                .collect(),
             members,
             tasks,
             restarts: self.restarts,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{Period, StatePeriod};
-use crate::model::State;
+use crate::model::{Spending, State};
 
 #[derive(Default)]
 pub struct Member {
@@ -12,7 +12,8 @@ pub struct Member {
     /// Why the member is down. If this is set, its next start counts as a restart.
     pub cause: Option<String>,
     pub answer: Option<String>,
-    pub tokens: u64,
+    pub spent: Spending,
+    pub context: Option<u8>,
     pub completed: usize,
     pub restarts: usize,
 }

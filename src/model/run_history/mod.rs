@@ -14,7 +14,8 @@ pub use builder::RunHistoryBuilder;
 pub use change::{ChangeRecord, ConflictRecord, DiffSize, DiffText, RefusalRecord};
 
 use super::{
-    BranchStatus, Counts, LandingStage, MemberName, Message, Stage, State, TaskId, TeamName,
+    BranchStatus, Counts, LandingStage, MemberName, Message, Spending, Stage, State, TaskId,
+    TeamName,
 };
 
 #[derive(Debug, Serialize)]
@@ -30,7 +31,10 @@ pub struct RunHistory {
     #[serde(flatten)]
     pub period: Period,
     pub counts: Counts,
-    pub tokens: u64,
+    #[serde(flatten)]
+    pub spent: Spending,
+    /// The members that have used tokens and reported no money, which `cost` leaves out.
+    pub cost_omits: Vec<MemberName>,
     /// Everyone who has been a member, the lead first.
     pub members: Vec<MemberRecord>,
     /// The tasks in order of id, without those that were removed.
@@ -51,7 +55,10 @@ pub struct Period {
 pub struct MemberRecord {
     pub name: MemberName,
     pub lead: bool,
-    pub tokens: u64,
+    #[serde(flatten)]
+    pub spent: Spending,
+    /// How full its context was after its last turn, in percent.
+    pub context: Option<u8>,
     pub completed: usize,
     pub restarts: usize,
     pub states: Vec<StatePeriod>,
@@ -76,7 +83,8 @@ pub struct TaskRecord {
     pub after: Vec<TaskId>,
     /// What its owner reported, or why it has failed.
     pub result: Option<String>,
-    pub tokens: u64,
+    #[serde(flatten)]
+    pub spent: Spending,
     /// When it was completed, or failed.
     pub ended: Option<Timestamp>,
     pub stints: Vec<WorkPeriod>,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{AttentionKind, ChangeRecord, ConflictRecord, RefusalRecord, TaskRecord, WorkPeriod};
-use crate::model::{RefusalKind, Stage, Task};
+use crate::model::{RefusalKind, Spending, Stage, Task};
 
 pub struct TrackedTask {
     pub latest: Box<Task>,
@@ -13,7 +13,7 @@ pub struct TrackedTask {
 /// What the task itself does not remember.
 #[derive(Default)]
 pub struct Past {
-    pub tokens: u64,
+    pub spent: Spending,
     pub stints: Vec<WorkPeriod>,
     pub conflicts: Vec<ConflictRecord>,
     refusals: Vec<RefusalRecord>,
@@ -61,7 +61,7 @@ impl TrackedTask {
             } else {
                 meta.result.filter(|_| stage == Stage::Completed || landing.is_some())
             },
-            tokens: past.tokens,
+            spent: past.spent,
             ended: past.ended,
             stints: past.stints,
             attempts: past.attempts,

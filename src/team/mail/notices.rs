@@ -16,7 +16,7 @@ pub const LOST_CONVERSATION: &str = "You have been started again in a new conver
 pub const NUDGE: &str =
     "Your last turn broke off at an API error or a usage limit. Carry on from where you were.";
 
-pub const BUDGET_STOP: &str = "Your turn was interrupted, since the team's token budget was spent. \
+pub const BUDGET_STOP: &str = "Your turn was interrupted, since the team's budget was spent. \
     The user has raised it. Check how far you got, and carry on.";
 
 /// Quotes the `mail` that a dropped conversation has not answered. It is cut short, since it may be

@@ -63,7 +63,7 @@ impl Members<'_> {
             team.members().check_can_add(&spec.name, &summary)?;
             team.members().check_cap(&summary)?;
             if spec.agent.is_ai() {
-                team.status().require_budget(&summary)?;
+                team.status().require_budget_for(&spec, &summary)?;
             }
             let has_job = request.task.is_some()
                 || request.prompt.as_ref().is_some_and(|it| !it.trim().is_empty());

@@ -8,7 +8,6 @@ mod monitor;
 mod overview;
 mod wait;
 
-pub(super) use budget::{RAISE_HINT, SPENT};
 pub use changes::{ChangeGroup, TaskIndex};
 pub use missed_events::Absence;
 pub(super) use missed_events::{mark_seen, read_missed_events};

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use super::StatusReader;
 use crate::model::{
-    AgentKind, BranchStatus, Counts, Event, FollowConflict, LandedChange, MemberName,
-    MemberSnapshot, Need, ProcessId, Prompt, Repo, State, Task, TaskId, TeamName, text,
+    AgentKind, BranchStatus, Counts, Dollars, Event, FollowConflict, LandedChange, MemberName,
+    MemberSnapshot, Need, PlanWindows, ProcessId, Prompt, Repo, Spending, State, Task, TaskId,
+    TeamName, describe_plan_hold, text,
 };
 use crate::os::log::{self, LogLine};
 use crate::os::process;
@@ -25,8 +27,13 @@ pub struct Overview {
     pub members: Vec<MemberView>,
     pub tasks: Counts,
     pub landing: LandingView,
-    pub tokens: u64,
+    #[serde(flatten)]
+    pub spent: Spending,
+    /// The members that have used tokens and reported no money, which `cost` leaves out.
+    pub cost_omits: Vec<MemberName>,
     pub token_budget: Option<u64>,
+    pub cost_budget: Option<Dollars>,
+    pub plan_limit: Option<u8>,
     /// Messages that wait for the user.
     pub unread: usize,
     /// The faults of paneteam's own that a person should know of, such as a panic.
@@ -34,6 +41,21 @@ pub struct Overview {
     /// The team's own branch.
     #[serde(flatten)]
     pub work: Option<BranchStatus>,
+}
+
+impl Overview {
+    /// Returns a line for each subscription, which names its members if there are several.
+    pub fn plan_lines(&self, zone: &TimeZone) -> Vec<String> {
+        let mut plans = Vec::from_iter(self.members.iter().filter_map(|it| it.plan));
+        plans.sort_by_key(|it| it.reported);
+        plans.dedup();
+        let line = |&plan: &PlanWindows| {
+            let members = self.members.iter().filter(|it| it.plan == Some(plan));
+            let whose = format!(" of {}", text::list(members.map(|it| &it.name)));
+            format!("Plan{}: {}", if plans.len() > 1 { &whose } else { "" }, plan.describe(zone))
+        };
+        plans.iter().map(line).collect()
+    }
 }
 
 /// Where the completed work is.
@@ -102,7 +124,12 @@ pub struct MemberView {
     pub folder: PathBuf,
     pub task: Option<TaskId>,
     pub unread: usize,
-    pub tokens: u64,
+    #[serde(flatten)]
+    pub spent: Spending,
+    /// How full its context is, in percent.
+    pub context: Option<u8>,
+    /// The windows of its subscription.
+    pub plan: Option<PlanWindows>,
     /// What the pane of a failed member showed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_output: Option<String>,
@@ -158,14 +185,21 @@ impl StatusReader<'_> {
             state => state == State::Failed || !member.alive,
         };
         let former = summary.members().filter(|(name, _)| self.team.spec().find(name).is_none());
-        let former_tokens: u64 = former.map(|(_, history)| history.tokens).sum();
+        let present = snapshots.iter().map(|it| (it.spec.name.clone(), it.status.spent));
+        let spent =
+            Vec::from_iter(present.chain(former.map(|(name, it)| (name.clone(), it.spent))));
+        let has_plans = snapshots.iter().any(|it| it.status.plan.is_some());
         Ok(Overview {
             team: self.team.name().clone(),
             folder: self.team.record().folder.clone(),
             goal: self.team.spec().goal.clone(),
             needs_recovery: summary.should_run && snapshots.iter().any(is_missed),
-            tokens: former_tokens + snapshots.iter().map(|it| it.status.tokens).sum::<u64>(),
-            members: snapshots.into_iter().map(|snapshot| self.view(snapshot, summary)).collect(),
+            spent: spent.iter().map(|it| it.1).sum(),
+            cost_omits: spent.into_iter().filter(|it| it.1.lacks_cost()).map(|it| it.0).collect(),
+            members: snapshots
+                .into_iter()
+                .map(|snapshot| self.view(snapshot, summary, has_plans))
+                .collect(),
             tasks: summary.board.counts(),
             landing: LandingView {
                 queue: submitted.iter().map(queued).collect(),
@@ -177,11 +211,13 @@ impl StatusReader<'_> {
             problems: log::problems(self.team.store.state_dir()),
             work: None,
             token_budget: self.team.spec().rules.token_budget,
+            cost_budget: self.team.spec().rules.cost_budget,
+            plan_limit: self.team.spec().rules.plan_limit,
             unread: self.team.store.unread_count(summary, &MemberName::user())?,
         })
     }
 
-    fn view(&self, snapshot: MemberSnapshot<'_>, summary: &Summary) -> MemberView {
+    fn view(&self, snapshot: MemberSnapshot<'_>, summary: &Summary, has_plans: bool) -> MemberView {
         let question = snapshot.open_question();
         let MemberSnapshot { spec, mut status, unread, leads, paused, .. } = snapshot;
         let last_output =
@@ -194,6 +230,12 @@ impl StatusReader<'_> {
         if status.program.take_if(|program| error.is_some() && is_gone(program)).is_some() {
             status.state = State::Crashed;
         }
+        // Finding them reads the other members' statuses, so a team without any is spared that.
+        let plan = has_plans.then(|| self.team.plan_windows(&spec.name)).flatten();
+        let hold = plan
+            .zip(self.team.spec().rules.plan_limit)
+            .and_then(|(it, limit)| it.hold_until(limit));
+        let hold = hold.map(|until| describe_plan_hold(until, &TimeZone::system()));
         MemberView {
             name: spec.name.clone(),
             agent: spec.agent,
@@ -201,7 +243,7 @@ impl StatusReader<'_> {
             spawned_by: spec.spawned_by.clone(),
             paused: paused.is_some(),
             state: status.state,
-            reason: error.or(status.reason).or(paused).or(question),
+            reason: error.or(status.reason).or(paused).or(question).or(hold),
             need: status.need.or(status.state.need()),
             prompts: status.prompts,
             since: status.since,
@@ -215,7 +257,9 @@ impl StatusReader<'_> {
             work: None,
             task: summary.board.task_of(&spec.name),
             unread,
-            tokens: status.tokens,
+            spent: status.spent,
+            context: status.context,
+            plan,
             last_output: (status.state == State::Failed).then(last_output).flatten(),
         }
     }

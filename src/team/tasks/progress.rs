@@ -7,7 +7,7 @@ use super::Tasks;
 use super::list::{assignment, existing, unfinished};
 use crate::model::{
     Assignment, MemberName, Message, MessageId, MessageKind, Task, TaskAction, TaskId, TaskStatus,
-    limits, refuse,
+    describe_plan_hold, limits, refuse,
 };
 use crate::os::OrLog;
 use crate::store::Change;
@@ -16,6 +16,10 @@ use crate::team::mail::notices;
 impl Tasks<'_> {
     /// Claims the task `id`, or with `None` the next one that is ready for the caller.
     pub fn claim(&self, id: Option<TaskId>) -> Result<Assignment> {
+        if let Some(until) = self.team.plan_hold(&self.team.caller) {
+            let hold = describe_plan_hold(until, &jiff::tz::TimeZone::system());
+            refuse!("{} cannot claim a task: {hold}", self.team.caller; "end the turn; tasks are handed out again after the reset");
+        }
         let Some(member) = self.team.caller_with_worktree() else {
             let claimed = self.claim_only(id)?;
             let note =

@@ -1,25 +1,47 @@
-//! Counting tokens, and pausing every agent once the team's budget is spent.
+//! Recording what a member has used, and pausing every agent once the team's budget is spent.
 
 use anyhow::Result;
 
 use super::Worker;
-use crate::model::{Event, MemberName, MemberSpec, Status};
+use crate::model::{Event, MemberName, MemberSpec, Spending, Status, TaskId};
+use crate::store::Change;
+use crate::team::Team;
 use crate::team::mail::notices;
-use crate::team::status::{RAISE_HINT, SPENT};
 
 impl Worker {
     pub fn has_budget(&self) -> bool {
-        self.team.spec().rules.token_budget.is_some()
+        self.team.spec().rules.budget().is_set()
     }
 
-    /// Returns whether the budget is spent, now that the member has used `tokens` in all.
-    pub fn check_budget(&mut self, tokens: u64) -> Result<bool> {
+    /// Returns whether the next task depends on figures that an agent may report late.
+    pub fn awaits_cost(&self) -> bool {
+        let rules = &self.team.spec().rules;
+        rules.cost_budget.is_some() || rules.plan_limit.is_some()
+    }
+
+    /// Returns each task's part of what the journal lacks. It is recorded between turns.
+    pub(super) fn spending_to_record(
+        &mut self,
+        task: Option<TaskId>,
+        status: &Status,
+    ) -> Result<Vec<(Option<TaskId>, Spending)>> {
+        self.task_spending.note(task, status.spent);
+        if status.mid_turn || status.spent.since(self.history().spent).is_nothing() {
+            return Ok(Vec::new());
+        }
+        // The summary may lack this runner's own last record.
+        self.catch_up()?;
+        Ok(self.task_spending.parts(task, self.history().spent))
+    }
+
+    /// Returns whether the budget is spent, now that the member has used `spent` in all.
+    pub fn check_budget(&mut self, spent: Spending) -> Result<bool> {
         if !self.has_budget() {
             return Ok(false);
         }
-        if tokens > self.published.tokens {
+        if !spent.since(self.published.spent).is_nothing() {
             // Every runner adds up the published counts.
-            let status = Status { tokens, ..self.published.clone() };
+            let status = Status { spent, ..self.published.clone() };
             self.change(|team, _, _, change| change.publish(&team.caller, &status))?;
         }
         let is_spent = self.team.status().overspent(&self.summary).is_some();
@@ -41,13 +63,14 @@ impl Worker {
             let agents =
                 team.spec().members.iter().filter(|it| it.agent.is_ai()).map(|it| it.name.clone());
             let free: Vec<_> = agents.filter(|it| summary.member(it).paused.is_none()).collect();
-            let Some(state) = team.status().overspent(summary).filter(|_| !free.is_empty()) else {
+            let Some(spent) = team.status().overspent(summary).filter(|_| !free.is_empty()) else {
                 return Ok(false);
             };
             for member in free {
-                change.record(Event::Pause { member, reason: SPENT.to_owned() });
+                change.record(Event::Pause { member, reason: spent.reason() });
             }
-            let notice = format!("Every agent is paused, since {state}. To go on, {RAISE_HINT}.");
+            let (state, hint) = (spent.state(), spent.hint());
+            let notice = format!("Every agent is paused, since {state}. To go on, {hint}.");
             change.post(&MemberName::system(), &MemberName::user(), notice);
             Ok(true)
         })?;
@@ -57,4 +80,23 @@ impl Worker {
         }
         self.catch_up()
     }
+}
+
+pub(super) fn record_spending(
+    team: &Team,
+    change: &mut Change<'_>,
+    parts: &[(Option<TaskId>, Spending)],
+    context: Option<u8>,
+) -> Result<()> {
+    for &(task, part) in parts {
+        let (member, Spending { tokens: used, usage, cost }) = (team.caller.clone(), part);
+        change.record(Event::Tokens { member, used, usage, cost, context, task });
+        let Some(id) = task else { continue };
+        team.tasks().update_metadata(change, id, |task| {
+            let meta = task.meta_mut();
+            *meta.tokens.get_or_insert(0) += used;
+            meta.cost = (Spending { cost: meta.cost, ..Spending::default() } + part).cost;
+        })?;
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use crate::model::{
     AgentKind, Board, Conversation, Event, MemberName, MemberSpec, Message, MessageId, Prompt,
-    PromptAnswer, SentMail, State, Status, TaskId, TurnEnd,
+    PromptAnswer, SentMail, State, Status, TaskId, TaskSpending, TurnEnd,
 };
 use crate::os::{paths, process};
 use crate::store::{Change, MemberHistory, Store, Summary};
@@ -28,6 +28,7 @@ pub struct Worker {
     pub(super) last_set_aside: Option<TaskId>,
     /// The task that the turn under way, or the last one, was about.
     pub(super) turns_task: Option<TaskId>,
+    pub(super) task_spending: TaskSpending,
     pub(super) published: Status,
     /// The end of a turn after which the member was sent back to work. The lead has not been told
     /// of it yet.
@@ -61,6 +62,7 @@ impl Worker {
             turn_to_interrupt: None,
             last_set_aside: None,
             turns_task: None,
+            task_spending: TaskSpending::starting_at(published.spent),
             published,
             held: answer.map(|answer| TurnEnd { answer, forward: true, mail: Vec::new() }),
             gate_refusals: 0,
@@ -86,12 +88,13 @@ impl Worker {
 
     /// Returns a status in `state` for the member while no program runs.
     pub fn status_in(&self, state: State, reason: Option<String>) -> Status {
-        let Status { tokens, effort, unfinished, .. } = self.published;
+        let Status { spent, plan, effort, unfinished, .. } = self.published;
         let MemberHistory { paused, conversation, .. } = self.history();
         Status {
             state,
             reason,
-            tokens,
+            spent,
+            plan,
             effort,
             unfinished,
             conversation,

@@ -64,7 +64,7 @@ impl Worker {
             confinement: self.confinement(),
             conversation: self.history().conversation,
             fork: self.history().fork,
-            tokens: self.published.tokens,
+            spent: self.published.spent,
         }
     }
 }

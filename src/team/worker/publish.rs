@@ -10,6 +10,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Worker;
+use super::budget::record_spending;
 use super::question::record_question;
 use crate::model::{Board, Event, MessageId, MessageKind, State, Status, StopOrder, TurnEnd};
 use crate::os::lock;
@@ -91,6 +92,7 @@ impl Worker {
         let earlier = self.published.turn_began.filter(|_| status.mid_turn);
         status.turn_began = if begins_turn { Some(Timestamp::now()) } else { earlier };
 
+        let spending = self.spending_to_record(task, &status)?;
         let notice = self.change(|team, summary, sent_mail, change| {
             let (board, member) = (&summary.board, &team.caller);
             change.publish(member, &status)?;
@@ -136,15 +138,7 @@ impl Worker {
             let words =
                 turn.filter(is_wanted).map(|turn| turn.answer.trim()).into_iter().chain(remark);
             let words = words.collect::<Vec<_>>().join("\n\n");
-            if !status.mid_turn && status.tokens > last.tokens {
-                let used = status.tokens - last.tokens;
-                change.record(Event::Tokens { member: member.clone(), used, task });
-                if let Some(id) = task {
-                    team.tasks().update_metadata(change, id, |it| {
-                        *it.meta_mut().tokens.get_or_insert(0) += used
-                    })?;
-                }
-            }
+            record_spending(team, change, &spending, status.context)?;
             if releases_holds {
                 team.holds().release_own(change)?;
             }
@@ -152,6 +146,9 @@ impl Worker {
                 if is_final { offer_and_report(team, change, board, &words)? } else { None };
             also(team, summary, change).map(|()| notice)
         })?;
+        if !status.mid_turn {
+            self.task_spending.note_recorded();
+        }
         if is_final {
             self.sent_mail.end_turn(turn.map(|turn| turn.answer.as_str()), notice);
         }

@@ -54,6 +54,12 @@ fn it_is_briefed_does_a_task_and_its_answer_is_forwarded(
     assert_has(&column(&notices, "text").join("\n"), &["It is blue.", "needs a day to dry"]);
     assert_eq!((notices.len(), model.requests().len()), (1, 2));
     until_true("its tokens to be counted", || world.member("bob")["tokens"].as_u64() >= Some(220));
+    let reports_money = ["claude", "opencode"].contains(&agent);
+    until_true("its usage and its cost", || {
+        let bob = world.member("bob");
+        bob["usage"]["output"].as_u64() >= Some(20) && bob["cost"].is_f64() == reports_money
+    });
+    assert_eq!(world.member("bob")["context"].is_u64(), ["claude", "codex"].contains(&agent));
 
     let route = match agent {
         "claude" => "Claude Code's session socket",

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod attention;
+mod cost;
 mod delivery;
 mod idling;
 mod keys;

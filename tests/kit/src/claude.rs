@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
@@ -76,6 +77,21 @@ impl World {
         let path = self.bin().join("claude");
         let script = fs::read_to_string(&path).expect("a script for Claude Code");
         self.write(path, script.replace("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"));
+    }
+
+    /// Makes the API report a subscription's windows of five hours and seven days. Each has the
+    /// fraction that is used, and the time from now to its reset.
+    pub fn report_plan(&self, windows: [(f64, Duration); 2]) {
+        let header =
+            |name: &str, value: String| format!("anthropic-ratelimit-unified-{name}: {value}\r\n");
+        let mut headers = header("status", "allowed".into());
+        for (name, (used, resets_in)) in ["5h", "7d"].into_iter().zip(windows) {
+            let reset = (SystemTime::now() + resets_in).duration_since(SystemTime::UNIX_EPOCH);
+            let reset = reset.expect("a time after 1970").as_secs();
+            headers += &header(&format!("{name}-utilization"), used.to_string());
+            headers += &header(&format!("{name}-reset"), reset.to_string());
+        }
+        self.server.get().expect("a mock").add_headers(headers);
     }
 
     /// Records that the person has accepted Claude Code's trust dialog for the project.

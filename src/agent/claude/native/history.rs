@@ -128,6 +128,7 @@ impl History {
             id,
             transcript,
             tokens_before: 0,
+            usage_before: Default::default(),
             forked_at: Some(Timestamp::now()),
         }
     }

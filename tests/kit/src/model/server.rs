@@ -2,8 +2,8 @@
 
 use std::io::{self, BufReader};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Instant;
 
@@ -22,6 +22,8 @@ pub(crate) struct Server {
 struct Shared {
     model: Model,
     stopped: AtomicBool,
+    /// Headers that each of the Messages API's answers gains.
+    headers: OnceLock<String>,
 }
 
 impl Server {
@@ -31,6 +33,7 @@ impl Server {
         let shared = Arc::new(Shared {
             model: Model::new(Arc::new(script)),
             stopped: AtomicBool::new(false),
+            headers: OnceLock::new(),
         });
         let server = Self { address, shared: Arc::clone(&shared) };
         thread::spawn(move || {
@@ -47,6 +50,10 @@ impl Server {
 
     pub(crate) fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    pub(crate) fn add_headers(&self, headers: String) {
+        self.shared.headers.set(headers).expect("headers are added once");
     }
 
     pub(crate) fn model(&self) -> Model {
@@ -78,7 +85,9 @@ impl Shared {
             "/v1/messages" => {
                 let session = incoming.header("x-claude-code-session-id").unwrap_or_default();
                 let request = Request::new(at, session, serde_json::from_slice(&incoming.body)?);
-                self.reply(&request).render(&request.body)
+                let mut answer = self.reply(&request).render(&request.body);
+                answer.headers.extend(self.headers.get().cloned());
+                answer
             }
             "/v1/messages/count_tokens" => Outgoing::json(200, &json!({ "input_tokens": 100 })),
             path => match Dialect::of(path) {

@@ -53,7 +53,7 @@ impl World {
         self.write(&catalogue, "{}");
         let catalogue = quoted(&catalogue);
         self.install(&opencode, format!("export npm_config_offline=true OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_MODELS_PATH={catalogue}\nexec"));
-        let provider = json!({ "npm": "@ai-sdk/openai-compatible", "options": { "baseURL": format!("{api}/v1") }, "models": { "usual": {}, "other": {} } });
+        let provider = json!({ "npm": "@ai-sdk/openai-compatible", "options": { "baseURL": format!("{api}/v1") }, "models": { "usual": { "cost": { "input": 1, "output": 2 } }, "other": {} } });
         let config = json!({
             "$schema": "https://opencode.ai/config.json", "autoupdate": false, "share": "disabled",
             "model": "mock/usual", "provider": { "mock": provider },
