@@ -45,6 +45,7 @@ pub struct Setup<'a> {
     pub fork: Option<String>,
     /// What the member has used so far.
     pub spent: Spending,
+    pub has_cost_budget: bool,
 }
 
 /// What an agent has to know to keep to its member's own files.

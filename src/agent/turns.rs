@@ -325,6 +325,7 @@ pub(super) mod tests {
             conversation: None,
             fork: None,
             spent: Spending::default(),
+            has_cost_budget: false,
         };
         TurnTracker::new(&Profile::DEFAULTS, &setup)
     }

@@ -7,6 +7,10 @@ use super::settings::Settings;
 use crate::agent::Setup;
 use crate::model::{Dollars, PlanWindow, percent};
 
+/// A subagent can spend for a long time with no message in the main conversation, which is what runs
+/// the command. So under a budget it is also run this often.
+const REFRESH_SECONDS: u64 = 5;
+
 /// What the command is given. A field that is missing or has another type is `None`.
 #[derive(Debug, Default, PartialEq)]
 pub struct Reading {
@@ -38,7 +42,13 @@ pub fn setting(setup: &Setup<'_>, socket: &str) -> Value {
     let has_all_sources = !setup.spec.command.iter().any(|it| it.starts_with("--setting-sources"));
     let own = settings.values("/statusLine/command").next().filter(|_| has_all_sources);
     let command = command(setup.paneteam, socket, own.and_then(|(_, it)| it.as_str()));
-    json!({ "type": "command", "command": command })
+    let mut setting = json!({ "type": "command", "command": command });
+    if setup.has_cost_budget {
+        let own = settings.values("/statusLine/refreshInterval").next();
+        let seconds = own.and_then(|(_, it)| it.as_u64()).unwrap_or(REFRESH_SECONDS);
+        setting["refreshInterval"] = seconds.clamp(1, REFRESH_SECONDS).into();
+    }
+    setting
 }
 
 /// The runner is told first, and the user's command is not even parsed until then. So nothing that

@@ -65,6 +65,7 @@ impl Worker {
             conversation: self.history().conversation,
             fork: self.history().fork,
             spent: self.published.spent,
+            has_cost_budget: self.team.spec().rules.cost_budget.is_some(),
         }
     }
 }

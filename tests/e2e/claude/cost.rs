@@ -53,7 +53,7 @@ fn every_response_counts_once_and_the_users_status_line_shows() {
     await_total(1);
     assert!(price > 0.0 && world.member("bob")["context"].is_u64());
 
-    // The second `/clear` may come before the status line has reported the response.
+    // A command may come before the status line has reported the response.
     let commands = ["/clear", "/clear", &format!("/resume {first}"), "/branch"];
     for (responses, command) in (2..).zip(commands) {
         let before = world.member("bob")["conversation"].clone();
@@ -65,7 +65,8 @@ fn every_response_counts_once_and_the_users_status_line_shows() {
 
     // From here on, the user's command hangs.
     set_status_line(&world, "sleep 9999");
-    world.shell("paneteam down && paneteam up").ok();
+    world.run("down").ok();
+    world.up(&format!("cost_budget = 20\n{}", teammate()));
     tell("bob", "after-restart");
     await_total(6);
     let bob = world.member("bob");
@@ -79,7 +80,17 @@ fn every_response_counts_once_and_the_users_status_line_shows() {
     assert!(is_cost(&world.member("copy")["cost"], price));
     assert!(is_cost(&world.run("report --json").json()["cost"], 8.0 * price));
     assert_has(&world.run("status").ok(), &["CACHE READ", "Cost: $0.00"]);
-    assert_has(&world.run("report").ok(), &["## Cost", "| The team | $0.00"]);
+    assert_has(&world.run("report").ok(), &["## Cost", r"| The team | \$0.00"]);
+
+    // A subagent's response counts while the subagent is still at work.
+    let subagent =
+        json!({ "description": "look", "prompt": "sub-job", "run_in_background": false });
+    model.start_over(move |request| match request.text.contains("delegate-it") {
+        true => Reply::tool("Agent", subagent.clone()),
+        false => Reply::tool("Bash", json!({ "command": "touch asks-for-permission" })),
+    });
+    world.run("send bob delegate-it").ok();
+    await_total(10);
 }
 
 #[test]
