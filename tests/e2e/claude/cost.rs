@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use testkit::{until, until_true};
+use testkit::{Latch, until, until_true};
 
 use super::*;
 
@@ -85,9 +85,14 @@ fn every_response_counts_once_and_the_users_status_line_shows() {
     // A subagent's response counts while the subagent is still at work.
     let subagent =
         json!({ "description": "look", "prompt": "sub-job", "run_in_background": false });
+    let file = world.project().join("paneteam.toml");
     model.start_over(move |request| match request.text.contains("delegate-it") {
         true => Reply::tool("Agent", subagent.clone()),
-        false => Reply::tool("Bash", json!({ "command": "touch asks-for-permission" })),
+        false if request.results.is_empty() => Reply::tool("Read", json!({ "file_path": file })),
+        false => {
+            Latch::new().wait();
+            ok(request)
+        }
     });
     world.run("send bob delegate-it").ok();
     await_total(10);
