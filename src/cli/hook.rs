@@ -24,6 +24,9 @@ pub struct Args {
     /// Wait for an order to the agent's plugin
     #[arg(long)]
     order: bool,
+    /// Pass on a status line's input
+    #[arg(long)]
+    status_line: bool,
     /// A variable to pass on
     #[arg(long)]
     env: Vec<String>,
@@ -36,6 +39,7 @@ pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
         (true, _) => Purpose::Listen,
         (_, true) => Purpose::Guard,
         _ if args.order => Purpose::TakeOrder,
+        _ if args.status_line => Purpose::StatusLine,
         _ => Purpose::Report,
     };
     let env =

@@ -13,7 +13,7 @@ use crate::agent::event::AgentEvent;
 use crate::agent::json_lines;
 use crate::agent::labels::LABEL;
 use crate::agent::saved_text::text_of;
-use crate::model::ToolCall;
+use crate::model::{Spending, ToolCall, Usage};
 
 /// How a hook's context starts. Gemini CLI escapes the brackets in what a hook gives it.
 const CONTEXT: &str = "<hook_context>";
@@ -68,9 +68,7 @@ impl Transcript {
             }
             Some("gemini") if line["id"] != self.last_response => {
                 self.last_response = line["id"].clone();
-                events.extend(
-                    line["tokens"]["total"].as_u64().map(|tokens| AgentEvent::Used { tokens }),
-                );
+                events.extend(spent(&line["tokens"]).map(AgentEvent::Used));
                 let text = take(&mut self.unanswered);
                 events.extend((!text.is_empty()).then_some(AgentEvent::Saved { text }));
             }
@@ -108,6 +106,18 @@ impl Transcript {
             result,
         )))
     }
+}
+
+/// Gemini CLI counts cached input as input too, and thoughts apart from output.
+fn spent(tokens: &Value) -> Option<Spending> {
+    let count = |name: &str| tokens[name].as_u64();
+    let usage = Usage {
+        input: count("input").map(|it| it.saturating_sub(count("cached").unwrap_or(0))),
+        output: count("output").map(|it| it.saturating_add(count("thoughts").unwrap_or(0))),
+        cache_read: count("cached"),
+        cache_write: None,
+    };
+    Some(Spending { tokens: count("total")?, usage, cost: None })
 }
 
 /// Gemini CLI cannot resume a conversation that has no response.

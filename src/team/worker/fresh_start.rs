@@ -32,7 +32,7 @@ impl Worker {
         let idle_for = Timestamp::now().duration_since(since).try_into().unwrap_or_default();
         let size = match (self.context_rule(), size) {
             (ContextRule::Fresh, _) => {
-                return Ok(self.published.tokens > conversation.tokens_before);
+                return Ok(self.published.spent.tokens > conversation.tokens_before);
             }
             // A member is forked for the sake of what the conversation holds.
             (ContextRule::Auto, Some(size)) if conversation.forked_at.is_none() => size,

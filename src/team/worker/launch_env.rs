@@ -65,7 +65,8 @@ impl Worker {
             confinement: self.confinement(),
             conversation: self.history().conversation,
             fork: self.history().fork,
-            tokens: self.published.tokens,
+            spent: self.published.spent,
+            has_cost_budget: self.team.spec().rules.cost_budget.is_some(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod attention;
+mod cost;
 mod delivery;
 mod fresh_starts;
 mod idling;

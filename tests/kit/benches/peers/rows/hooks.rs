@@ -92,7 +92,9 @@ impl Hooks {
         input["hook_event_name"] = event.into();
         input["session_id"] = registration["sessionId"].clone();
         input["transcript_path"] = json!(self.transcript);
-        world.write("input.json", input.to_string());
+        // In the project, this file would be new work for a snapshot.
+        let input_file = world.home().join("input.json");
+        world.write(&input_file, input.to_string());
         // An event that has no hook is sent through the plainest one.
         let hooks = &self.settings["hooks"];
         let args = hooks.get(event).unwrap_or(&hooks["Stop"])[0]["hooks"][0]["args"].as_array();
@@ -102,7 +104,7 @@ impl Hooks {
         hook.env("PANETEAM_TEAM", "project").env("PANETEAM_MEMBER", &self.member);
         hook.env("CLAUDE_PID", registration["pid"].to_string());
         hook.env("CLAUDE_CODE_MESSAGING_SOCKET", socket);
-        timed(hook.stdin(File::open(world.project().join("input.json")).expect("the input")))
+        timed(hook.stdin(File::open(input_file).expect("the input")))
     }
 
     fn edit(&self, file: &str) -> Duration {
