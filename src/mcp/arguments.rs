@@ -123,7 +123,7 @@ pub struct UpdateTask {
     /// For edit, as are the rest
     pub subject: Option<String>,
     pub description: Option<String>,
-    /// Ids of tasks to wait for. Your own task is put back until they are done
+    /// Ids of all tasks to wait for. Your own task is put back until they are done
     #[schemars(with = "Option<Vec<String>>")]
     pub after: Option<Vec<Reference>>,
     pub priority: Option<i32>,

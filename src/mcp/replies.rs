@@ -202,7 +202,15 @@ pub fn update(team: &Team, call: &UpdateTask) -> Result<String> {
             return Ok(format!("{} {THEN_WAIT}", Task::describe_rejection(&tasks)));
         }
         (Action::Retry, ..) => ("Retrying", team.tasks().retry(id)?),
-        (Action::Remove, ..) => ("Removed", team.tasks().remove(id)?),
+        (Action::Remove, ..) if !team.directs() => {
+            refuse!("only the lead removes a task"; "fail it with a reason, or ask the lead")
+        }
+        (Action::Remove, ..) => {
+            let task = team.tasks().remove(id)?;
+            let freed = Some(text::list(&task.blocks)).filter(|ids| !ids.is_empty());
+            let freed = freed.map_or_default(|ids| format!(" Task {ids} no longer waits for it."));
+            return Ok(format!("Removed {}.{freed}", task.title()));
+        }
         (Action::Edit, ..) => {
             let was_started = team.tasks().get(id)?.task.status == TaskStatus::InProgress;
             let task = team.tasks().edit(id, &call.edit()?)?;
@@ -212,7 +220,9 @@ pub fn update(team: &Team, call: &UpdateTask) -> Result<String> {
                     task.title()
                 ));
             }
-            return Ok(format!("Edited {}.", task.title()));
+            let blockers = Some(text::list(&task.blocked_by)).filter(|ids| !ids.is_empty());
+            let blockers = blockers.map_or_default(|ids| format!(" It comes after task {ids}."));
+            return Ok(format!("Edited {}.{blockers}", task.title()));
         }
     };
     Ok(format!("{done} {}. {THEN_WAIT}", task.title()))
@@ -220,6 +230,7 @@ pub fn update(team: &Team, call: &UpdateTask) -> Result<String> {
 
 pub fn spawn(spawned: Spawned) -> Result<String> {
     let team = spawned.team.clone();
+    let task = spawned.added_task().map_or_default(|id| format!(" Its prompt is task {id}."));
     // An agent makes these calls one after another, so waiting would keep its teammates from
     // starting together.
     let (spec, state) = if team.mail().is_pushed() {
@@ -243,7 +254,7 @@ pub fn spawn(spawned: Spawned) -> Result<String> {
     let work_hint = team.team_work_hint(spawner).filter(|_| spec.worktree == Some(true));
     let notes: String =
         role_notes([&spec]).iter().chain(&work_hint).map(|note| format!(" {note}")).collect();
-    Ok(format!("{} {state}.{notes} {next}", spec.name))
+    Ok(format!("{} {state}.{task}{notes} {next}", spec.name))
 }
 
 pub fn stop(team: &Team, call: &StopTeammate) -> Result<String> {

@@ -60,6 +60,10 @@ impl Recap {
             || earlier.next_back().is_some_and(|last| waits_for.contains(last))
     }
 
+    pub fn has_job_before(&self, id: MessageId) -> bool {
+        self.jobs.first().is_some_and(|(job, _)| *job < id)
+    }
+
     /// Words the recap, which is empty if there is nothing to say. Unread mail is still to arrive.
     pub fn text(&self, is_unread: impl Fn(MessageId) -> bool) -> String {
         let mut read =

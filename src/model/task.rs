@@ -243,6 +243,11 @@ impl Task {
         self.status == TaskStatus::Completed
     }
 
+    /// Returns whether a task that its owner has just ended is only to wait for another.
+    pub fn is_put_back(&self) -> bool {
+        self.stage() == Stage::Pending && self.owner().is_some()
+    }
+
     pub fn failure(&self) -> Option<&str> {
         self.meta().failure.as_deref().filter(|_| self.status == TaskStatus::Pending)
     }

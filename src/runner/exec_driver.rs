@@ -205,7 +205,7 @@ impl Driver for ExecDriver {
         }
         while self.is_between_programs() && !runner.worker.is_held_back() {
             let next = match runner.worker.restart_task()? {
-                None => runner.worker.claim()?,
+                None => runner.worker.claim(false)?,
                 open => open,
             };
             self.take_mail(runner)?;

@@ -18,7 +18,7 @@ pub struct FreshStart {
 }
 
 impl FreshStart {
-    /// Returns whether a new conversation is on its way, for which `batch` has to wait.
+    /// Returns whether a new conversation or a recap is on its way, for which `batch` has to wait.
     pub fn begin_if_due(
         &mut self,
         runner: &mut RunnerContext,
@@ -32,6 +32,10 @@ impl FreshStart {
         self.decided = job.id;
         let is_forced = runner.worker.context_rule() == ContextRule::Fresh;
         let was_attended = std::mem::take(&mut self.was_attended) && !is_forced;
+        // The last conversation may have overflowed, or have been cleared or lost.
+        if runner.worker.is_in_new_conversation() {
+            return runner.worker.queue_recap(job);
+        }
         // A job in the background would report to a conversation that knows nothing of it.
         if was_attended
             || status.background
@@ -44,7 +48,8 @@ impl FreshStart {
         if (must_restart || !is_forced) && runner.view_pane().is_some_and(|it| it.is_typed_in) {
             return Ok(false);
         }
-        runner.worker.queue_recap(&runner.launch_env)?;
+        runner.worker.record_typed_words(&runner.launch_env)?;
+        runner.worker.queue_recap(job)?;
         tracing::info!("{} starts a new conversation", job.id);
         if must_restart {
             runner.worker.leave_conversation(REASON)?;

@@ -145,10 +145,9 @@ impl Program {
         runner.worker.update(status.clone())?;
         let plan_hold = runner.worker.team().plan_hold(&runner.worker.spec().name);
         if (is_idle || status.state == State::Running)
-            && plan_hold.is_none()
             && attended.is_none()
             && !is_counting
-            && runner.worker.claim()?.is_some()
+            && runner.worker.claim(plan_hold.is_some())?.is_some()
         {
             self.deliver(runner, &status, false)?;
         }

@@ -14,6 +14,7 @@ use super::context::RunnerContext;
 use super::work_clock::WorkClock;
 use crate::agent::{Adapter, Report};
 use crate::model::{Budget, Effort, Problem, Remedy, Repeats, State, Status, TaskId};
+use crate::os::OrLog;
 
 /// An agent takes two presses of Esc in quicker succession for another command.
 const BETWEEN_TRIES: Duration = Duration::from_millis(1500);
@@ -192,6 +193,7 @@ impl Watchdog {
         if *self.overflow_due.get_or_insert(Instant::now() + OVERFLOW_LAG) > Instant::now() {
             return Ok(());
         }
+        runner.worker.record_typed_words(&runner.launch_env).or_log("read what the user has typed");
         runner.worker.drop_conversation(reason)?;
         if status.effort.after_overflow() == Remedy::SetAside {
             status.unfinished = false;

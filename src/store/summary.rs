@@ -142,9 +142,10 @@ impl Summary {
                 (history.state, history.reason, history.unfinished) = (state, reason, unfinished);
             }
             Event::Stop { member, order } => self.history(member).stop = Some(order),
-            Event::Restart { member, fresh, .. } => {
+            Event::Restart { member, fresh, reason } => {
                 let history = self.history(member);
-                history.stop = None;
+                // Only a person's restart takes back an order to stop.
+                history.stop.take_if(|_| reason.is_none());
                 if fresh {
                     (history.conversation, history.fork) = (None, None);
                 }

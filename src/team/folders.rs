@@ -49,7 +49,7 @@ impl Team {
         (!is_in_one).then(|| {
             format!(
                 "The team's finished work is not in your folder. It is on the branch {}, checked out in {}: \
-                read, test and review it there.",
+                read, test and review it there. Merging it is the user's step, with `paneteam merge`.",
                 branch_name(self.name(), &Repo::team()),
                 self.team_checkout().display()
             )

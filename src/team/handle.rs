@@ -60,7 +60,7 @@ impl Team {
     }
 
     /// Returns whether the caller may change other members' tasks.
-    pub(super) fn directs(&self) -> bool {
+    pub fn directs(&self) -> bool {
         self.caller.is_user() || self.caller == *self.spec().lead()
     }
 

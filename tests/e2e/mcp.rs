@@ -106,7 +106,9 @@ fn tasks_are_edited_and_removed_and_a_member_can_wait_for_another() {
         json!({ "id": 1, "action": "edit", "subject": "A", "description": "All", "priority": 2 }),
     )
     .unwrap();
-    update(json!({ "id": 3, "action": "remove" })).unwrap();
+    let remove = json!({ "id": 3, "action": "remove" });
+    assert_has(&bob.call("update_task", remove.clone()).unwrap_err(), &["only the lead"]);
+    update(remove).unwrap();
     assert_has(&bob.call("claim_task", json!({})).unwrap(), &["Task 1 is yours: A\n\nAll"]);
 
     let wait = json!({ "id": 1, "action": "edit", "after": [2] });
@@ -114,4 +116,8 @@ fn tasks_are_edited_and_removed_and_a_member_can_wait_for_another() {
     assert_has(&bob.call("update_task", wait).unwrap(), &["Put back task 1"]);
     let list = bob.call("list_tasks", json!({})).unwrap();
     assert_eq!(list, "1 [blocked by 2, bob] A\n2 [ready] b");
+    assert_eq!(
+        column(&world.mail_to("lead"), "text"),
+        ["Put back task 1 (A), to wait for task 2."]
+    );
 }

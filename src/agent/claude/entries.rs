@@ -16,23 +16,14 @@ const OWN_PROMPTS: [&str; 5] =
     ["<command-name>", "<local-command-", "<bash-input>", "<bash-stdout>", "[Request interrupted"];
 /// How the result of a rejected call starts, and what comes before the person's reason.
 const REJECTION: (&str, &str) = ("The user doesn't want", "the user said:\n");
-/// How the result of `AskUserQuestion` starts.
-const ANSWERS: [&str; 3] =
-    ["User has answered", "The user answered", "Your questions have been answered"];
 
 pub fn read(transcript: &Path) -> Vec<Entry> {
     let Some(path) = locate(transcript) else { return Vec::new() };
     lines::<Value>(&path, 0).flat_map(|(_, line)| entries_of(&line)).map(unwrapped).collect()
 }
 
-/// A person's words are in a prompt, or in the result of a call that they have answered or rejected.
 pub fn typed_words(entry: &Entry) -> Option<&str> {
     let text = entry.text.as_str();
-    if entry.kind == EntryKind::ToolResult {
-        let rejection = text.split_once(REJECTION.1).filter(|_| text.starts_with(REJECTION.0));
-        let is_answer = ANSWERS.iter().any(|start| text.starts_with(start));
-        return rejection.map(|(_, words)| words).or(is_answer.then_some(text));
-    }
     entry.prompt().filter(|_| is_typed(text) && !OWN_PROMPTS.iter().any(|it| text.starts_with(it)))
 }
 
@@ -67,10 +58,19 @@ fn entries_of(line: &Value) -> Vec<Entry> {
         let (kind, field) = match block["type"].as_str()? {
             "text" => (kind.clone(), "text"),
             "tool_use" => (EntryKind::ToolCall { tool: text_of(&block["name"]) }, "input"),
+            "tool_result" if holds_persons_words(line, block) => (EntryKind::Prompt, "content"),
             "tool_result" => (EntryKind::ToolResult, "content"),
             _ => return None,
         };
         Some(Entry::new(at, kind, text_of(&block[field])))
     };
     blocks.iter().filter_map(entry).collect()
+}
+
+/// Returns whether a tool's result is a person's answer to a question, or reason for a rejection.
+/// What a command prints cannot pass for either.
+fn holds_persons_words(line: &Value, result: &Value) -> bool {
+    let is_rejection = |text: String| text.starts_with(REJECTION.0) && text.contains(REJECTION.1);
+    line["toolUseResult"]["answers"].is_object()
+        || (result["is_error"] == true && is_rejection(text_of(&result["content"])))
 }

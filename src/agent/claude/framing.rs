@@ -6,40 +6,40 @@ use serde_json::json;
 
 use super::subscription;
 use crate::agent::labels::{LABEL, Labels, PEER_TAG, TAGS, WAKE_TAG, body};
-use crate::model::{MemberName, Message, text};
+use crate::model::{Address, MemberName, Message, text};
 
 /// The start and end of the address that the model is told to reply to. Nothing listens there: a
 /// hook turns the reply into mail.
 const ADDRESS: (&str, &str) = ("uds:/paneteam/", ".sock");
 
 /// Formats a batch for the session socket. Each sender gets a line, so that the pane shows each
-/// message under its sender's name. A line costs a request, so results and jobs share theirs.
+/// message under its sender's name. A line costs a request, so results and jobs go in the first.
 pub fn for_socket(
     batch: &[Message],
     labels: &Labels,
     max_bytes: usize,
     may_interrupt: bool,
 ) -> String {
-    let is_one_line = batch.iter().any(|it| it.kind.is_some());
+    let sender = |it: &Message| (it.from.clone(), it.unverified);
+    let first =
+        batch.iter().find(|it| it.kind.is_none()).map(sender).unwrap_or_else(|| match batch {
+            [only] => sender(only),
+            _ => (MemberName::system().into(), false),
+        });
     let mut by_sender = BTreeMap::<_, Vec<_>>::new();
     for message in batch {
-        let sender = (!is_one_line).then_some((&message.from, message.unverified));
-        by_sender.entry(sender).or_default().push(message);
+        let line = if message.kind.is_some() { first.clone() } else { sender(message) };
+        by_sender.entry(line).or_default().push(message);
     }
-    let mut groups: Vec<_> = by_sender.into_values().collect();
-    groups.sort_by_key(|group| group[0].id);
-    let line = |group: &Vec<&Message>| {
+    let mut groups: Vec<_> = by_sender.into_iter().collect();
+    groups.sort_by_key(|(_, group)| group[0].id);
+    let line = |((from, unverified), group): ((Address, bool), Vec<&Message>)| {
         // The label comes last, since the pane shows a message's first line.
         let parts: Vec<_> = group
             .iter()
             .map(|it| format!("{}\n{}", body(it, max_bytes), labels.label(it)))
             .collect();
-        let (from, unverified) = (&group[0].from, group[0].unverified);
-        let (from, note) =
-            match group.iter().all(|it| (&it.from, it.unverified) == (from, unverified)) {
-                true => (from.clone(), if unverified { " (unverified)" } else { "" }),
-                false => (MemberName::system().into(), ""),
-            };
+        let note = if unverified { " (unverified)" } else { "" };
         // Claude Code refuses an address with `@` in it.
         let address = from.to_string().replace('@', "+");
         let attributes =
@@ -51,7 +51,7 @@ pub fn for_socket(
         }
         format!("{line}\n")
     };
-    groups.iter().map(line).collect()
+    groups.into_iter().map(line).collect()
 }
 
 /// Returns the text to show for mail that a hook delivered, since Claude Code shows none of it.

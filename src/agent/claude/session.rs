@@ -53,6 +53,9 @@ pub struct Session {
     meter: Meter,
     stage: Stage,
     tools_listed: Option<Instant>,
+    /// A goal that it was started with goes to the model once the first hook has its answer. So
+    /// that hook waits here for our tools to load.
+    first_hook: Option<WaitingHook>,
     has_been_prompted: bool,
     /// When Claude Code opened a dialog that no hook has reported.
     other_dialog_since: Option<Instant>,
@@ -119,6 +122,7 @@ pub fn start(
             question: opening_question(folder, setup.env),
         },
         tools_listed: None,
+        first_hook: None,
         has_been_prompted: false,
         other_dialog_since: None,
         dialog_lag: HOOK_LAG,
@@ -194,7 +198,10 @@ impl Session {
         }
         match (input.event, hook) {
             (HookEvent::SessionStart, Some(hook)) => {
-                hook.print(host.briefing_with(&[]).map(hook::briefing));
+                match self.stage {
+                    Stage::Launched { .. } => self.first_hook = Some(hook),
+                    _ => brief(hook, host),
+                }
                 let pid = call.env.get(hook::PID).and_then(|pid| pid.parse().ok());
                 if let Stage::Launched { .. } = self.stage {
                     self.stage = Stage::Loading { since: Instant::now() };
@@ -286,7 +293,11 @@ impl Session {
     fn ready_at(&self, since: Instant) -> Instant {
         let has_prompt =
             if self.session_file.is_some() { since } else { since + SESSION_FILE_TIMEOUT };
-        has_prompt.max(self.tools_listed.map_or(since + LOADING_TIMEOUT, |at| at + TOOLS_LAG))
+        has_prompt.max(self.tools_loaded_at(since))
+    }
+
+    fn tools_loaded_at(&self, since: Instant) -> Instant {
+        self.tools_listed.map_or(since + LOADING_TIMEOUT, |at| at + TOOLS_LAG)
     }
 
     /// Applies what the session file says, and returns the state that a dialog with no hook puts it in.
@@ -343,9 +354,12 @@ impl Adapter for Session {
             }
         }
         if let Stage::Loading { since } = self.stage
-            && self.ready_at(since) <= Instant::now()
+            && self.tools_loaded_at(since) <= Instant::now()
         {
-            self.stage = Stage::Ready;
+            self.first_hook.take().into_iter().for_each(|hook| brief(hook, host));
+            if self.ready_at(since) <= Instant::now() {
+                self.stage = Stage::Ready;
+            }
         }
         let blocker = match self.stage {
             Stage::Ready => self.follow_session_file(host),
@@ -444,6 +458,9 @@ impl Adapter for Session {
         let to_come = |time: Instant| Some(time).filter(|&time| time > Instant::now());
         match self.stage {
             Stage::Launched { since, .. } => to_come(since + START_TIMEOUT),
+            Stage::Loading { since } if self.first_hook.is_some() => {
+                Some(self.tools_loaded_at(since))
+            }
             Stage::Loading { since } => Some(self.ready_at(since)),
             Stage::Ready => {
                 let dialog =
@@ -468,6 +485,10 @@ impl Adapter for Session {
             }
         }
     }
+}
+
+fn brief(hook: WaitingHook, host: &dyn Host) {
+    hook.print(host.briefing_with(&[]).map(hook::briefing));
 }
 
 /// Returns whether the session is in the mode in which the socket holds mail, or one key away from it.

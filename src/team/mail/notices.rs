@@ -96,6 +96,11 @@ pub fn recap(to: &MemberName, text: String) -> Message {
     Message { kind: Some(MessageKind::Recap), ..Message::new(MemberName::system(), to, text) }
 }
 
+pub fn task_edited(task: &Task) -> String {
+    let Task { id, subject, description, .. } = task;
+    format!("Your task {id} has been changed. It now reads: {subject}\n\n{description}")
+}
+
 pub fn reminder(task_title: &str) -> String {
     format!(
         "Your {task_title} is still open. If it is done, call complete_task; if not, carry on, or fail or release it with update_task."
@@ -174,6 +179,9 @@ fn outcomes(tasks: &[Task]) -> String {
                 format!("Completed {title}: {}", quote(result))
             }
             (None, _) if task.is_completed() => format!("Completed {title}."),
+            (None, _) if task.is_put_back() => {
+                format!("Put back {title}, to wait for task {}.", text::list(&task.blocked_by))
+            }
             (None, _) => format!("Released {title}, unfinished."),
         }
     };

@@ -250,6 +250,11 @@ fn undo_spawn(team: &mut Team, name: &MemberName, job: &JobToUndo) -> Result<()>
 }
 
 impl Spawned {
+    /// Returns the task that was made of the member's prompt.
+    pub fn added_task(&self) -> Option<TaskId> {
+        self.job.added
+    }
+
     /// Waits until the member runs, and returns it with its status. No lock is held meanwhile.
     pub fn await_running(self) -> Result<(MemberSpec, Status)> {
         self.await_start(false)

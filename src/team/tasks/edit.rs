@@ -7,11 +7,12 @@ use anyhow::Result;
 use super::Tasks;
 use super::list::existing;
 use crate::model::{
-    Blocker, GateEvent, OfferDelay, Refusal, Task, TaskAction, TaskDraft, TaskId, TaskStatus,
-    check_texts, find_cycle, link, refuse, text,
+    Blocker, GateEvent, MemberName, MemberSpec, OfferDelay, Refusal, Task, TaskAction, TaskDraft,
+    TaskId, TaskStatus, check_texts, find_cycle, link, refuse, text,
 };
 use crate::os::OrLog;
 use crate::store::Change;
+use crate::team::mail::notices;
 
 /// The parts of a task to replace.
 #[derive(Debug, Default, PartialEq)]
@@ -119,12 +120,23 @@ impl Tasks<'_> {
         let edited = self.team.store.change(|change| {
             let mut task = existing(change, id)?;
             task.check_authority(&self.team.caller, self.team.directs())?;
+            let before = task.clone();
             task.subject = edit.subject.clone().unwrap_or(task.subject);
             task.description = edit.description.clone().unwrap_or(task.description);
             task.meta_mut().priority = edit.priority.unwrap_or(task.meta().priority);
             check_texts(&task.subject, &task.description)?;
             if let Some(after) = &edit.after {
                 self.set_blockers(change, &mut task, after.clone())?;
+            }
+            let is_agent = |it: &&MemberSpec| it.agent.is_ai() && it.name != self.team.caller;
+            let mut agents = self.team.spec().members.iter().filter(is_agent);
+            if task.status != before.status {
+                self.report(change, &mut task);
+            } else if let Some(worker) = agents.find(|it| task.is_owned_by(&it.name))
+                && (task.status == TaskStatus::InProgress && task.submission().is_none())
+                && (&task.subject, &task.description) != (&before.subject, &before.description)
+            {
+                change.post(&MemberName::system(), &worker.name, notices::task_edited(&task));
             }
             change.put(TaskAction::Edited, &self.team.caller, &mut task);
             Ok(task)

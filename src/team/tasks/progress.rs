@@ -269,7 +269,9 @@ impl Tasks<'_> {
             );
         }
         let can_wait = !ended.is_empty()
-            && ended.iter().all(|task| task.is_completed() && !task.meta().wakes_lead)
+            && ended
+                .iter()
+                .all(|task| (task.is_completed() || task.is_put_back()) && !task.meta().wakes_lead)
             && !tells_of_trouble
             && words.and_then(closing_question).is_none()
             && spec.find(caller).is_some_and(|member| !member.once);

@@ -14,8 +14,8 @@ use crate::team::tasks::assignment;
 
 impl Worker {
     /// Claims the next ready task, if the member has none. An `exec` member's runner gives it the
-    /// task; any other member gets it as mail, in the same change.
-    pub fn claim(&mut self) -> Result<Option<Assignment>> {
+    /// task; any other member gets it as mail, in the same change. With `only_reviews`, it is given no task.
+    pub fn claim(&mut self, only_reviews: bool) -> Result<Option<Assignment>> {
         let (agent, self_claims) = (self.spec.agent, self.team.spec().self_claims(&self.spec));
         let next = |team: &Team, summary: &Summary| -> Result<_> {
             let member = &team.caller;
@@ -44,7 +44,7 @@ impl Worker {
             return Ok(None);
         }
         let mut prepared: Option<(String, Option<String>)> = None;
-        while let Some(expected) = next(&self.team, &self.summary)? {
+        while !only_reviews && let Some(expected) = next(&self.team, &self.summary)? {
             // We reset the worktree before the claim, so that no crash leaves the member with a
             // task but without the work that it depends on.
             let tip = self.summary.team_branch.tip().to_owned();

@@ -13,6 +13,9 @@ use crate::model::{
 };
 use crate::team::mail::notices;
 
+/// A longer recap might not reach the agent together with its task.
+const MAX_RECAP_BYTES: usize = 30_000;
+
 impl Worker {
     pub fn context_rule(&self) -> ContextRule {
         let leads = self.spec.name == *self.team.spec().lead();
@@ -31,9 +34,7 @@ impl Worker {
         let since = self.published.since.unwrap_or_else(Timestamp::now);
         let idle_for = Timestamp::now().duration_since(since).try_into().unwrap_or_default();
         let size = match (self.context_rule(), size) {
-            (ContextRule::Fresh, _) => {
-                return Ok(self.published.spent.tokens > conversation.tokens_before);
-            }
+            (ContextRule::Fresh, _) => return Ok(true),
             // A member is forked for the sake of what the conversation holds.
             (ContextRule::Auto, Some(size)) if conversation.forked_at.is_none() => size,
             _ => return Ok(false),
@@ -45,16 +46,19 @@ impl Worker {
         let found = self.store().change(|change| change.task(task))?;
         let waits_for = found.map(|it| it.blocked_by).unwrap_or_default();
         Ok(!self.recap.continues(job.id, task, &waits_for)
+            && recap_bytes <= MAX_RECAP_BYTES
             && size.is_worth_leaving(idle_for, recap_bytes))
     }
 
-    /// Records what the user has typed in this conversation, and queues all that the next has to know.
-    pub fn queue_recap(&mut self, launch_env: &LaunchEnv) -> Result<()> {
-        let unread = self.team.mail().peek(limits::TEXT)?;
-        let has_recap = unread.iter().any(|it| it.kind == Some(MessageKind::Recap));
-        let Some(conversation) = self.history().conversation.filter(|_| !has_recap) else {
-            return Ok(());
-        };
+    /// Returns whether the member's conversation has had no response yet.
+    pub fn is_in_new_conversation(&self) -> bool {
+        let conversation = self.history().conversation;
+        conversation.is_none_or(|it| self.published.spent.tokens <= it.tokens_before)
+    }
+
+    /// Records what the user has typed in the conversation that the member is about to leave.
+    pub fn record_typed_words(&mut self, launch_env: &LaunchEnv) -> Result<()> {
+        let Some(conversation) = self.history().conversation else { return Ok(()) };
         let typed = agent::typed_by_user(&conversation, &self.spec, &launch_env.env)?;
         self.change(|team, _, _, change| {
             for (at, text) in typed.iter().cloned() {
@@ -63,13 +67,22 @@ impl Worker {
                 change.record(Event::Told { member, by, text, said });
             }
             Ok(())
-        })?;
-        let text = self.recap_text()?;
+        })
+    }
+
+    /// Queues all that a new conversation has to know for `job`, and returns whether there was any.
+    /// Before its first job, a member that is in a new conversation has lost nothing.
+    pub fn queue_recap(&mut self, job: &Message) -> Result<bool> {
+        let (unread, text) = (self.team.mail().peek(limits::TEXT)?, self.recap_text()?);
+        if text.is_empty()
+            || unread.iter().any(|it| it.kind == Some(MessageKind::Recap))
+            || (self.is_in_new_conversation() && !self.recap.has_job_before(job.id))
+        {
+            return Ok(false);
+        }
         self.change(|team, _, _, change| {
-            if !text.is_empty() {
-                change.queue(notices::recap(&team.caller, text.clone()), None);
-            }
-            Ok(())
+            change.queue(notices::recap(&team.caller, text.clone()), None);
+            Ok(true)
         })
     }
 

@@ -24,10 +24,7 @@ impl Worker {
         let shown = store.change(|change| {
             mail.iter().filter_map(|&id| change.message(id).transpose()).collect::<Result<Vec<_>>>()
         })?;
-        // Mail from before the hand-over is the prompt that the member was spawned with.
-        let job = shown.iter().filter(|it| it.job().is_some()).map(|it| it.id).max();
-        let mut since_job = shown.iter().filter(|it| Some(it.id) >= job).peekable();
-        Ok(since_job.peek().is_some() && since_job.all(|it| it.from == MemberName::system()))
+        Ok(!shown.is_empty() && shown.iter().all(|it| it.from == MemberName::system()))
     }
 
     /// Returns whether the lead has nothing to decide yet, since the team goes on by itself.

@@ -55,13 +55,18 @@ fn it_is_briefed_does_a_task_and_its_answer_is_forwarded(
     let first = heard(model, "Paint it").all_text();
     assert_has(&first, &["You are bob, a teammate", "complete_task", "Mind the gap."]);
     let notices = world.inbox("lead");
-    assert_has(&column(&notices, "text").join("\n"), &["It is blue.", "needs a day to dry"]);
-    assert_eq!((notices.len(), model.requests().len()), (1, 2));
-    until_true("its tokens to be counted", || world.member("bob")["tokens"].as_u64() >= Some(220));
+    // Claude Code's turn ends at the call.
+    let (requests, last) = if agent == "claude" { (1, "blue.") } else { (2, "a day to dry.") };
+    assert_has(&column(&notices, "text").join("\n"), &["It is blue.", last]);
+    assert_eq!((notices.len(), model.requests().len() as u64), (1, requests));
+    until_true("its tokens to be counted", || {
+        world.member("bob")["tokens"].as_u64() >= Some(110 * requests)
+    });
     let reports_money = ["claude", "opencode"].contains(&agent);
     until_true("its usage and its cost", || {
         let bob = world.member("bob");
-        bob["usage"]["output"].as_u64() >= Some(20) && bob["cost"].is_f64() == reports_money
+        bob["usage"]["output"].as_u64() >= Some(10 * requests)
+            && bob["cost"].is_f64() == reports_money
     });
     assert_eq!(world.member("bob")["context"].is_u64(), ["claude", "codex"].contains(&agent));
 
@@ -250,7 +255,7 @@ fn a_task_can_start_in_a_new_conversation_that_knows_the_users_words(agent: &str
     world.shell("paneteam task add Work; paneteam restart bob").ok();
     world.finish();
     let handover = heard(&model, "Task 1 is yours");
-    assert_has(&handover.text, &["From user:\n  Use tabs.\n"]);
+    assert_has(&handover.text, &["From user:\n  Use tabs."]);
     assert_eq!(handover.all_text().matches("Use tabs.").count(), 1);
     assert_eq!(handover.all_text().matches("run by paneteam").count(), 1);
 }

@@ -106,12 +106,12 @@ fn tokens_are_counted_by_task_and_no_turn_starts_once_the_budget_is_spent() {
             teammate()
         )
     };
-    world.up(&team(200));
+    world.up(&team(100));
     let wait = world.run("wait");
     assert!(wait.code == 3 && wait.stderr.contains("budget is spent"), "{wait}");
-    assert_eq!(model.requests().len(), 2);
-    until_true("the count", || world.task(1)["metadata"]["paneteam"]["tokens"] == 220);
-    assert_has(&world.run("status").ok(), &["Tokens: 220 of 200"]);
+    assert_eq!(model.requests().len(), 1);
+    until_true("the count", || world.task(1)["metadata"]["paneteam"]["tokens"] == 110);
+    assert_has(&world.run("status").ok(), &["Tokens: 110 of 100"]);
     assert_eq!(world.inbox("user").len(), 1);
     assert_has(&world.run("resume").refused(), &["raise token_budget"]);
     assert_has(&world.run("spawn more").refused(), &["budget is spent"]);
@@ -119,8 +119,8 @@ fn tokens_are_counted_by_task_and_no_turn_starts_once_the_budget_is_spent() {
     world.up(&team(1000));
     world.run("resume").ok();
     world.finish();
-    until_true("the count", || world.task(2)["metadata"]["paneteam"]["tokens"] == 220);
-    assert_eq!(world.run("status --json").json()["tokens"], 440);
+    until_true("the count", || world.task(2)["metadata"]["paneteam"]["tokens"] == 110);
+    assert_eq!(world.run("status --json").json()["tokens"], 220);
 }
 
 #[test]

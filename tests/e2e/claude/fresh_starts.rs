@@ -10,6 +10,11 @@ fn worker(request: &Request) -> Reply {
     let complete = ours("complete_task", json!({ "id": id, "result": format!("result {id}") }));
     match request.results.last() {
         Some(result) if result.tool == "Bash" => complete,
+        _ if request.text.contains("Ask me.") && !request.text.contains("is yours") => {
+            let options = json!([{ "label": "Postgres", "description": "" }, { "label": "No", "description": "" }]);
+            let question = json!({ "question": "Which?", "header": "Store", "options": options, "multiSelect": false });
+            Reply::tool("AskUserQuestion", json!({ "questions": [question] }))
+        }
         _ if !request.text.contains("is yours") => ok(request),
         _ if subject == "large" => {
             Reply::tool("Bash", json!({ "command": "ls", "description": "long ".repeat(32_000) }))
@@ -34,6 +39,16 @@ fn a_task_starts_afresh_when_that_is_cheaper_and_no_instruction_is_forgotten() {
     world.await_state("bob", "idle");
     type_line(&world, "bob", "Use tabs.");
     heard(&model, "Use tabs.");
+    world.finish();
+    type_line(&world, "bob", "Ask me.");
+    world.await_screen("bob", "1. Postgres");
+    let is_answered = || model.requests().iter().any(|it| !it.results.is_empty());
+    testkit::insist(
+        "the answer",
+        std::time::Duration::from_millis(500),
+        || world.press("bob", &["Enter"]),
+        is_answered,
+    );
     world.shell("paneteam send bob 'Never push.'; paneteam send bob --as alice 'Old news.'").ok();
     world.finish();
     // This ends the two minutes in which a member that a person has prompted is handed no task.
@@ -64,7 +79,9 @@ fn a_task_starts_afresh_when_that_is_cheaper_and_no_instruction_is_forgotten() {
 
     let next = work(&world, &model, "small");
     assert_ne!(next.session, fresh.session);
-    assert_has(&next.text, &["Use tabs.\n\nm1 from user:\n  Never push."]);
+    let order =
+        ["Use tabs.", "Postgres", "Never push."].map(|words| next.text.find(words).unwrap());
+    assert!(order.is_sorted());
     assert!(!next.text.contains("Latest."));
     assert_eq!(work(&world, &model, "small").session, next.session);
     let transcript = world.run("transcript bob").ok();

@@ -19,7 +19,7 @@ fn an_open_task_gets_one_reminder_and_the_lead_one_notice() {
     world.finish();
     assert_eq!(
         column(&world.inbox("lead"), "text"),
-        ["Completed task 1 (a): done\n\nprinted-report\n\nsorry"]
+        ["Completed task 1 (a): done\n\nprinted-report"]
     );
 
     world.run("task add b").ok();

@@ -27,15 +27,14 @@ fn what_it_has_written_lands_with_no_further_request_and_the_lead_hears_of_it_on
     world.up(&(gate(HOLD) + &sleepers(&["lead"]) + BOB));
     world.run("task add Write --owner bob").ok();
     assert_eq!(world.await_runs(1), ["bob: first.new"]);
-    world.await_screen("bob", "the-answer");
     world.await_state("bob", "idle");
     assert_eq!(world.run("wait --timeout 0").code, 124);
     assert_eq!(world.mail_to("lead").len(), 0);
     world.let_go();
     world.finish();
-    assert_eq!((model.requests().len(), world.landed_files()), (3, "first.new".into()));
+    assert_eq!((model.requests().len(), world.landed_files()), (2, "first.new".into()));
     let [report] = &world.mail_to("lead")[..] else { panic!("the lead is told once") };
-    assert_has(report["text"].as_str().unwrap(), &["Completed task 1", "the-result", "the-answer"]);
+    assert_has(report["text"].as_str().unwrap(), &["Completed task 1", "the-result"]);
 }
 
 #[test]
@@ -45,9 +44,10 @@ fn a_helper_stays_for_its_verdict_and_mends_what_is_refused() {
     let gate = gate(&format!("{HOLD}; test -e mended.new || {{ echo mend-it; false; }}"));
     world.up(&(gate + &sleepers(&["lead"])));
     world.run("task add Write").ok();
-    world.run("spawn bob --once --worktree --agent claude --permission-mode acceptEdits --prompt write").ok();
+    world
+        .run("spawn bob --once --worktree --agent claude --permission-mode acceptEdits --task 1")
+        .ok();
     world.await_runs(1);
-    world.await_screen("bob", "the-answer");
     world.await_state("bob", "idle");
     world.let_go();
     assert_has(&heard(&model, "stays open").text, &["mend-it"]);

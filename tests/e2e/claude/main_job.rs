@@ -58,8 +58,7 @@ fn worker(name: &str, request: &Request, halfway: &Latch) -> Reply {
             }
             ours("complete_task", json!({ "id": id, "result": format!("result of {subject}") }))
         }
-        Some(_) => Reply::text(format!("last word on {subject}")),
-        None => Reply::text("Noted."),
+        _ => Reply::text("Noted."),
     }
 }
 
@@ -96,14 +95,10 @@ fn a_lead_and_three_teammates_finish_a_goal_across_a_detach() {
 
     for task in world.tasks() {
         let (subject, owner) = (task["subject"].as_str().unwrap(), task["owner"].as_str().unwrap());
-        // The lead is woken once for it, with the result and the final answer together.
-        let notice = heard(&model, &format!("last word on {subject}"));
-        assert_eq!(who(&notice), "lead");
-        assert_has(
-            &notice.text,
-            &[&format!("({subject}): result of {subject}\n\nlast word on {subject}")],
-        );
-        assert_eq!(times_heard(&model, &format!("last word on {subject}")), 1);
+        // The lead is woken once, for all of them.
+        let report = heard(&model, "Completed task 4");
+        assert_eq!(who(&report), "lead");
+        assert_has(&report.text, &[&format!("({subject}): result of {subject}")]);
 
         let greeting = format!("{owner} has started {subject}");
         assert!(![owner, "lead"].contains(&who(&heard(&model, &greeting)).as_str()));

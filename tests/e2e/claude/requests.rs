@@ -23,7 +23,9 @@ worktree = true
 /// Makes one call of its own, and then completes its task.
 fn worker(request: &Request) -> Reply {
     match (last_handed(request), request.results.last()) {
-        _ if request.text.contains("is yours") => Reply::tool("Bash", json!({ "command": "ls" })),
+        _ if request.text.contains(" is yours: ") => {
+            Reply::tool("Bash", json!({ "command": "ls" }))
+        }
         (Some((id, _)), Some(result)) if result.tool == "Bash" => {
             ours("complete_task", json!({ "id": id, "result": format!("result {id}") }))
         }
@@ -106,9 +108,12 @@ fn a_turn_goes_on_after_its_task_for_a_stop_hook_or_for_mail_that_it_has_to_answ
     world.run("task add asked").ok();
     heard(&model, "is yours: asked");
     world.run("send bob --as lead Why?").ok();
+    world.paneteam(&["task", "edit", "1", "--subject", "reworded"]).ok();
     world.await_screen("bob", "Why?");
     has_mail.open();
     world.finish();
+
+    heard(&model, "It now reads: reworded");
 
     let hook = json!({ "type": "command", "command": "echo stopped >stopped" });
     world.write(

@@ -106,7 +106,8 @@ fn an_agent_cannot_accept_a_change_that_it_has_not_been_handed() {
     world
         .shell("paneteam pause checker && paneteam task add Work && paneteam task done 1 --as lead")
         .ok();
-    world.assert_refused("task accept 1 --as checker", &["has not been handed"]);
+    assert_has(&world.run("task accept 1 --as checker").refused(), &["has not been handed"]);
+    assert_eq!(world.task(1)["status"], "in_progress");
 }
 
 #[test]

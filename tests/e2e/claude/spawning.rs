@@ -40,9 +40,9 @@ fn with_no_team_file_the_lead_opens_three_panes_and_hears_each_answer_once() {
 
     // All that we add to a request: the tools and the briefing.
     for request in [heard(&model, "m1 from user"), heard(&model, "job-for-cat")] {
-        let [tools, briefing] = request.paneteam_bytes(&who(&request), "review");
+        let [tools, briefing] = request.paneteam_bytes(&who(&request));
         println!("tools {tools}, briefing {briefing}");
-        assert!(tools > 2000 && tools + briefing < 5700, "{tools} + {briefing} bytes");
+        assert!(tools > 2000 && tools + briefing < 6200, "{tools} + {briefing} bytes");
     }
 }
 

@@ -69,8 +69,8 @@ fn teammate(request: &Request, [ui_has_begun, api_has_landed]: &[Latch; 2]) -> R
 
 /// Reads `a.txt` where it has been told that the team's work is.
 fn lead(request: &Request) -> Reply {
-    let told =
-        request.text.split_once("checked out in ").and_then(|(_, rest)| rest.split_once(": "));
+    let history = request.all_text();
+    let told = history.split_once("checked out in ").and_then(|(_, rest)| rest.split_once(": "));
     match told.filter(|_| request.text.contains("Completed task 3")) {
         Some((checkout, _)) => {
             Reply::tool("Read", json!({ "file_path": format!("{checkout}/docs.txt") }))
@@ -157,9 +157,9 @@ fn what_is_spawned_from_a_worktree_never_works_in_the_users_checkout() {
     world.up(LEAD);
     call(&world, "lead", "mcp__paneteam__team_status", json!({}));
     let spawn = |by, input| call(&world, by, "mcp__paneteam__spawn_teammate", input);
-    spawn("lead", json!({ "name": "api", "prompt": "Wait.", "worktree": true, "fork": "lead" }));
+    spawn("lead", json!({ "name": "api", "worktree": true, "fork": "lead" }));
     spawn("api", json!({ "name": "helper", "prompt": "Look.", "once": true }));
-    spawn("api", json!({ "name": "peer", "prompt": "Wait." }));
+    spawn("api", json!({ "name": "peer" }));
     assert_eq!(world.worktree("helper"), world.worktree("api"));
     assert_eq!(world.member("peer")["branch"], "paneteam/project/peer");
     let told =

@@ -35,7 +35,9 @@ impl Request {
         let last_reply = messages.iter().rposition(|message| message["role"] == "assistant");
         let (history, new) = messages.split_at(last_reply.map_or(0, |index| index + 1));
         let text = join(new.iter().map(|message| text_of(&message["content"])));
-        let results = tool_results(new, history).collect();
+        // If a hook has ended the last turn, its results come with the next, and need no answer.
+        let is_new_turn = text.contains("hook stopped continuation");
+        let results = tool_results(new, history).filter(|_| !is_new_turn).collect();
         Self { at, session: session.into(), body, text, results, usage: None }
     }
 
@@ -49,14 +51,15 @@ impl Request {
         join([text_of(&self.body["system"])].into_iter().chain(history))
     }
 
-    /// The bytes of paneteam's tools, and of its briefing to `member`, which ends with `goal`.
+    /// The bytes of paneteam's tools, and of its briefing to `member`, which comes before the date.
     #[track_caller]
-    pub fn paneteam_bytes(&self, member: &str, goal: &str) -> [usize; 2] {
+    pub fn paneteam_bytes(&self, member: &str) -> [usize; 2] {
         let tools = items(&self.body["tools"]).iter().map(Value::to_string);
         let tools = tools.filter(|tool| tool.contains("\"mcp__paneteam__")).map(|tool| tool.len());
-        let (text, end) = (self.all_text(), format!("goal: {goal}"));
+        let text = self.all_text();
         let start = text.find(&format!("You are {member}, ")).expect("a briefing");
-        [tools.sum(), text[start..].find(&end).expect("a goal") + end.len()]
+        let ends = ["Today's date", "# Environment"].map(|next| text[start..].find(next));
+        [tools.sum(), ends.into_iter().flatten().min().expect("the briefing's end")]
     }
 
     /// The input of each call of `tool` that the conversation holds, oldest first.

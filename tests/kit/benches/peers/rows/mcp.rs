@@ -78,5 +78,5 @@ fn added_bytes(count: usize, member: usize) -> usize {
     world.paneteam(&["up", "-d", "--goal", GOAL]).ok();
     world.paneteam(&["send", &name, "greeting"]).ok();
     let request = model.wait_for("its request", |request| request.text.contains("greeting"));
-    request.paneteam_bytes(&name, GOAL).iter().sum()
+    request.paneteam_bytes(&name).iter().sum()
 }
