@@ -10,8 +10,25 @@ use super::table;
 use crate::model::text;
 use crate::team::{Check, Doctor, Verdict};
 
-pub fn run(context: &Context) -> Result<ExitCode> {
-    let checks = Doctor { selector: context.selector.clone() }.examine()?;
+#[derive(clap::Args)]
+#[command(after_help = "Example:  paneteam doctor --live")]
+pub struct Args {
+    /// Also start each of the team's agents, and try it. This costs a few requests
+    #[arg(long)]
+    live: bool,
+}
+
+pub fn run(args: &Args, context: &Context) -> Result<ExitCode> {
+    let doctor = Doctor { selector: context.selector.clone() };
+    let mut checks = doctor.examine()?;
+    if args.live {
+        anstream::eprintln!(
+            "Trying each agent for real. This costs about four model requests for each."
+        );
+        checks.extend(
+            doctor.try_agents().unwrap_or_else(|error| vec![Check::failed("start", &error)]),
+        );
+    }
     let width = checks.iter().map(|check| check.subject.len()).max().unwrap_or(0);
     let show = |Check { subject, verdict, finding, fix }: &Check| {
         let (word, style) = match verdict {

@@ -1,10 +1,10 @@
-//! `paneteam init`: writes a team file from a template.
+//! `paneteam init`: writes a team file.
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::context::Context;
-use crate::config::{self, FILE_NAME};
+use crate::config::FILE_NAME;
+use crate::team;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam init")]
@@ -15,8 +15,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
-    let file = config::write_template(&args.template, &std::env::current_dir()?)?;
-    context.out.print(&json!({ "file": file }), |_| {
-        format!("Wrote {FILE_NAME}. Edit it, then run `paneteam up`.")
+    context.out.print(&team::init(&args.template, &std::env::current_dir()?)?, |done| {
+        let notes = String::from_iter(done.notes.iter().map(|note| format!("{note}\n")));
+        format!("{notes}Wrote {FILE_NAME}. Read it, then run `paneteam up`.")
     })
 }

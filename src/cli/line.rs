@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::{
-    adopt, attach, completions, dashboard, diff, focus, help, holds, hook, inbox, init, interrupt,
-    join, layout, lead, log, mcp, merge, pause, peek, pr, prompts, receipt, report, restart,
-    restore, rm, send, snapshots, spawn, stop, task, transcript, up, wait,
+    adopt, attach, completions, dashboard, diff, doctor, focus, help, holds, hook, inbox, init,
+    interrupt, join, layout, lead, log, mcp, merge, pause, peek, pr, prompts, receipt, report,
+    restart, restore, rm, send, snapshots, spawn, stop, task, transcript, up, wait,
 };
 use crate::model::MemberName;
 
@@ -76,8 +76,7 @@ pub enum Command {
     #[command(after_help = "Example:  paneteam ls --json")]
     Ls,
     /// Check the display, the agents and the team, and name the fix for each finding
-    #[command(after_help = "Example:  paneteam doctor")]
-    Doctor,
+    Doctor(doctor::Args),
     /// Write a commented paneteam.toml in this folder
     Init(init::Args),
     /// Watch a built-in team survey this folder; it needs no AI account and changes nothing

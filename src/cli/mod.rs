@@ -109,7 +109,7 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
         Command::Interrupt(args) => interrupt::run(&args, context)?,
         Command::Stop(args) => stop::run(&args, context)?,
         Command::Restart(args) => restart::run(&args, context)?,
-        Command::Doctor => return doctor::run(context),
+        Command::Doctor(args) => return doctor::run(&args, context),
         Command::Rm(args) => rm::run(&args, context)?,
         Command::Ls => ls::run(context)?,
         Command::Init(args) => init::run(&args, context)?,

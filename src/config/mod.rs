@@ -8,6 +8,7 @@ mod key_checks;
 mod limit_keys;
 mod members;
 mod parse;
+pub mod project;
 mod review;
 mod roles;
 mod rules;
@@ -21,7 +22,7 @@ use std::path::Path;
 use anyhow::Result;
 
 pub use roles::Roles;
-pub use source::{FILE_NAME, Source, write_template};
+pub use source::{FILE_NAME, Source, is_built_in_starter, template, write_team_file};
 pub use syntax::schema;
 pub use task_list::TaskFile;
 

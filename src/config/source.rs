@@ -114,7 +114,7 @@ pub(super) fn read(path: &Path) -> Result<String> {
 }
 
 /// The user's own template overrides a built-in one of the same name.
-fn template(name: &str) -> Result<String> {
+pub fn template(name: &str) -> Result<String> {
     if is_agent_list(name) {
         return Ok(team_file_for(&parse_agent_list(name)?));
     }
@@ -139,9 +139,12 @@ fn user_templates() -> BTreeMap<String, PathBuf> {
     named.collect()
 }
 
-/// Writes a template as the team file of `folder`. Refuses if the folder has one already.
-pub fn write_template(name: &str, folder: &Path) -> Result<PathBuf> {
-    let text = template(name)?;
+pub fn is_built_in_starter(name: &str) -> bool {
+    name.eq_ignore_ascii_case("starter") && !user_templates().contains_key("starter")
+}
+
+/// Refuses if the folder has a team file already.
+pub fn write_team_file(text: &str, folder: &Path) -> Result<PathBuf> {
     let path = Source::in_folder(folder).unwrap_or_else(|| folder.join(FILE_NAME));
     match File::create_new(&path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {

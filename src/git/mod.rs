@@ -4,6 +4,7 @@ mod checkout;
 mod commits;
 mod diff;
 mod diff_batch;
+mod excludes;
 mod github;
 mod history;
 mod locks;

@@ -86,7 +86,7 @@ pub enum MessageKind {
     EndedByUser,
     /// It gives the lead the user's goal.
     Goal,
-    /// It tells the lead of completed tasks, and can wait until the lead has something to decide.
+    /// It gives the lead results or an answer that it has not asked for, and can wait until the lead has something to decide.
     Results,
     /// It tells a new conversation what earlier ones were told.
     Recap,

@@ -10,6 +10,7 @@ mod environment;
 mod folders;
 mod handle;
 mod holds;
+mod init;
 mod landing;
 mod lifecycle;
 mod locate;
@@ -30,6 +31,7 @@ mod worktrees;
 
 pub use doctor::{Check, Doctor, Verdict};
 pub use handle::Team;
+pub use init::init;
 pub use landing::{Landing, LandingThreads, Proposal, ProposalOutcome};
 pub use lifecycle::{Finding, Lifecycle, RecoveryAction, Request, Started};
 pub use locate::{Selector, all};

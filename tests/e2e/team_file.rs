@@ -145,3 +145,36 @@ fn up_applies_an_edited_file_and_adds_each_task_once() {
     assert_eq!(column(&world.tasks(), "subject"), ["a", "b"]);
     assert_eq!(world.task(3)["blockedBy"], serde_json::json!(["1"]));
 }
+
+#[test]
+fn init_gives_a_project_a_set_up_and_a_gate_that_work_as_written() {
+    let world = crate::worktrees::repository();
+    let scripts = r#"{"prepare": "mkdir -p node_modules/made && touch node_modules/made/it", "test": "ls node_modules/made/it && grep two a.txt"}"#;
+    world.write("package.json", format!(r#"{{"scripts": {scripts}}}"#));
+    world.agents(|request| match request.results.is_empty() {
+        true if request.text.contains("stays open") => crate::claude::ours(
+            "update_task",
+            serde_json::json!({ "id": 2, "action": "fail", "reason": "red" }),
+        ),
+        true if request.text.contains("is yours") => {
+            let (_, subject) = crate::claude::last_handed(request).unwrap();
+            testkit::Reply::tool("Bash", serde_json::json!({ "command": subject }))
+        }
+        true => crate::claude::ok(request),
+        false => {
+            let (id, _) = crate::claude::last_handed(request).unwrap();
+            crate::claude::ours("complete_task", serde_json::json!({ "id": id, "result": "done" }))
+        }
+    });
+    world.write(
+        world.home().join(".claude/settings.json"),
+        r#"{"permissions": {"allow": ["Bash"]}}"#,
+    );
+    let said = world.shell("git add -A && git commit -qm Package && paneteam init").ok();
+    assert_has(&said, &["pass `CI=true npm test`", "node_modules/, so that is now in"]);
+    let tasks =
+        "paneteam task add 'echo two >a.txt' && paneteam task add 'echo three >a.txt' --after 1";
+    world.shell(&format!("paneteam up -d && {tasks}")).ok();
+    assert_eq!(world.run("wait --timeout 100").code, 1);
+    assert_eq!(world.shell("paneteam merge >/dev/null && cat a.txt").ok(), "two");
+}

@@ -46,7 +46,7 @@ impl Check {
         Self { verdict: Verdict::Problem, ..Self::warning(subject, finding, fix) }
     }
 
-    pub(super) fn failed(subject: &str, error: &anyhow::Error) -> Self {
+    pub fn failed(subject: &str, error: &anyhow::Error) -> Self {
         let fix = crate::os::hint(error)
             .unwrap_or("restore that file from a backup, or remove the team's state folder");
         Self::problem(subject, format!("{error:#}"), fix)

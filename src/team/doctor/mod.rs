@@ -4,6 +4,7 @@
 
 mod check;
 mod existing;
+mod live;
 mod machine;
 
 use std::path::Path;

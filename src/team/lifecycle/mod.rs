@@ -10,6 +10,7 @@ mod recover;
 mod remove;
 mod request;
 mod target;
+mod trial;
 mod up;
 
 pub(super) use choose_display::wanted_display;

@@ -246,13 +246,13 @@ impl Tasks<'_> {
     }
 
     /// Sends one notice of how these tasks ended and what the caller has said, unless it is empty.
-    /// It may wait for the lead's next turn if it only gives results.
+    /// It may wait for the lead's next turn, unless it `is_urgent` or leaves something to decide.
     pub(in crate::team) fn tell_superior(
         &self,
         change: &mut Change<'_>,
         ended: &[Task],
         words: Option<&str>,
-        tells_of_trouble: bool,
+        is_urgent: bool,
     ) -> Option<MessageId> {
         let (spec, caller) = (self.team.spec(), &self.team.caller);
         let (superior, mut notice) = (spec.superior(caller), notices::report(ended, words));
@@ -268,11 +268,10 @@ impl Tasks<'_> {
                 self.team.team_work_hint(&superior).map(|pointer| format!("\n\n{pointer}")),
             );
         }
-        let can_wait = !ended.is_empty()
-            && ended
-                .iter()
-                .all(|task| (task.is_completed() || task.is_put_back()) && !task.meta().wakes_lead)
-            && !tells_of_trouble
+        let can_wait = ended
+            .iter()
+            .all(|task| (task.is_completed() || task.is_put_back()) && !task.meta().wakes_lead)
+            && !is_urgent
             && words.and_then(closing_question).is_none()
             && spec.find(caller).is_some_and(|member| !member.once);
         let kind = match caller.is_user() {

@@ -143,7 +143,7 @@ impl Worker {
                 team.holds().release_own(change)?;
             }
             let notice = if is_final {
-                offer_and_report(team, change, board, &words, remark.is_some())?
+                offer_and_report(team, change, board, &words, remark.is_some() || asked_by_lead)?
             } else {
                 None
             };
@@ -169,7 +169,7 @@ fn offer_and_report(
     change: &mut Change<'_>,
     board: &Board,
     words: &str,
-    tells_of_trouble: bool,
+    is_urgent: bool,
 ) -> Result<Option<MessageId>> {
     let (tasks, mut ended) = (team.tasks(), Vec::new());
     for id in board.delayed_by(&team.caller) {
@@ -182,11 +182,7 @@ fn offer_and_report(
         })?;
     }
     let leads = team.caller == *team.spec().lead();
-    Ok(if leads {
-        None
-    } else {
-        tasks.tell_superior(change, &ended, Some(words), tells_of_trouble)
-    })
+    Ok(if leads { None } else { tasks.tell_superior(change, &ended, Some(words), is_urgent) })
 }
 
 pub fn stop_helper(team: &Team, change: &mut Change<'_>) {

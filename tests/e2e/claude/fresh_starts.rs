@@ -6,7 +6,7 @@ use super::*;
 
 /// A task called `large` makes its conversation grow by 40,000 tokens.
 fn worker(request: &Request) -> Reply {
-    let Some((id, subject)) = last_handed(request) else { return ok(request) };
+    let (id, subject) = last_handed(request).unwrap_or_default();
     let complete = ours("complete_task", json!({ "id": id, "result": format!("result {id}") }));
     match request.results.last() {
         Some(result) if result.tool == "Bash" => complete,

@@ -23,9 +23,7 @@ worktree = true
 /// Makes one call of its own, and then completes its task.
 fn worker(request: &Request) -> Reply {
     match (last_handed(request), request.results.last()) {
-        _ if request.text.contains(" is yours: ") => {
-            Reply::tool("Bash", json!({ "command": "ls" }))
-        }
+        (Some(_), None) => Reply::tool("Bash", json!({ "command": "ls" })),
         (Some((id, _)), Some(result)) if result.tool == "Bash" => {
             ours("complete_task", json!({ "id": id, "result": format!("result {id}") }))
         }
