@@ -78,26 +78,25 @@ impl Project<'_> {
         let test = script
             .filter(|it| !it.contains("no test specified"))
             .map(|_| format!("CI=true {name} test"));
-        Some(Toolchain { name, setup: Some(setup.to_owned()), test, outputs: &["node_modules/"] })
+        let builds = manifest["scripts"]["build"].is_string()
+            && !self.files.iter().any(|it| it.starts_with("dist"));
+        let outputs: &[_] = if builds { &["node_modules/", "/dist/"] } else { &["node_modules/"] };
+        Some(Toolchain { name, setup: Some(setup.to_owned()), test, outputs })
     }
 
     fn python(&self) -> Option<Toolchain> {
         let text = String::from_utf8(self.read("pyproject.toml").unwrap_or_default()).ok()?;
         let manifest: Value = toml::from_str(&text).ok()?;
-        let extras = TEST_GROUPS
-            .into_iter()
-            .filter(|name| manifest["project"]["optional-dependencies"][name].is_array());
-        let groups =
-            TEST_GROUPS.into_iter().filter(|name| manifest["dependency-groups"][name].is_array());
+        let extra = test_group(&manifest["project"]["optional-dependencies"]);
+        let group = test_group(&manifest["dependency-groups"]);
         let (name, setup, python) = if self.has("uv.lock") {
-            let flags = extras
-                .map(|it| format!(" --extra {it}"))
-                .chain(groups.map(|it| format!(" --group {it}")));
-            let setup = format!("uv sync --frozen{}", String::from_iter(flags));
+            let flags = [("--extra", extra), ("--group", group)].into_iter();
+            let flags = flags.filter_map(|(flag, name)| Some([flag, name?])).flatten();
+            let setup =
+                shlex::try_join(["uv", "sync", "--frozen"].into_iter().chain(flags)).ok()?;
             ("uv", setup, "uv run --no-sync --with pytest python")
         } else {
-            let install =
-                self.pip_arguments(&manifest, extras.take(1).collect(), groups.take(1))?;
+            let install = self.pip_arguments(&manifest, extra, group)?;
             let setup = format!("python3 -m venv .venv && .venv/bin/pip install {install} pytest");
             ("pip", setup, ".venv/bin/python")
         };
@@ -115,20 +114,17 @@ impl Project<'_> {
     }
 
     /// A group's packages are named one by one, since only a recent pip knows of groups.
-    fn pip_arguments<'a>(
+    fn pip_arguments(
         &self,
         manifest: &Value,
-        extra: String,
-        groups: impl Iterator<Item = &'a str>,
+        extra: Option<&str>,
+        group: Option<&str>,
     ) -> Option<String> {
         let mut words = Vec::new();
         if self.has("setup.py")
             || ["project", "build-system"].iter().any(|it| manifest[it].is_object())
         {
-            words.extend([
-                "-e".to_owned(),
-                if extra.is_empty() { ".".into() } else { format!(".[{extra}]") },
-            ]);
+            words.extend(["-e".to_owned(), extra.map_or(".".into(), |it| format!(".[{it}]"))]);
         }
         for file in REQUIREMENTS.into_iter().filter(|file| self.has(file)) {
             words.extend(["-r", file].map(str::to_owned));
@@ -137,10 +133,19 @@ impl Project<'_> {
             return None;
         }
         let packages =
-            groups.filter_map(|group| manifest["dependency-groups"][group].as_array()).flatten();
+            group.and_then(|it| manifest["dependency-groups"][it].as_array()).into_iter().flatten();
         words.extend(packages.filter_map(Value::as_str).map(str::to_owned));
         shlex::try_join(words.iter().map(String::as_str)).ok()
     }
+}
+
+/// Returns the list of Python packages that the tests need: the one with a usual name, or else one
+/// that has pytest.
+fn test_group(lists: &Value) -> Option<&str> {
+    let lists = lists.as_object()?;
+    let with_pytest = lists.iter().find(|(_, packages)| packages.to_string().contains("\"pytest"));
+    let usual = TEST_GROUPS.into_iter().find(|name| lists.contains_key(*name));
+    usual.or(with_pytest.map(|(name, _)| name.as_str()))
 }
 
 /// Returns the text of a team file whose teammates work in worktrees of such a project.
@@ -207,6 +212,10 @@ mod tests {
             (
                 &[python],
                 &["python3 -m venv .venv && .venv/bin/pip install -e '.[test]' 'a>=1' pytest"],
+            ),
+            (
+                &[("pyproject.toml", "[project.optional-dependencies]\nall = ['pytest']")],
+                &["python3 -m venv .venv && .venv/bin/pip install -e '.[all]' pytest"],
             ),
             (&[("pyproject.toml", "[tool.ruff]")], &[]),
         ] {

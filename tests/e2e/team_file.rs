@@ -151,7 +151,9 @@ fn init_gives_a_project_a_set_up_and_a_gate_that_work_as_written() {
     let world = crate::worktrees::repository();
     let scripts = r#"{"prepare": "mkdir -p node_modules/made && touch node_modules/made/it", "test": "ls node_modules/made/it && grep two a.txt"}"#;
     world.write("package.json", format!(r#"{{"scripts": {scripts}}}"#));
-    world.agents(|request| match request.results.is_empty() {
+    let [node, npm] = ["node", "npm"].map(|name| which::which(name).unwrap());
+    world.shell(&format!("ln -sf {node:?} {npm:?} {:?}", world.bin())).ok();
+    world.claude(|request| match request.results.is_empty() {
         true if request.text.contains("stays open") => crate::claude::ours(
             "update_task",
             serde_json::json!({ "id": 2, "action": "fail", "reason": "red" }),
