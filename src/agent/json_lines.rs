@@ -28,5 +28,6 @@ pub fn lines<T: DeserializeOwned + Default>(
 /// Syncs a transcript. Our receipt is synced too, so a power cut must not lose the message that it
 /// confirms.
 pub fn make_durable(transcript: &Path) {
-    if_present(File::open(transcript).and_then(|it| it.sync_data())).or_log("sync a transcript");
+    if_present(File::open(transcript).and_then(|it| crate::os::sync_in_order(&it)))
+        .or_log("sync a transcript");
 }

@@ -16,6 +16,9 @@ pub struct Args {
     /// Also start each of the team's agents, and try it. This costs a few requests
     #[arg(long)]
     live: bool,
+    /// Also send a test alert by every route
+    #[arg(long)]
+    notify: bool,
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<ExitCode> {
@@ -28,6 +31,10 @@ pub fn run(args: &Args, context: &Context) -> Result<ExitCode> {
         checks.extend(
             doctor.try_agents().unwrap_or_else(|error| vec![Check::failed("start", &error)]),
         );
+    }
+    if args.notify {
+        let sent = doctor.send_test_alert();
+        checks.extend(sent.unwrap_or_else(|error| vec![Check::failed("alert", &error)]));
     }
     let width = checks.iter().map(|check| check.subject.len()).max().unwrap_or(0);
     let show = |Check { subject, verdict, finding, fix }: &Check| {

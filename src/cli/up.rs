@@ -72,6 +72,7 @@ pub fn run(args: Args, context: &Context) -> Result<ExitCode> {
         goal: args.goal.map(text_argument).transpose()?.filter(|goal| !goal.trim().is_empty()),
         layout: args.layout.map(|it| crate::config::layout(&it, "".as_ref())).transpose()?,
         display: args.display.as_deref().map(DisplayKind::named),
+        is_native: args.attach.native() == Some(true),
         continues: args.continues,
         fresh: args.fresh,
         new_account: args.new_account,

@@ -49,6 +49,12 @@ pub trait Backend: Send {
 
     fn renderer(&self) -> Box<dyn Renderer>;
 
+    /// Returns whether tmux passes the panes to the terminal to draw, or will once the person
+    /// attaches. `wanted` is as for [`Self::attach`].
+    fn is_native(&self, _wanted: Option<bool>) -> bool {
+        false
+    }
+
     /// Returns whether [`Self::attach`] works even if this process has no terminal.
     fn is_inside(&self) -> bool;
 

@@ -5,6 +5,7 @@
 mod backend;
 mod geometry;
 mod iterm2;
+mod notification;
 mod status;
 mod terminal;
 mod tmux;
@@ -16,6 +17,7 @@ pub use backend::{
     UserActivity,
 };
 pub use geometry::{Roster, check_fit};
+pub use notification::notify_terminals;
 pub use status::{MemberBadge, TeamStatus};
 pub use terminal::new_window_size;
 
@@ -38,6 +40,9 @@ pub const PANE_VARIABLES: [&str; 9] = [
     "COLUMNS",
     "LINES",
 ];
+
+/// Claude Code's fullscreen mode does not work under `tmux -CC`. This variable turns it off.
+pub const NO_FULLSCREEN: (&str, &str) = ("CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN", "1");
 
 pub fn connect(kind: DisplayKind, env: Environment, team: &TeamIdentity<'_>) -> Result<Display> {
     Ok(match kind {

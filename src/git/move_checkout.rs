@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Git;
+use crate::os::letter_case::is_same_entry;
 
 impl Git {
     /// Moves this checkout and its branch from `head` to `commit`. If uncommitted files are in the
@@ -68,8 +69,13 @@ impl Git {
         let mut found: BTreeSet<_> = self.changes()?.all().into_iter().filter(overlaps).collect();
         let removed = self.removed(from, to)?;
         let vacated: BTreeSet<_> = removed.iter().flat_map(|file| file.ancestors()).collect();
+        // Git shows a change of case as a deletion and an addition, which a disk may see as one file.
+        let is_vacated = |path: &Path| {
+            let is_same = |old: &&Path| is_same_entry(&self.dir.join(old), &self.dir.join(path));
+            vacated.contains(path) || vacated.iter().any(is_same)
+        };
         for added in self.added(from, to)? {
-            let is_taken = |path: &&Path| self.blocks(path, &added) && !vacated.contains(path);
+            let is_taken = |path: &&Path| self.blocks(path, &added) && !is_vacated(path);
             found.extend(added.ancestors().find(is_taken).map(PathBuf::from));
         }
         Ok(found.into_iter().collect())

@@ -31,6 +31,13 @@ impl FileHolds {
         self.holders.iter().find(|(_, holder)| holder.files.iter().any(|held| held == file))
     }
 
+    /// Returns the name under which `file` is held, or else `file` itself.
+    pub fn spelling_of(&self, file: &str, ignores_case: bool) -> String {
+        let mut held = self.holders.values().flat_map(|holder| &holder.files);
+        let same = held.find(|it| ignores_case && it.to_lowercase() == file.to_lowercase());
+        same.map_or(file, String::as_str).to_owned()
+    }
+
     /// Gives `member` the file. If another member holds it, this records that `member` waits, and
     /// returns the holder.
     pub fn take(&mut self, member: &MemberName, file: &str, now: Timestamp) -> Option<MemberName> {
@@ -72,6 +79,14 @@ mod tests {
 
     use super::*;
     use crate::model::properties::seeded;
+
+    #[test]
+    fn another_spelling_is_the_same_file_only_where_case_is_ignored() {
+        let mut holds = FileHolds::default();
+        holds.take(&"a".parse().unwrap(), "/New.ts", Timestamp::UNIX_EPOCH);
+        assert_eq!(holds.spelling_of("/new.ts", true), "/New.ts");
+        assert_eq!(holds.spelling_of("/new.ts", false), "/new.ts");
+    }
 
     proptest! {
         #![proptest_config(seeded())]

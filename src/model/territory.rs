@@ -69,6 +69,10 @@ impl Pattern {
         })
     }
 
+    pub fn to_lowercase(&self) -> Self {
+        Self(self.0.to_lowercase())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -155,6 +155,11 @@ pub fn sync(file: &File) -> io::Result<()> {
     fault::step(true).and_then(|()| file.sync_data())
 }
 
+/// Makes the file's content reach the disk before any later write does.
+pub fn sync_in_order(file: &File) -> io::Result<()> {
+    fault::step(true).and_then(|()| super::system::sync_in_order(file))
+}
+
 /// Syncs the folder that contains `path`, so that its entry is on the disk.
 pub fn sync_name(path: &Path) -> Result<()> {
     File::open(path.with_file_name(".")).and_then(|dir| dir.sync_all()).at("write", path)

@@ -46,6 +46,11 @@ pub const OPEN_FILES_RAISE_EVENTS: bool = true;
 /// This does nothing, because a process cannot raise inotify's limits.
 pub fn raise_watch_limit() {}
 
+/// Linux has no cheaper way to order writes than to sync them.
+pub fn sync_in_order(file: &fs::File) -> std::io::Result<()> {
+    file.sync_data()
+}
+
 /// Returns an id that changes each time that the machine starts.
 pub fn boot_id() -> String {
     static ID: OnceLock<Vec<u8>> = OnceLock::new();

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use nix::fcntl::{FcntlArg, fcntl};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::statfs::statfs;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
@@ -41,6 +42,12 @@ pub fn raise_watch_limit() {
         setrlimit(Resource::RLIMIT_NOFILE, ENOUGH.min(hard).max(soft), hard)
             .or_log("raise the limit on open files");
     }
+}
+
+/// A full sync empties the drive's cache, which takes up to 30 ms. A barrier only orders the writes,
+/// but not every file system has one.
+pub fn sync_in_order(file: &std::fs::File) -> std::io::Result<()> {
+    fcntl(file, FcntlArg::F_BARRIERFSYNC).map(drop).or_else(|_| file.sync_data())
 }
 
 const LAUNCHD: u32 = 1;

@@ -1,6 +1,7 @@
 //! Processes, terminals, files, locks and the diagnostic log. All that differs between Linux and
 //! macOS is in `system`.
 
+pub mod applications;
 pub mod checkout;
 pub mod command;
 mod environment;
@@ -8,6 +9,7 @@ pub mod fault;
 pub mod files;
 pub mod folder_id;
 mod hint;
+pub mod letter_case;
 pub mod lock;
 pub mod log;
 pub mod logout;
@@ -27,6 +29,6 @@ pub use hint::hint;
 pub use log::OrLog;
 pub use system::{
     CLAUDE_POLICY, OPEN_FILES_RAISE_EVENTS, WATCH_LIMITS, boot_id, is_shared_mount,
-    notification_command, raise_watch_limit,
+    notification_command, raise_watch_limit, sync_in_order,
 };
 pub use threads::{Wakeup, in_threads, poll};

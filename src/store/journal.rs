@@ -74,12 +74,15 @@ impl Journal<'_> {
 
     /// Writes a line at `end`, and returns the new end. On an error the journal is as it was.
     pub fn append(self, end: Cursor, events: Vec<Event>, omitted: Vec<Omission>) -> Result<Cursor> {
-        let sync = events.iter().any(Event::needs_sync);
+        let needs_sync = events.iter().any(Event::needs_sync);
+        // A receipt promises nothing to anyone. If it is lost, its message is sent again as a repeat.
+        let is_receipt = |it: &Event| matches!(it, Event::Delivered { .. }) || !it.needs_sync();
+        let sync = if events.iter().all(is_receipt) { files::sync_in_order } else { files::sync };
         let mut line =
             serde_json::to_vec(&Entry { format: FORMAT, at: Timestamp::now(), events, omitted })?;
         line.push(b'\n');
         let written = files::write_at(self.file, &line, end.0);
-        let synced = written.and_then(|()| if sync { files::sync(self.file) } else { Ok(()) });
+        let synced = written.and_then(|()| if needs_sync { sync(self.file) } else { Ok(()) });
         if synced.is_err() {
             files::set_len(self.file, end.0).or_log("remove a failed write from the journal");
         }

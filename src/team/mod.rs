@@ -4,6 +4,7 @@
 //! The files in this folder open a team and hold the queries that all parts share. Each subfolder
 //! is one type, such as `team.tasks()`, and `docs/architecture.md` says which may use which.
 
+mod alert_routes;
 mod caller;
 mod doctor;
 mod environment;

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::Team;
 use super::environment::{MEMBER, RUN};
 use crate::model::{Address, MemberName, Process, ProcessId, refuse, text};
-use crate::os::{self, paths, process};
+use crate::os::{self, applications, paths, process};
 use crate::store::Store;
 
 const RUNNER_COMMAND: &str = "runner";
@@ -35,12 +35,11 @@ impl Team {
             members.iter().map(|member| format!("{MEMBER}={member}").into()).collect();
         let is_everyone = self.names().all(|name| members.contains(name));
         move |found| {
-            let is_marked = || {
-                let variables = process::variables(found.id.pid);
+            let is_mark = |variables: &[OsString]| {
                 variables.contains(&run)
                     && (is_everyone || names.iter().any(|name| variables.contains(name)))
             };
-            programs.contains(&found.id) || is_marked()
+            programs.contains(&found.id) || applications::is_marked(found.id.pid, is_mark)
         }
     }
 

@@ -42,6 +42,23 @@ fn from_the_same_server_detach_and_down_return_to_where_the_person_was() {
 }
 
 #[test]
+fn the_detach_key_returns_to_where_the_person_was_and_elsewhere_detaches() {
+    let world = world();
+    world.write("paneteam.toml", sleepers(&["lead", "alice"]));
+    let terminal = inside_tmux(&world, "default");
+    let binding = || world.tmux(&["list-keys", "-T", "prefix", "d"]).ok();
+    let before = binding();
+    terminal.keys(&["paneteam up", "Enter"]);
+    await_shown(&terminal, LABEL);
+    terminal.keys(&["C-b", "d"]);
+    await_shown(&terminal, "[mine]");
+    terminal.keys(&["C-b", "d"]);
+    assert_eq!(until("tmux to detach", || terminal.exit_code()), 0);
+    world.run("down").ok();
+    assert_eq!(binding(), before);
+}
+
+#[test]
 fn from_another_server() {
     let world = running(&sleepers(&["lead", "alice"]));
     let terminal = inside_tmux(&world, "other");

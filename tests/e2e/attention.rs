@@ -75,3 +75,39 @@ fn work_that_a_member_has_left_for_nobody_calls() {
     let world = running(&(sleepers(&["lead"]) + &adder + LOG_ALERTS));
     assert_eq!(column(&world.await_alerts(1), "kind"), ["stuck"]);
 }
+
+#[test]
+fn a_terminal_that_shows_notifications_is_sent_them_and_doctor_tries_every_route() {
+    let world = world();
+    let program = if cfg!(target_os = "macos") { "osascript" } else { "notify-send" };
+    world.script(program, "printf '%s\\n' \"$*\" >>desktop");
+    world.write("kitty.src", "xterm-kitty|a stand-in,\n\tuse=xterm-256color,\n");
+    world.shell("tic -x -o ~/.terminfo kitty.src").ok();
+    world.up(&(sleepers(&["lead"]) + LOG_ALERTS));
+    let terminal = world.terminal(80, 24, &["env", "TERM=xterm-kitty", "paneteam", "attach"]);
+    await_shown(&terminal, "to detach");
+    terminal.copy_output_to("sent");
+    let await_sent = |code: &str| {
+        let sent = || std::fs::read(world.project().join("sent")).unwrap_or_default();
+        until_true(code, || String::from_utf8_lossy(&sent()).contains(code));
+    };
+    world.run("send user hello --as lead").ok();
+    world.await_alerts(1);
+    assert!(!world.project().join("desktop").exists());
+    await_sent("\x1b]99;;paneteam: project: lead: hello\x1b\\");
+
+    let folder = world.project().display().to_string();
+    let doctor = "paneteam doctor --notify; echo ended; sleep 7777";
+    world.tmux(&["new-window", "-t", "=project:", "-c", &folder, "sh", "-c", doctor]).ok();
+    await_shown(&terminal, "ended");
+    let routes = ["it was rung", "sent to 1 terminal", "took a notification", "took the alert"];
+    assert_has(&terminal.screen(), &routes);
+    await_sent("\x1b]99;;paneteam: project: This is a test alert");
+    assert_has(&world.await_file("desktop"), &["test alert"]);
+    assert_has(world.await_alerts(2)[1]["text"].as_str().unwrap(), &["test alert"]);
+
+    world.write("paneteam.toml", sleepers(&["lead"]) + "[notify]\ncommand = 'echo no >&2; false'");
+    let failed = world.run("doctor --notify");
+    assert_eq!(failed.code, 1);
+    assert_has(&failed.stdout, &["notify.command exited with status 1: no", "not rung"]);
+}

@@ -43,5 +43,6 @@ mod task_import;
 mod tasks;
 mod team_file;
 mod teams;
+mod tmux_plugins;
 mod watcher;
 mod worktrees;

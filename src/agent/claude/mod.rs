@@ -40,7 +40,12 @@ pub(super) const PROFILE: Profile = Profile {
     upgrade_command: Some("claude update"),
     // This is the first version with a session socket.
     oldest: [2, 1, 224],
-    login: "log in with /login in its pane",
+    login: if cfg!(target_os = "macos") {
+        // A tmux server that was first started over ssh finds the login Keychain locked.
+        "log in with /login in its pane; if tmux was started over ssh, run `security unlock-keychain` in it instead, and restart the member"
+    } else {
+        "log in with /login in its pane"
+    },
     takes_every_setting: true,
     our_flags: &[
         "--settings",

@@ -10,6 +10,7 @@ use tmux_interface::{
 };
 
 use super::commands::{Scope, command, parse_rows, row_format, set_option, with_program};
+use super::detach_key;
 use super::list_panes::Pane;
 use super::options::{RUN_OPTION, SESSION_OPTION};
 use super::server::Tmux;
@@ -75,7 +76,10 @@ pub fn attach(tmux: &Tmux, native: Option<bool>, dashboard: &[String]) -> Result
         tmux.run(set_borders(panes.iter().filter(|it| !it.window.has_borders), false))?;
     }
     if tmux.is_inside_server() {
-        tmux.run(vec![SwitchClient::new().target_session(&member.session).build()])?;
+        let bindings = tmux.run(vec![detach_key::list_bindings()])?;
+        let mut commands = detach_key::install(&member.session, &bindings);
+        commands.push(SwitchClient::new().target_session(&member.session).build());
+        tmux.run(commands)?;
         return Ok(Some(Attached::Switched));
     }
     let attach = AttachSession::new().target_session(&member.session).build();

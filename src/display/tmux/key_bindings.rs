@@ -47,6 +47,10 @@ pub fn install(tmux: &Tmux, controls: &Controls<'_>, pane: &Pane) -> Result<Opti
         let go = format!("run -C 'select-window -t {pane} ; select-pane -Z -t {pane}'");
         bind(key, &["if-shell", "-F", &pane, &go, "display 'Nobody needs you'"]);
     }
+    // Every agent takes a line feed for a new line, whether or not it asks tmux for extended keys.
+    let is_member = format!("#{{{}}}", options::MEMBER_OPTION);
+    let new_line = ["if-shell", "-F", &is_member, "send-keys -H 0a", "send-keys"];
+    bind(Some("S-Enter").filter(|key| !is_taken(key)), &new_line);
     // A popup receives every key, so the dashboard itself has to quit on the key that opens it.
     let mut popup = vec!["display-popup", "-EE", "-w", "100%", "-h", "100%"];
     popup.extend((!pane.server_version.starts_with("3.2")).then_some("-B"));
@@ -68,6 +72,16 @@ pub fn install(tmux: &Tmux, controls: &Controls<'_>, pane: &Pane) -> Result<Opti
         option(DIGEST_OPTION, &digest(controls)),
     ]);
     tmux.run(commands).map(|_| attention.map(str::to_owned))
+}
+
+/// A terminal sends Shift+Enter as Enter unless tmux asks it for extended keys, which only the whole
+/// server can do. The feature has a fixed index, so that a second team does not add it again.
+pub fn ask_for_extended_keys() -> [TmuxCommand<'static>; 2] {
+    let is_off = "#{||:#{==:#{extended-keys},off},#{==:#{extended-keys},0}}";
+    [
+        command(&["if-shell", "-F", is_off, "set-option -s extended-keys on"]),
+        command(&["set-option", "-s", "terminal-features[713]", "xterm*:extkeys"]),
+    ]
 }
 
 /// Removing a table that does not exist is an error, so the first command creates it.

@@ -5,13 +5,16 @@
 
 mod clients;
 mod commands;
+mod detach_key;
 mod key_bindings;
 mod list_panes;
 mod moves;
 mod open;
 mod options;
 mod renderer;
+mod resurrect;
 mod server;
+mod terminals;
 mod tiling;
 mod windows;
 
@@ -59,6 +62,7 @@ impl Backend for Tmux {
         if let Some(users_pane) = others.iter().find(|pane| pane.in_our_session) {
             commands.extend(key_bindings::uninstall(&users_pane.session));
         }
+        commands.extend(ours.iter().take(1).flat_map(|pane| detach_key::uninstall(&pane.session)));
         commands.extend(ours.iter().map(|pane| KillPane::new().target_pane(&pane.id).build()));
         commands.extend(key_bindings::remove_key_table(&self.run));
         self.query(commands)?;
@@ -159,6 +163,14 @@ impl Backend for Tmux {
 
     fn renderer(&self) -> Box<dyn Renderer> {
         Box::new(renderer::TmuxRenderer::new(self.clone()))
+    }
+
+    fn is_native(&self, wanted: Option<bool>) -> bool {
+        let is_attached = || {
+            let terminals = self.terminals().or_log("list the terminals").unwrap_or_default();
+            terminals.iter().any(|it| it.is_native)
+        };
+        wanted.unwrap_or_else(|| self.can_be_native()) || is_attached()
     }
 
     fn is_inside(&self) -> bool {

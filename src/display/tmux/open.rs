@@ -15,6 +15,7 @@ use super::options::{self, MEMBER_OPTION, RUN_OPTION, SESSION_OPTION};
 use super::server::{ErrorKind, SOCKET_FILE, Tmux};
 use super::tiling::Tiler;
 use super::windows::list_hooks;
+use super::{key_bindings, resurrect};
 use crate::display::geometry::Size;
 use crate::display::{OpenRequest, TileRequest, terminal};
 use crate::model::{MemberName, TeamName};
@@ -150,6 +151,8 @@ fn session_commands<'a>(
         command(&["set-option", "-s", "exit-unattached", "off"]),
     ];
     commands.extend(mark_pane(&tmux.run, &session, member));
+    commands.extend(resurrect::protect_team());
+    commands.extend(key_bindings::ask_for_extended_keys());
     commands.extend(programs[1..].iter().flat_map(|start| add_window(&tmux.run, &session, start)));
     commands.extend(set_options(Scope::Session, &target, options::session_options(team)));
     commands.extend([list_panes(), list_hooks()]);

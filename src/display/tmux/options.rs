@@ -74,8 +74,10 @@ fn coloured(text: &str, selected: &str) -> String {
 }
 
 /// [`session_options`] sets these options.
-pub const SESSION_OPTIONS: [&str; 4] =
-    ["status", "status-interval", "status-style", "status-format"];
+pub const SESSION_OPTIONS: [&str; 3] = ["status", "status-style", "status-format"];
+
+/// This shows nothing, but runs the jobs in the user's status line. tmux-continuum saves by one.
+const USERS_JOBS: &str = "#{?#{T:status-left}#{T:status-right},,}";
 
 /// If the status line is too narrow, tmux scrolls the members, so the detach key stays visible.
 pub fn session_options(team: &TeamName) -> Options {
@@ -89,14 +91,14 @@ pub fn session_options(team: &TeamName) -> Options {
     let window =
         format!("#[range=window|#I]#{{?#{{P:#{{{LABEL_OPTION}}}}},{members},{other}}}#[norange]");
     let line = format!(
-        "#[align=left bold] {} #[default]{FAINT}│#[default]\
+        "{USERS_JOBS}#[align=left bold] {} #[default]{FAINT}│#[default]\
          #[list=on align=left]#[list=left-marker]‹#[list=right-marker]›#[list=on]#{{W:{window}}}\
          #[nolist align=right default] #{{{SUMMARY_OPTION}}}\
          #{{?#{{e|>=:#{{client_width}},120}},#{{{HINTS_OPTION}}},}}{}",
         text::line(team.as_str(), 14),
         hint("#{prefix} d", "to detach"),
     );
-    let values = ["on", "0", STATUS_STYLE, &line].map(str::to_owned);
+    let values = ["on", STATUS_STYLE, &line].map(str::to_owned);
     let indexed = |name| if name == "status-format" { "status-format[0]" } else { name };
     SESSION_OPTIONS.map(indexed).into_iter().zip(values).collect()
 }

@@ -6,6 +6,7 @@ mod check;
 mod existing;
 mod live;
 mod machine;
+mod notify;
 
 use std::path::Path;
 

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::Holds;
 use crate::model::{FileHolds, MemberName, MemberSpec, Pattern, refuse, text};
-use crate::os::files;
+use crate::os::{files, letter_case};
 use crate::store::Change;
 
 /// An edit can be seen this long before its runner has said that a turn has begun.
@@ -98,7 +98,9 @@ impl Holds<'_> {
 
     /// Returns the other member that holds the file, if there is one.
     fn take_hold(&self, file: &str) -> Result<Option<MemberName>> {
+        let ignores_case = letter_case::is_ignored_at(file.as_ref());
         self.change_holds(|holds, change| {
+            let file = &holds.spelling_of(file, ignores_case);
             if let Some((other, hold)) = holds.holder(file)
                 && *other != self.team.caller
                 && !self.may_be_editing(other, hold.since)
@@ -163,9 +165,12 @@ impl Holds<'_> {
     /// Returns the other member that owns `path`. A stopped member owns nothing.
     fn owner_of(&self, path: &Path) -> Result<Option<&MemberName>> {
         let folder = self.folder_beside(path);
+        let ignores_case = letter_case::is_ignored_at(path);
+        let fold = |it: &Path| if ignores_case { letter_case::lowercase(it) } else { it.into() };
         let covers = |pattern: &Pattern| {
+            let pattern = if ignores_case { &pattern.to_lowercase() } else { pattern };
             let (start, fits) = pattern.split();
-            path.strip_prefix(files::resolve(&folder.join(start))).is_ok_and(fits)
+            fold(path).strip_prefix(fold(&files::resolve(&folder.join(start)))).is_ok_and(fits)
         };
         let mut owners = self.team.spec().members.iter().filter(|it| it.owns.iter().any(covers));
         Ok(match owners.next().map(|owner| &owner.name).filter(|name| **name != self.team.caller) {

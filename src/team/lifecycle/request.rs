@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::findings::Finding;
 use crate::config::Source;
+use crate::display::NO_FULLSCREEN;
 use crate::model::{DisplayKind, Layout, TeamName};
 use crate::os::Environment;
 use crate::store::Registry;
@@ -23,7 +24,11 @@ impl<'a> Lifecycle<'a> {
         if !request.dry_run {
             registry.finish_archiving()?;
         }
-        Ok(Self { request, registry, context: Context::of_caller()? })
+        let mut context = Context::of_caller()?;
+        if request.is_native {
+            context.env.set(NO_FULLSCREEN.0, NO_FULLSCREEN.1);
+        }
+        Ok(Self { request, registry, context })
     }
 }
 
@@ -38,6 +43,8 @@ pub struct Request {
     pub layout: Option<Layout>,
     /// `Some(None)` asks us to detect the display. With `None`, a team keeps the one that it has.
     pub display: Option<Option<DisplayKind>>,
+    /// The user has asked for `tmux -CC`, whatever their terminal says that it is.
+    pub is_native: bool,
     pub fresh: bool,
     pub new_account: bool,
     /// The lead of a new team starts from a copy of this conversation of the user's.

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Panes;
 use crate::display::{self, Attached, Display, TeamIdentity};
-use crate::os::{Environment, files, paths};
+use crate::os::{Environment, OrLog, files, paths};
 use crate::store::Record;
 use crate::team::environment::{self, MEMBER};
 
@@ -47,6 +47,13 @@ impl Panes<'_> {
             None => {}
         }
         Ok(native.or(declined.exists().then_some(false)))
+    }
+
+    /// Returns whether the team is shown through `tmux -CC`, or will be by a shell with `env`.
+    pub(in crate::team) fn is_native(&self, env: &Environment) -> bool {
+        let ask =
+            || anyhow::Ok(self.display_from(env.clone())?.is_native(self.prefer_native(None)?));
+        ask().or_log("find out who draws the panes").unwrap_or_default()
     }
 
     /// The command sets its own variables, since a display may start it with any member's

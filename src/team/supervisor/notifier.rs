@@ -1,24 +1,20 @@
 //! Notifies the user with the terminal bell, a desktop notification or their own command.
 
-use std::path::Path;
-use std::process::Command;
 use std::sync::mpsc::{self, Sender};
-use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use serde_json::json;
 
 use super::Supervisor;
 use super::rest_watcher::RestWatcher;
-use crate::model::{Alert, Alerts, Event, Gate, Need, Outcome, TaskAction, TaskId, text};
-use crate::os::{self, Environment, OrLog, command, log, terminal};
+use crate::model::{Alert, Alerts, Event, Need, Outcome, TaskAction, TaskId, text};
+use crate::os::{Environment, OrLog, log};
 use crate::store::{Cursor, Store};
 use crate::team::Team;
+use crate::team::alert_routes::{AlertRoutes, Failure};
 
 /// The bookmark keeps the next supervisor from sending an alert again.
 const BOOKMARK: &str = "alerts";
-const TIMEOUT: Duration = Duration::from_secs(30);
 /// The kind of problem that a failed `notify.command` is.
 const PROBLEM: &str = "notify";
 
@@ -99,46 +95,30 @@ impl Notifier {
     }
 
     fn call(&mut self, store: &Store, alerts: &[(Timestamp, Alert)]) {
-        let (notify, folder) = (&store.spec().rules.notify, &store.record().folder);
+        let notify = &store.spec().rules.notify;
         let Some((_, first)) = alerts.first() else { return };
+        let (team, folder) = (store.name().clone(), store.record().folder.clone());
+        let routes = AlertRoutes { team, folder, env: self.env.clone() };
         if notify.bell {
-            terminal::show("\x07");
+            routes.ring_bell();
         }
-        // Alerts that arrive together share one desktop notification.
-        let more = if alerts.len() > 1 {
-            format!(" (and {} more)", alerts.len() - 1)
-        } else {
-            String::new()
-        };
-        let (title, body) =
-            (format!("paneteam: {}", store.name()), text::line(&first.text, 200) + &more);
-        let desktop = self.command(&os::notification_command(&title, &body), folder);
-        if let Some(mut command) = desktop.filter(|_| notify.desktop) {
-            self.queue(move || {
-                if let Err((how, _)) = run(&mut command, "") {
-                    tracing::warn!("the desktop notification {how}");
-                }
-            });
+        if notify.desktop {
+            // Alerts that arrive together share one desktop notification.
+            let more = (alerts.len() > 1).then(|| format!(" (and {} more)", alerts.len() - 1));
+            let body = text::line(&first.text, 200) + &more.unwrap_or_default();
+            let routes = routes.clone();
+            self.queue(move || notify_desktop(&routes, &body));
         }
         let Some(line) = &notify.command else { return };
-        for (at, Alert { kind, member, text }) in alerts {
-            let event = json!({ "team": store.name(), "at": at, "kind": kind, "member": member, "text": text });
-            let Some(mut command) = self.command(&Gate::shell(line), folder) else { return };
-            let dir = store.state_dir().to_owned();
-            self.queue(move || match run(&mut command, &format!("{event}\n")) {
-                Ok(()) => log::clear_problem(&dir, PROBLEM),
-                Err((how, said)) => {
+        for (at, alert) in alerts.iter().cloned() {
+            let (routes, line, dir) = (routes.clone(), line.clone(), store.state_dir().to_owned());
+            self.queue(move || match routes.run_command(&line, at, &alert) {
+                Some(Err(Failure { how, said })) => {
                     log::report_problem(PROBLEM, &format!("notify.command {how}"), &said)
                 }
+                _ => log::clear_problem(&dir, PROBLEM),
             });
         }
-    }
-
-    /// Returns `None` if the program is not installed.
-    fn command(&self, words: &[String], folder: &Path) -> Option<Command> {
-        let mut command = self.env.command(&self.env.find(&words[0], folder)?);
-        command.args(&words[1..]).current_dir(folder);
-        Some(command)
     }
 
     fn queue(&mut self, job: impl FnOnce() + Send + 'static) {
@@ -151,16 +131,12 @@ impl Notifier {
     }
 }
 
-/// The error says how the command has failed, and what it printed last.
-fn run(command: &mut Command, input: &str) -> Result<(), (String, String)> {
-    match command::run_within(TIMEOUT, command, input.as_bytes()) {
-        Ok(command::Finished { exit: Some(exit), .. }) if exit.success() => Ok(()),
-        Ok(command::Finished { exit: Some(exit), stderr, .. }) => {
-            let said = stderr.lines().last().map(|line| format!(": {}", text::line(line, 200)));
-            Err((os::process::describe_exit(exit), said.unwrap_or_default()))
-        }
-        Ok(_) => Err((format!("did not finish in {} s", TIMEOUT.as_secs()), String::new())),
-        Err(error) => Err((format!("could not be run: {error}"), String::new())),
+/// The system is asked only if no terminal can show the notification, so that there is just one.
+fn notify_desktop(routes: &AlertRoutes, body: &str) {
+    if routes.notify_terminals(body).or_log("notify the terminals").unwrap_or(0) == 0
+        && let Some(Err(failure)) = routes.notify_system(body)
+    {
+        tracing::warn!("the desktop notification {}", failure.how);
     }
 }
 

@@ -14,7 +14,7 @@ use crate::model::{
     Event, Gate, GateEvent, GateKind, GateRefusal, MemberName, PermissionMode, Process, Refusal,
     Task, refuse, text,
 };
-use crate::os::{Environment, OrLog, command, process};
+use crate::os::{Environment, OrLog, applications, command, process};
 use crate::store::Change;
 use crate::team::environment::TEAM;
 use crate::team::handle::Relation;
@@ -81,7 +81,8 @@ impl GateRun {
         // A server that a gate leaves, or a gate whose caller was killed, would spoil the next one.
         let end_leftovers = || {
             let mark = OsString::from(format!("{GATE_RUN}={}", self.mark));
-            let is_left = |it: &Process| process::variables(it.id.pid).contains(&mark);
+            let is_left =
+                |it: &Process| applications::is_marked(it.id.pid, |all| all.contains(&mark));
             (gate.event == GateEvent::TaskCompleted)
                 .then(|| process::end_trees(Duration::from_millis(200), is_left))
         };

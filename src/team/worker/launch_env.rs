@@ -7,7 +7,8 @@ use anyhow::Result;
 
 use super::Worker;
 use crate::agent::Setup;
-use crate::display::Display;
+use crate::display::{Display, NO_FULLSCREEN};
+use crate::model::AgentKind;
 use crate::os::{Environment, OrLog, files, paths};
 use crate::team::environment::Context;
 
@@ -22,7 +23,11 @@ impl Worker {
         let env = self.team.handed_environment(&self.spec.name)?;
         crate::os::log::hide_secrets(&env);
         let context = Context { env, paneteam: paths::executable()? };
-        Ok(LaunchEnv { env: self.team.member_environment(&self.spec, &context), context })
+        let mut env = self.team.member_environment(&self.spec, &context);
+        if self.spec.agent == AgentKind::Claude && self.team.panes().is_native(&context.env) {
+            env.set(NO_FULLSCREEN.0, NO_FULLSCREEN.1);
+        }
+        Ok(LaunchEnv { env, context })
     }
 
     /// Keeps the environment ready for this runner's successor, even if a logout clears the runtime

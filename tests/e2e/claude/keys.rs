@@ -37,6 +37,39 @@ fn no_key_strands_the_pane_or_the_member() {
     assert_has(&heard(&model, "meanwhile").all_text(), &["after-C-z"]);
 }
 
+#[test]
+fn shift_and_enter_make_a_new_line_and_iterm2_gets_no_fullscreen_mode() {
+    let world = world();
+    let model = world.claude(ok);
+    let fullscreen = "[[member]]\nname = 'lead'\nenv = { CLAUDE_CODE_NO_FLICKER = '1' }\n";
+    world.write("paneteam.toml", fullscreen);
+    world.shell("TERM_PROGRAM=iTerm.app paneteam up -d").ok();
+    world.await_state("lead", "idle");
+    let script = "read recording; TERM=xterm-256color paneteam attach";
+    let terminal = world.terminal(100, 30, &["sh", "-c", script]);
+    terminal.copy_output_to("sent");
+    terminal.keys(&["Enter"]);
+    until_true("tmux to ask for extended keys", || {
+        let sent = std::fs::read(world.project().join("sent")).unwrap_or_default();
+        sent.windows(5).any(|it| it == b"\x1b[>4;")
+    });
+    await_shown(&terminal, "❯");
+    terminal.keys(&["first line"]);
+    await_shown(&terminal, "first line");
+    terminal.keys(&["\x1b[27;2;13~"]);
+    terminal.keys(&["second line"]);
+    await_shown(&terminal, "second line");
+    assert_eq!(crate::layouts::show(&world, "#{alternate_on}"), "0");
+    terminal.keys(&["Enter"]);
+    assert_has(&heard(&model, "second line").all_text(), &["first line\nsecond line"]);
+
+    world.run("down").ok();
+    world.run("up -d").ok();
+    until_true("the fullscreen mode in any other terminal", || {
+        crate::layouts::show(&world, "#{alternate_on}") == "1"
+    });
+}
+
 const THREE: &str = "[[member]]\nname = 'lead'\n[[member]]\nname = 'a'\n[[member]]\nname = 'b'";
 
 /// Starts three members in a folder about which Claude Code has a question, and answers it once.
