@@ -82,7 +82,11 @@ fn a_terminal_that_shows_notifications_is_sent_them_and_doctor_tries_every_route
     let program = if cfg!(target_os = "macos") { "osascript" } else { "notify-send" };
     world.script(program, "printf '%s\\n' \"$*\" >>desktop");
     world.write("kitty.src", "xterm-kitty|a stand-in,\n\tuse=xterm-256color,\n");
-    world.shell("tic -x -o ~/.terminfo kitty.src").ok();
+    world.shell("tic -x -o compiled kitty.src").ok();
+    // Builds of ncurses name the folder either by the first letter or by its code.
+    world
+        .shell("for d in x 78; do mkdir -p ~/.terminfo/$d; cp compiled/*/* ~/.terminfo/$d; done")
+        .ok();
     world.up(&(sleepers(&["lead"]) + LOG_ALERTS));
     let terminal = world.terminal(80, 24, &["env", "TERM=xterm-kitty", "paneteam", "attach"]);
     await_shown(&terminal, "to detach");
