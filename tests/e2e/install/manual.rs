@@ -28,9 +28,9 @@ fn as_run(line: &str) -> String {
 
 /// The lead adds one task for the goal, and whoever is handed a task completes it.
 fn model(request: &Request) -> Reply {
-    let handed = request.text.split_once(" is yours").and_then(|it| it.0.rsplit(' ').next());
-    match handed {
-        Some(id) => {
+    let is_handed = request.text.contains("call complete_task with id");
+    match crate::claude::last_handed(request).filter(|_| is_handed) {
+        Some((id, _)) => {
             Reply::tool("mcp__paneteam__complete_task", json!({ "id": id, "result": "built" }))
         }
         None if request.text.contains("m1 from user]") => {
