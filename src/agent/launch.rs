@@ -8,11 +8,11 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::labels::Labels;
-use super::profile::Profile;
+use super::profile::{OpeningQuestion, Profile};
 use super::{Adapter, Setup, claude, codex, gemini, opencode, terminal};
 use crate::model::transcript::Entry;
 use crate::model::{AgentKind, Conversation, MemberSpec, Message, refuse};
-use crate::os::Environment;
+use crate::os::{Environment, paths};
 
 const PROFILES: [&Profile; 4] =
     [&claude::PROFILE, &codex::PROFILE, &gemini::PROFILE, &opencode::PROFILE];
@@ -143,8 +143,8 @@ pub fn version(spec: &MemberSpec, env: &Environment) -> Result<Option<String>> {
     profile(spec.agent).map(|profile| profile.version(command(spec, env)?)).transpose()
 }
 
-pub fn opening_question(spec: &MemberSpec, env: &Environment) -> Option<&'static str> {
-    (profile(spec.agent)?.opening_question)(&spec.folder, env)
+pub fn opening_question(spec: &MemberSpec, env: &Environment) -> Option<OpeningQuestion> {
+    (profile(spec.agent)?.opening_question)(spec, env)
 }
 
 pub fn inheritable(spec: &MemberSpec) -> Vec<String> {
@@ -158,13 +158,20 @@ pub fn remove_markers(env: &mut Environment) {
 }
 
 /// Returns the names of the variables in `env` that choose the agents' accounts. Spawned members do
-/// not count, or a spawn would look like a change of account.
+/// not count, or a spawn would look like a change of account. `CLAUDE_CONFIG_DIR` comes with its
+/// value, which is no secret, since each such folder has a login and conversations of its own.
 pub fn accounts(env: &Environment, team: &[MemberSpec]) -> Vec<String> {
     let is_used = |agent| team.iter().any(|it| it.agent == agent && it.spawned_by.is_none());
     let in_use = PROFILES.iter().filter(|it| it.agent == AgentKind::default() || is_used(it.agent));
     let names = in_use.flat_map(|it| it.account);
     let set: BTreeSet<_> = names.filter(|name| env.get(name).is_some()).collect();
-    set.into_iter().map(|name| (*name).to_owned()).collect()
+    let describe = |name: &&str| match paths::claude_dir(env) {
+        Ok(dir) if *name == "CLAUDE_CONFIG_DIR" => {
+            format!("{name}={}", PathBuf::from_iter(dir.components()).display())
+        }
+        _ => (*name).to_owned(),
+    };
+    set.into_iter().map(describe).collect()
 }
 
 pub(super) fn command(spec: &MemberSpec, env: &Environment) -> Result<Command> {

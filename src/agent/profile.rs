@@ -2,7 +2,6 @@
 //!
 //! Each setting is either translated for the agent or refused by name. None is dropped or loosened.
 
-use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -22,6 +21,20 @@ type Start = fn(&'static Profile, &Setup<'_>, &mut Command) -> Result<Box<dyn Ad
 
 /// The second argument builds the member's command, for an agent that has to be asked.
 type ReadConversation = fn(&Conversation, &dyn Fn() -> Result<Command>) -> Result<Vec<Entry>>;
+
+/// A dialog that an agent shows before its prompt.
+#[derive(Clone, Copy, PartialEq)]
+pub struct OpeningQuestion {
+    pub text: &'static str,
+    /// Otherwise the answer holds for the user's account, in every folder.
+    pub is_about_folder: bool,
+}
+
+impl std::fmt::Display for OpeningQuestion {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.text)
+    }
+}
 
 pub struct Profile {
     pub agent: AgentKind,
@@ -68,8 +81,8 @@ pub struct Profile {
     /// Returns the arguments that give it a prompt of the user's as it starts. It is `None` if its
     /// mail reads as the user's prompts anyway.
     pub first_prompt: Option<fn(String) -> Vec<String>>,
-    /// Returns what it will ask a person about a folder before it starts there, if anything.
-    pub opening_question: fn(&Path, &Environment) -> Option<&'static str>,
+    /// Returns what it will ask a person before this member starts, if anything.
+    pub opening_question: fn(&MemberSpec, &Environment) -> Option<OpeningQuestion>,
     /// Returns a member's command without the flags that set a permission mode.
     pub inheritable: fn(&[String]) -> Vec<String>,
     /// Adds our flags and variables to the command, and returns the adapter that will follow it.

@@ -8,6 +8,7 @@ mod key_checks;
 mod limit_keys;
 mod members;
 mod parse;
+mod plugins;
 mod review;
 mod roles;
 mod rules;
@@ -20,6 +21,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+pub use plugins::{Plugin, Plugins};
 pub use roles::Roles;
 pub use source::{FILE_NAME, Source, write_template};
 pub use syntax::schema;

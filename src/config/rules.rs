@@ -49,7 +49,7 @@ fn gates(table: &Gates) -> Result<Vec<Gate>, FileError> {
         for line in lines {
             let command = Gate::shell(&line.check(|line| shell_line(line))?);
             let kind = GateKind::Line;
-            gates.push(Gate { event, kind, command, seconds, has_placeholders: false });
+            gates.push(Gate::new(event, kind, command, seconds));
         }
     }
     Ok(gates)

@@ -1,5 +1,8 @@
 //! A command that can refuse a step of the work, and what its exit means.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -22,6 +25,13 @@ pub struct Gate {
     /// No shell reads the command, so we replace `${CLAUDE_PROJECT_DIR}` in it.
     #[serde(default)]
     pub has_placeholders: bool,
+    /// The variables that a plugin's hook gets.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+    /// It is the hook of a project that was not trusted at `up`. It runs once this file of Claude
+    /// Code's says that the project is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub awaits_trust_in: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +70,11 @@ impl Gate {
     pub const DEFAULT_SECONDS: f64 = 600.0;
     /// How many refusals in a row a member gets before the lead is told.
     pub const MOST_REFUSALS: u32 = 3;
+
+    pub fn new(event: GateEvent, kind: GateKind, command: Vec<String>, seconds: f64) -> Self {
+        let (env, awaits_trust_in) = (BTreeMap::new(), None);
+        Self { event, kind, command, seconds, has_placeholders: false, env, awaits_trust_in }
+    }
 
     pub fn shell(line: &str) -> Vec<String> {
         ["/bin/sh", "-c", line].map(str::to_owned).into()
@@ -130,7 +145,7 @@ mod tests {
 
     fn hook(line: &str) -> Gate {
         let (event, kind, command) = (GateEvent::TaskCompleted, GateKind::Hook, Gate::shell(line));
-        Gate { event, kind, command, seconds: 1.0, has_placeholders: false }
+        Gate::new(event, kind, command, 1.0)
     }
 
     #[test]

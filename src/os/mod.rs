@@ -2,6 +2,7 @@
 //! macOS is in `system`.
 
 pub mod checkout;
+pub mod claude_settings;
 pub mod command;
 mod environment;
 pub mod fault;
@@ -25,8 +26,10 @@ mod threads;
 pub use environment::Environment;
 pub use hint::hint;
 pub use log::OrLog;
+#[cfg(test)]
+pub use system::CLAUDE_POLICY;
 pub use system::{
-    CLAUDE_POLICY, OPEN_FILES_RAISE_EVENTS, WATCH_LIMITS, boot_id, is_shared_mount,
-    notification_command, raise_watch_limit,
+    OPEN_FILES_RAISE_EVENTS, WATCH_LIMITS, boot_id, is_shared_mount, notification_command,
+    raise_watch_limit,
 };
 pub use threads::{Wakeup, in_threads, poll};

@@ -50,7 +50,7 @@ impl LongRunningDriver {
     }
 
     fn start(&mut self, runner: &mut RunnerContext) -> Result<Option<WakeOn>> {
-        if let Some(wake_on) = wait_for_first_in_folder(runner)? {
+        if let Some(wake_on) = wait_for_shared_answer(runner)? {
             return Ok(Some(wake_on));
         }
         runner.worker.tell_to_carry_on()?;
@@ -198,13 +198,19 @@ impl Driver for LongRunningDriver {
 }
 
 /// Delays the start while another member shows the opening dialog that this one would show too.
-fn wait_for_first_in_folder(runner: &mut RunnerContext) -> Result<Option<WakeOn>> {
-    let Some((first_in_folder, dir)) = runner.worker.first_in_folder() else { return Ok(None) };
-    let Some(question) = agent::opening_question(runner.worker.spec(), &runner.launch_env.env)
-    else {
-        return Ok(None);
-    };
-    let reason = format!("{question}; answer in {first_in_folder}'s pane");
+fn wait_for_shared_answer(runner: &mut RunnerContext) -> Result<Option<WakeOn>> {
+    let (spec, env) = (runner.worker.spec(), &runner.launch_env.env);
+    let Some(question) = agent::opening_question(spec, env) else { return Ok(None) };
+    let first = runner.worker.first_to_be_asked(|other, shares_folder| {
+        if question.is_about_folder {
+            return shares_folder;
+        }
+        other.name == spec.name
+            || (agent::share_account(spec, other)
+                && agent::opening_question(other, env) == Some(question))
+    });
+    let Some((first, dir)) = first else { return Ok(None) };
+    let reason = format!("{question}; answer in {first}'s pane");
     if runner.worker.status().reason.as_ref() != Some(&reason)
         || runner.worker.status().runner != Some(std::process::id())
     {

@@ -66,8 +66,12 @@ fn for_member(team_env: &Environment, member: &MemberSpec, paneteam: &str) -> En
 
 /// Refuses to carry on a team's conversations under what may be another account.
 pub fn check_account(before: &[String], now: &[String]) -> Result<()> {
+    // An older record has a variable's name without its value.
+    let is_named = |one: &str, name: &str| one.split('=').next() == Some(name);
+    let is_same =
+        |one: &str, other: &str| one == other || is_named(one, other) || is_named(other, one);
     let only_in = |these: &[String], those: &[String]| {
-        text::list(these.iter().filter(|name| !those.contains(name)))
+        text::list(these.iter().filter(|one| !those.iter().any(|other| is_same(one, other))))
     };
     let (lacking, added) = (only_in(before, now), only_in(now, before));
     let hint = "or pass --new-account to carry on under this shell's account";

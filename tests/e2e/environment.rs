@@ -71,6 +71,10 @@ fn resuming_under_what_may_be_another_account_stops_and_names_the_variable() {
         &world.shell("ANTHROPIC_API_KEY=k paneteam up").refused(),
         &["started without ANTHROPIC_API_KEY"],
     );
+    world.shell("CLAUDE_CONFIG_DIR=/$HOME/one/ paneteam up --new-account && paneteam down").ok();
+    let refusal = world.shell("CLAUDE_CONFIG_DIR=$HOME/two paneteam up").refused();
+    assert_has(&refusal, &["started with CLAUDE_CONFIG_DIR=", "home/one"]);
+    world.shell("CLAUDE_CONFIG_DIR=$HOME/one paneteam up").ok();
 }
 
 #[test]

@@ -6,6 +6,7 @@ use testkit::{World, until_true};
 use crate::support::*;
 
 pub fn hooks(world: &World, file: impl AsRef<std::path::Path>, event: &str, hooks: Value) {
+    world.trust();
     world.write(file, json!({ "hooks": { event: [{ "hooks": hooks }] } }).to_string());
 }
 
@@ -143,6 +144,30 @@ fn gates_hold_for_an_exec_member_whose_runner_goes_on_meanwhile() {
     world.shell("paneteam down && paneteam up").ok();
     world.write("verdict", "0\n");
     world.finish();
+}
+
+#[test]
+fn a_projects_hooks_run_only_once_its_folder_is_trusted() {
+    let world = world();
+    hooks(&world, ".claude/settings.json", "TaskCreated", command("echo project >>ran"));
+    hooks(
+        &world,
+        world.home().join(".claude/settings.json"),
+        "TaskCreated",
+        command("echo user >>ran"),
+    );
+    world.distrust();
+    world.write("paneteam.toml", sleepers(&["lead"]));
+    assert_has(
+        &world.run("up").stderr,
+        &["until you trust its folder in Claude Code: `echo project"],
+    );
+    world.run("task add a").ok();
+    assert_eq!(world.await_file("ran"), "user\n");
+    world.trust();
+    world.run("task add b").ok();
+    assert_eq!(world.await_file("ran"), "user\nproject\nuser\n");
+    assert!(!world.run("up").stderr.contains("echo project"));
 }
 
 #[test]

@@ -1,5 +1,5 @@
-//! Reads the team hooks in Claude Code's settings as gates. Claude Code runs them only for its own
-//! teams, so we have to.
+//! Reads the team hooks in Claude Code's settings and plugins as gates. Claude Code runs them only
+//! for its own teams, so we have to.
 
 use std::path::Path;
 
@@ -7,9 +7,11 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::opening::{answers_file, is_trusted};
 use super::settings::Settings;
+use crate::config::{Plugin, Plugins};
 use crate::model::{Gate, GateEvent, GateKind, refuse};
-use crate::os::Environment;
+use crate::os::{Environment, claude_settings};
 
 const OPT_OUT_HINT: &str = "or set claude_hooks = false under [gates] in the team file";
 
@@ -40,10 +42,16 @@ pub fn gates(folder: &Path, env: &Environment) -> Result<Vec<Gate>> {
     if let Some(file) = settings.broken().find(|file| mentions_gate(file)) {
         refuse!("{} is not valid JSON, so its hooks cannot be run", file.display(); "correct it, {OPT_OUT_HINT}");
     }
+    let (plugins, answers) = (Plugins::load(folder, env), answers_file(env));
+    let lacks_trust = std::cell::LazyCell::new(|| !is_trusted(folder, &answers));
     let mut gates: Vec<Gate> = Vec::new();
     for event in GateEvent::ALL.into_iter().filter(|_| settings.hooks_disabled().is_none()) {
         let (name, key) = (event.name(), format!("/hooks/{}", event.name()));
-        for (file, groups) in settings.values(&key) {
+        let own = settings.values(&key).map(|(file, groups)| (None, file, groups));
+        let of_plugins = plugins.hooks(name).map(|(it, file, groups)| (Some(it), file, groups));
+        for (plugin, file, groups) in own.chain(of_plugins) {
+            let is_projects =
+                plugin.map_or_else(|| claude_settings::is_projects(file, env), |it| it.is_projects);
             let groups = match Vec::<Group>::deserialize(groups) {
                 Ok(groups) => groups,
                 Err(error) => {
@@ -53,19 +61,40 @@ pub fn gates(folder: &Path, env: &Environment) -> Result<Vec<Gate>> {
             for hook in
                 groups.into_iter().flat_map(|group| group.hooks).filter(|it| it.r#if.is_none())
             {
-                let Some(gate) = hook.gate(event) else {
+                let Some(mut gate) = hook.gate(event) else {
                     refuse!(
                         "a {name} hook in {} is of the type `{}`, and paneteam runs only commands", file.display(), hook.r#type;
                         "make it a command, {OPT_OUT_HINT}"
                     );
                 };
-                if !gates.iter().any(|it| (it.event, &it.command) == (event, &gate.command)) {
-                    gates.push(gate);
+                if let Some(plugin) = plugin {
+                    add_plugin_paths(&mut gate, plugin);
+                }
+                gate.awaits_trust_in = (is_projects && *lacks_trust).then(|| answers.clone());
+                let is_same = |it: &Gate| {
+                    (it.event, &it.command, &it.env) == (event, &gate.command, &gate.env)
+                };
+                match gates.iter().position(is_same) {
+                    Some(at) if !is_projects => gates[at].awaits_trust_in = None,
+                    Some(_) => {}
+                    None => gates.push(gate),
                 }
             }
         }
     }
     Ok(gates)
+}
+
+/// Claude Code gives a plugin's hook these paths as variables, and also writes them into its command.
+fn add_plugin_paths(gate: &mut Gate, plugin: &Plugin) {
+    for (name, path) in [("CLAUDE_PLUGIN_ROOT", &plugin.root), ("CLAUDE_PLUGIN_DATA", &plugin.data)]
+    {
+        let path = path.to_string_lossy().into_owned();
+        for word in &mut gate.command {
+            *word = word.replace(&format!("${{{name}}}"), &path);
+        }
+        gate.env.insert(name.to_owned(), path);
+    }
 }
 
 impl Hook {
@@ -81,7 +110,10 @@ impl Hook {
         let kind = if self.r#async { GateKind::Background } else { GateKind::Hook };
         let seconds =
             self.timeout.filter(|&seconds| seconds > 0.0).unwrap_or(Gate::DEFAULT_SECONDS);
-        Some(Gate { event, kind, command, seconds, has_placeholders: self.args.is_some() })
+        Some(Gate {
+            has_placeholders: self.args.is_some(),
+            ..Gate::new(event, kind, command, seconds)
+        })
     }
 }
 

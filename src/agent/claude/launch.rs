@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 use super::hook::{EDITING_TOOLS, FINISHING_TOOLS, PID, SHELL_TOOL, SOCKET};
 use super::settings::{Settings, uncommitted_rules};
 use super::transcript::can_resume;
-use super::{plan_mode, plugin, role, sandbox, status_line, unused};
+use super::{plan_mode, plugin, policy, role, sandbox, status_line, unused};
 use crate::agent::{Setup, invocation};
+use crate::config::Plugins;
 use crate::model::{MemberSpec, Role, refuse};
-use crate::os::{Environment, files};
+use crate::os::{Environment, claude_settings, files};
 
 /// Our MCP server's name, and the permission rule that covers its tools.
 const SERVER: &str = "paneteam";
@@ -23,13 +24,15 @@ const LISTENER_TIMEOUT: u32 = 2_000_000;
 pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
     let name = &spec.name;
     invocation::check_flags(spec, &[], |flag| role::sets(spec, flag))?;
-    if let Some((file, key)) = Settings::load(&spec.folder, env).hooks_disabled() {
-        refuse!(
-            "{key} in {} turns off the hooks that {name} needs", file.display();
-            "remove it, or set it to false in the project's .claude/settings.local.json"
-        );
+    let settings = Settings::load(&spec.folder, env);
+    if let Some((file, key)) = settings.hooks_disabled() {
+        let hint = match claude_settings::is_policy(file) {
+            true => policy::ASK_ADMINISTRATOR,
+            false => "remove it, or set it to false in the project's .claude/settings.local.json",
+        };
+        refuse!("{key} in {} turns off the hooks that {name} needs", file.display(); "{hint}");
     }
-    Ok(())
+    policy::check(spec, &settings)
 }
 
 /// Returns `command` without its permission flags, since a spawned member gets a mode of its own.
@@ -136,10 +139,11 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
     })
 }
 
-/// A turn that our hook ends would skip the `Stop` hooks of the user's.
+/// A turn that our hook ends would skip the `Stop` hooks of the user's and of their plugins.
 fn may_end_turns(Setup { spec, env, .. }: &Setup<'_>) -> bool {
-    let has_hooks = |(_, groups): (_, &Value)| groups.as_array().is_some_and(|it| !it.is_empty());
-    !Settings::load(&spec.folder, env).values("/hooks/Stop").any(has_hooks)
+    let has_hooks = |groups: &Value| groups.as_array().is_some_and(|it| !it.is_empty());
+    !Settings::load(&spec.folder, env).values("/hooks/Stop").any(|(_, it)| has_hooks(it))
+        && !Plugins::load(&spec.folder, env).hooks("Stop").any(|(_, _, it)| has_hooks(it))
         && spec.role.as_ref().is_none_or(|role| !role.hooks.contains_key("Stop"))
 }
 

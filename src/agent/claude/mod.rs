@@ -11,8 +11,10 @@ mod hook;
 mod launch;
 mod meter;
 pub mod native;
+mod opening;
 mod plan_mode;
 mod plugin;
+mod policy;
 mod prompts;
 mod role;
 mod route;
@@ -27,6 +29,7 @@ mod unused;
 
 pub use conversations::find_conversation;
 pub use gates::gates;
+pub use opening::is_trusted;
 pub use settings::teammate_mode;
 
 use super::profile::Profile;
@@ -38,8 +41,8 @@ pub(super) const PROFILE: Profile = Profile {
     title: "Claude Code",
     package: "@anthropic-ai/claude-code",
     upgrade_command: Some("claude update"),
-    // This is the first version with a session socket.
-    oldest: [2, 1, 224],
+    // This is the version that the tests run on.
+    oldest: [2, 1, 358],
     login: "log in with /login in its pane",
     takes_every_setting: true,
     our_flags: &[
@@ -71,7 +74,7 @@ pub(super) const PROFILE: Profile = Profile {
     waits_out: subscription::waits_out,
     sandbox_helpers: Some(&["socat"]),
     check_more: launch::check,
-    opening_question: settings::opening_question,
+    opening_question: opening::question,
     inheritable: launch::inheritable,
     can_resume: transcript::can_resume,
     read_conversation: |conversation, _| Ok(entries::read(&conversation.transcript)),
@@ -108,4 +111,10 @@ fn remove_markers(env: &mut Environment) {
     env.remove_if(|name| {
         MARKERS.iter().any(|marker| name.starts_with(marker)) || (no_editor && name == "GIT_EDITOR")
     });
+}
+
+#[test]
+fn the_oldest_version_that_we_accept_is_the_one_that_the_tests_run_on() {
+    let pinned = include_str!("../../../tests/kit/claude-code-version");
+    assert_eq!(crate::model::text::version(pinned.trim()), Some(PROFILE.oldest));
 }

@@ -14,11 +14,11 @@ use super::meter::Meter;
 use super::plugin::Plugin;
 use super::prompts::{self, PromptHooks};
 use super::route::{MailRoute, SOCKET_BYTES};
-use super::settings::{Settings, opening_question};
+use super::settings::Settings;
 use super::status_line::Reading;
 use super::transcript::{self, Transcript};
 use super::turn_watcher::{HOOK_LAG, SessionFile, SessionStatus, TurnWatcher};
-use super::{framing, launch, plan_mode, subscription};
+use super::{framing, launch, opening, plan_mode, subscription};
 use crate::agent::adapter::{Activity, Adapter, Host, Report, START_TIMEOUT, Setup};
 use crate::agent::event::AgentEvent;
 use crate::agent::hook_call::{HookCall, Purpose, WaitingHook};
@@ -40,6 +40,8 @@ const LOADING_TIMEOUT: Duration = Duration::from_secs(8);
 const TOOLS_LAG: Duration = Duration::from_millis(100);
 /// Subagents write to files of their own, which are read this often during a turn.
 const SUBAGENT_POLL: Duration = Duration::from_millis(500);
+/// Until its first hook, the screen is read this often for a dialog.
+const OPENING_POLL: Duration = Duration::from_secs(1);
 
 pub struct Session {
     socket: AgentSocket<Call>,
@@ -119,7 +121,7 @@ pub fn start(
         asks_about_our_tools: settings.asks_about_our_tools(),
         stage: Stage::Launched {
             since: Instant::now(),
-            question: opening_question(folder, setup.env),
+            question: opening::question(setup.spec, setup.env).map(|it| it.text),
         },
         tools_listed: None,
         first_hook: None,
@@ -323,6 +325,20 @@ impl Session {
         })
     }
 
+    /// Returns the state of a Claude Code that was launched at `since`, and has run no hook yet.
+    fn before_hooks(
+        &self,
+        since: Instant,
+        foreseen: Option<&'static str>,
+        host: &dyn Host,
+    ) -> Activity {
+        let view = (since.elapsed() >= OPENING_POLL).then(|| host.view_pane()).flatten();
+        let screen = view.map(|view| view.screen).unwrap_or_default();
+        subscription::dialog(&screen, self.turns.error())
+            .or_else(|| Some(Activity::waiting(Need::Dialog, opening::shown(&screen, foreseen)?)))
+            .unwrap_or_else(|| Activity::starting(self.turns.profile.title, since + START_TIMEOUT))
+    }
+
     /// Reads the screen, since the session file says only that some dialog is open.
     fn subscription_dialog(&self, host: &dyn Host) -> Option<Activity> {
         subscription::dialog(&host.view_pane()?.screen, self.turns.error())
@@ -363,13 +379,7 @@ impl Adapter for Session {
         }
         let blocker = match self.stage {
             Stage::Ready => self.follow_session_file(host),
-            Stage::Launched { question: Some(question), .. } => {
-                Some(Activity::waiting(Need::Dialog, question))
-            }
-            Stage::Launched { since, .. } => {
-                let starting = Activity::starting(self.turns.profile.title, since + START_TIMEOUT);
-                starting.need.and_then(|_| self.subscription_dialog(host)).or(Some(starting))
-            }
+            Stage::Launched { since, question } => Some(self.before_hooks(since, question, host)),
             Stage::Loading { .. } => {
                 Some(Activity { state: State::Starting, ..Activity::default() })
             }
@@ -457,7 +467,9 @@ impl Adapter for Session {
     fn deadline(&self) -> Option<Instant> {
         let to_come = |time: Instant| Some(time).filter(|&time| time > Instant::now());
         match self.stage {
-            Stage::Launched { since, .. } => to_come(since + START_TIMEOUT),
+            Stage::Launched { since, .. } => {
+                to_come(since + START_TIMEOUT).map(|end| end.min(Instant::now() + OPENING_POLL))
+            }
             Stage::Loading { since } if self.first_hook.is_some() => {
                 Some(self.tools_loaded_at(since))
             }

@@ -1,32 +1,18 @@
 //! Reading the user's Claude Code settings, to foresee how it will behave. They are never written.
 
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::os::checkout::main_checkout;
-use crate::os::{self, Environment, files, paths};
+use crate::os::{Environment, claude_settings, files, paths};
 
 /// The settings files that apply in one folder, the strongest first. One that is not JSON is null.
-pub struct Settings(Vec<(PathBuf, Value)>);
+pub struct Settings(pub(super) Vec<(PathBuf, Value)>);
 
 impl Settings {
     pub fn load(folder: &Path, env: &Environment) -> Self {
-        let project =
-            ["settings.local.json", "settings.json"].map(|name| folder.join(".claude").join(name));
-        // A worktree has the local settings of its main checkout.
-        let inherited = main_checkout(folder).map(|main| main.join(".claude/settings.local.json"));
-        let user = paths::claude_dir(env).map(|dir| dir.join("settings.json"));
-        let layers = [PathBuf::from(os::CLAUDE_POLICY)]
-            .into_iter()
-            .chain(inherited)
-            .chain(project)
-            .chain(user);
+        let layers = claude_settings::files(folder, env).into_iter();
         let read = |path: PathBuf| (path.clone(), files::peek_json(&path).unwrap_or_default());
         Self(layers.filter(|path| path.exists()).map(read).collect())
     }
@@ -91,62 +77,4 @@ pub fn uncommitted_rules(folder: &Path, kind: &str) -> Vec<Value> {
     let own = rules(top, within).unwrap_or_default();
     left.retain(|rule| !own.contains(rule));
     left
-}
-
-/// The part that we need of `.claude.json`, which can be many megabytes.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct UserConfig {
-    projects: HashMap<PathBuf, Project>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Project {
-    has_trust_dialog_accepted: bool,
-    enabled_mcpjson_servers: Vec<String>,
-    disabled_mcpjson_servers: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct McpFile {
-    mcp_servers: HashMap<String, IgnoredAny>,
-}
-
-/// Returns the dialog that Claude Code will show in `folder` before its prompt. No hook runs until
-/// the user answers it, and an answer in one pane does not close it in another.
-pub fn opening_question(folder: &Path, env: &Environment) -> Option<&'static str> {
-    let home = env.path("CLAUDE_CONFIG_DIR").or_else(|| paths::home(env).ok())?;
-    let file = File::open(home.join(".claude.json")).ok();
-    let config: UserConfig = file
-        .and_then(|file| serde_json::from_reader(BufReader::new(file)).ok())
-        .unwrap_or_default();
-    let main_checkout = main_checkout(folder);
-    // Trust in a folder covers its worktrees, and does not reach into a repository below it.
-    let places = paths::project_folders(folder).chain(main_checkout.as_deref());
-    let projects: Vec<_> = places.filter_map(|place| config.projects.get(place)).collect();
-    if !projects.iter().any(|project| project.has_trust_dialog_accepted) {
-        return Some("Claude Code asks whether to trust the folder");
-    }
-    let servers = files::peek_json::<McpFile>(&folder.join(".mcp.json"))?.mcp_servers;
-    let settings = Settings::load(folder, env);
-    let is_decided = |name: &String| {
-        let lists =
-            ["/enabledMcpjsonServers", "/disabledMcpjsonServers"].map(|key| settings.values(key));
-        lists
-            .into_iter()
-            .flatten()
-            .filter_map(|(_, list)| list.as_array())
-            .flatten()
-            .any(|listed| listed == name)
-            || projects.iter().any(|project| {
-                project.enabled_mcpjson_servers.contains(name)
-                    || project.disabled_mcpjson_servers.contains(name)
-            })
-    };
-    let all_enabled =
-        settings.values("/enableAllProjectMcpServers").any(|(_, value)| *value == true);
-    (!all_enabled && !servers.keys().all(is_decided))
-        .then_some("Claude Code asks whether to use the project's MCP servers")
 }

@@ -23,14 +23,18 @@ pub fn waits_out(error: &str) -> bool {
     ["hit your 5-hour limit", "hit your session limit"].iter().any(|words| error.contains(words))
 }
 
+/// Returns the rows in which a dialog can be as one line, since a narrow pane wraps them.
+pub fn dialog_text(screen: &str) -> String {
+    let rows = Vec::from_iter(screen.trim_end().lines());
+    let words =
+        rows[rows.len().saturating_sub(DIALOG_ROWS)..].iter().flat_map(|it| it.split_whitespace());
+    Vec::from_iter(words).join(" ")
+}
+
 /// Names the dialog that is open on `screen`, if it is a subscription's. `error` has ended the
 /// last turn.
 pub fn dialog(screen: &str, error: Option<&str>) -> Option<Activity> {
-    let rows = Vec::from_iter(screen.trim_end().lines());
-    // A narrow pane wraps a row.
-    let words =
-        rows[rows.len().saturating_sub(DIALOG_ROWS)..].iter().flat_map(|it| it.split_whitespace());
-    let shown = Vec::from_iter(words).join(" ");
+    let shown = dialog_text(screen);
     let shows = |signs: &[&str]| signs.iter().any(|sign| shown.contains(sign));
     if shows(&LIMIT_MENU) {
         let cause = error.map_or_default(|error| format!(" ({})", text::line(error, 160)));

@@ -17,6 +17,8 @@ const MAX_BYTES: usize = 32 << 20;
 #[derive(Default)]
 pub struct ClaudeFolders {
     pub team_folder: PathBuf,
+    /// The name of the plugin whose roles are being read, if they are a plugin's.
+    pub plugin: Option<String>,
     /// The folder that is nearest to the team's comes first.
     project: Vec<PathBuf>,
     user: Option<PathBuf>,
@@ -35,6 +37,11 @@ impl ClaudeFolders {
             user: paths::claude_dir(env).ok(),
             ..Self::default()
         }
+    }
+
+    pub fn of_plugin(name: &str, team_folder: &Path, skill_folders: Vec<PathBuf>) -> Self {
+        let (team_folder, plugin) = (team_folder.to_owned(), Some(name.to_owned()));
+        Self { team_folder, plugin, project: skill_folders, ..Self::default() }
     }
 
     /// Lists the files in order of precedence. Within one `agents` folder, the last path wins.
@@ -61,7 +68,7 @@ impl ClaudeFolders {
     }
 
     /// Returns the `.md` files down to `depth`, sorted. It follows links, except into a loop.
-    fn markdown_files(&self, dir: &Path, depth: usize) -> Vec<PathBuf> {
+    pub fn markdown_files(&self, dir: &Path, depth: usize) -> Vec<PathBuf> {
         let walk = WalkDir::new(dir).follow_links(true).max_depth(depth).into_iter();
         let mut found: Vec<_> = walk
             .filter_entry(|entry| entry.file_name() != "node_modules")

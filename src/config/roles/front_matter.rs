@@ -48,6 +48,15 @@ pub fn name(contents: &str) -> Option<String> {
     non_blank(keys.get("name")?).map(str::to_owned)
 }
 
+/// Returns whether Claude Code passes over this file.
+pub fn is_broken(contents: &str) -> bool {
+    let lacks = |keys: &Keys, key: &str| keys.get(key).and_then(non_blank).is_none();
+    match parse(contents) {
+        Ok((keys, _)) => lacks(&keys, "name") || lacks(&keys, "description"),
+        Err(_) => split(contents).is_none_or(|(yaml, _)| yaml.len() <= MAX_BYTES),
+    }
+}
+
 pub fn non_blank(value: &Value) -> Option<&str> {
     value.as_str().map(str::trim).filter(|non_blank| !non_blank.is_empty())
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::folders::ClaudeFolders;
-use super::front_matter::{self, non_blank, unknown_note};
+use super::front_matter::{Keys, non_blank, unknown_note};
 use super::{hooks, skills, tools};
 use crate::model::{PermissionMode, Refusal, Role, closest, refuse, text};
 
@@ -28,8 +28,12 @@ const SUPPORTED_KEYS: [&str; 11] = [
 const SUBAGENT_KEYS: [&str; 5] = ["color", "background", "memory", "maxTurns", "initialPrompt"];
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 
-pub fn role(contents: &str, path: &Path, folders: &ClaudeFolders) -> Result<Role, Refusal> {
-    let (keys, body) = front_matter::parse(contents)?;
+pub fn role(
+    keys: &Keys,
+    body: &str,
+    path: &Path,
+    folders: &ClaudeFolders,
+) -> Result<Role, Refusal> {
     let required = |key: &str| {
         let hint = format!("add a line such as `{key}: \"...\"` to its front matter");
         keys.get(key)
@@ -77,6 +81,9 @@ pub fn role(contents: &str, path: &Path, folders: &ClaudeFolders) -> Result<Role
                 role.notes.push(unknown_note("key", key, closest(meant, &known)));
             }
         }
+    }
+    if let Some(value) = keys.get("tools") {
+        tools::check_usable(&role, value)?;
     }
     for note in &mut role.notes {
         *note = format!("{}: {note}.", path.display());

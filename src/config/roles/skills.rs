@@ -48,6 +48,8 @@ fn add(role: &mut Role, name: &str, contents: &str, path: &Path, team: &Path) ->
 
 /// Looks for a skill folder, then a command, then a skill with this name in its front matter.
 fn find(name: &str, folders: &ClaudeFolders) -> Option<PathBuf> {
+    let in_plugin = |plugin: &String| name.strip_prefix(plugin.as_str())?.strip_prefix(':');
+    let name = folders.plugin.as_ref().and_then(in_plugin).unwrap_or(name);
     if name.contains('/') || name.contains("..") || name.starts_with(':') {
         return None;
     }

@@ -50,7 +50,7 @@ fn what_has_no_effect_is_noted_once_with_its_file() {
         ("model: 3", "`model` has no effect"),
         ("effort: 3", "one of low, medium"),
         ("tools:", "`tools` is empty"),
-        ("tools: read", "`read` in `tools` is not"),
+        ("tools: Grep, read", "`read` in `tools` is not"),
         ("tools: Bash(git add, x *)", "counts as `Bash`"),
         ("disallowedTools: Bash(rm *)", "counts as `Bash`"),
         ("disallowedTools: mcp__paneteam__*", "no effect on the team's tools"),
@@ -87,7 +87,8 @@ fn a_limit_that_cannot_be_honoured_refuses_the_role_and_no_other_takes_its_name(
             "timeout` must be",
         ),
         ("hooks: {TaskCompleted: []}", "`hooks.TaskCompleted`"),
-        ("model: a\n  b: c", "line 5 is not valid YAML: b: c"),
+        ("tools: [codebase, editFiles]", "no tool that it can use"),
+        ("tools: Bash\ndisallowedTools: Bash", "no tool that it can use"),
         (&"#".repeat(1 << 16), "64 KiB"),
     ] {
         repo.role("r", keys);
@@ -124,7 +125,6 @@ fn a_catalogue_survives_storing_and_knows_what_has_changed_since() {
 fn reading_stops_at_the_limits() {
     let repo = Repository::new();
     repo.write("home/.claude/agents/late.md", &file("late", ""));
-    repo.write("home/.claude/agents/big.md", &file("big", ""));
     repo.role("big", &"#".repeat(1 << 20));
     let agents = repo.0.path().join(".claude/agents");
     nix::unistd::mkfifo(&agents.join("pipe.md"), nix::sys::stat::Mode::S_IRWXU).unwrap();
@@ -134,4 +134,37 @@ fn reading_stops_at_the_limits() {
         fs::hard_link(agents.join("big.md"), agents.join(format!("{copy}.md"))).unwrap();
     }
     assert!(repo.load().get("late").unwrap_err().cause.contains("32 MiB"));
+}
+
+#[test]
+fn a_broken_file_gives_way_to_a_sound_one_and_is_named() {
+    let repo = Repository::new();
+    repo.role("r", "model: a\n  b: c");
+    let cause = "line 5 is not valid YAML: b: c";
+    assert!(repo.load().get("r").unwrap_err().cause.contains(cause));
+    for twin in ["home/.claude/agents/r.md", ".claude/agents/a/r.md"] {
+        repo.write(twin, &file("r", ""));
+        let notes = repo.load().get("r").unwrap().notes.clone();
+        assert!(matches!(&notes[..], [it] if it.contains(cause) && it.contains(twin)), "{notes:?}");
+    }
+}
+
+#[test]
+fn a_plugins_role_has_its_skills_grants_nothing_and_yields_its_bare_name() {
+    let repo = Repository::new();
+    let installed = serde_json::json!({ "plugins": { "kit@m": [{ "installPath": repo.0.path().join("kit") }] } });
+    repo.write("home/.claude/plugins/installed_plugins.json", &installed.to_string());
+    repo.write("home/.claude/settings.json", r#"{"enabledPlugins": {"kit@m": true}}"#);
+    repo.write("kit/skills/s/SKILL.md", "the skill");
+    repo.write("kit/agents/r.md", &file("r", "skills: kit:s\npermissionMode: bypassPermissions"));
+    let stored: Roles = serde_json::from_value(serde_json::to_value(repo.load()).unwrap()).unwrap();
+    let role = stored.get("R").unwrap();
+    assert_eq!((role.name.as_str(), role.permission_mode, role.notes.len()), ("kit:r", None, 1));
+    assert!(role.prompt.ends_with("the skill"));
+
+    repo.role("r", "");
+    assert_eq!(repo.load().get("r").unwrap().name, "r");
+    assert_eq!(repo.load().get("Kit:r"), Ok(role));
+    repo.write(".claude/settings.local.json", r#"{"enabledPlugins": {"kit@m": false}}"#);
+    assert!(repo.load().get("kit:r").is_err());
 }

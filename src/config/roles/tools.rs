@@ -33,6 +33,24 @@ pub fn allow(role: &mut Role, value: &Value) -> Result<(), Refusal> {
     Ok(())
 }
 
+/// Refuses a role that lists tools, and could use none of them.
+pub fn check_usable(role: &Role, listed: &Value) -> Result<(), Refusal> {
+    let is_forbidden = |tool: &String| {
+        let covers = |entry: &String| {
+            Role::covers(entry, tool) || (entry == Role::ALL_SERVERS && tool.starts_with("mcp__"))
+        };
+        !Role::covers(Role::TEAM_TOOLS, tool) && role.disallowed_tools.iter().any(covers)
+    };
+    let entries = list("tools", listed)?;
+    if !entries.is_empty() && role.tools.as_ref().is_some_and(|it| it.iter().all(is_forbidden)) {
+        refuse!(
+            "`tools: {}` leaves it no tool that it can use", text::line(&entries.join(", "), 100);
+            "name tools as Claude Code does, such as Read and Bash, or remove `tools` to allow all"
+        );
+    }
+    Ok(())
+}
+
 pub fn disallow(role: &mut Role, value: &Value) -> Result<(), Refusal> {
     for entry in list("disallowedTools", value)? {
         let shown = text::line(entry, 60);

@@ -23,7 +23,12 @@ pub(super) fn agents(members: &[MemberSpec], context: &Context) -> Vec<Check> {
             seen.push(key);
             checks.extend(agent::version(spec, &env).transpose().map(|it| Check::of("agent", it)));
             checks.extend(agent::opening_question(spec, &env).map(|question| {
-                let fix = format!("run `claude` once in {}, and answer it", spec.folder.display());
+                let fix = match question.is_about_folder {
+                    true => {
+                        format!("run `claude` once in {}, and answer it", spec.folder.display())
+                    }
+                    false => format!("answer it once in {}'s pane", spec.name),
+                };
                 Check::warning("agent", format!("{question}, and waits for a person"), fix)
             }));
         }

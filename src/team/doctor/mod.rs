@@ -5,6 +5,7 @@
 mod check;
 mod existing;
 mod machine;
+mod plugins;
 
 use std::path::Path;
 
@@ -44,6 +45,11 @@ impl Doctor {
         checks.insert(0, Check::of(kind.name(), display::version(kind, &context.env)));
         let spec = team.as_ref().map(Team::spec).or(planned.as_ref().ok());
         checks.extend(agents(spec.map_or(&[], |spec| &spec.members), &context));
+        let folder = team.as_ref().map(|team| &team.record().folder);
+        if let Some(folder) = folder.or(spec.and_then(|it| it.members.first()).map(|it| &it.folder))
+        {
+            checks.extend(plugins::skipped(folder, &context.env));
+        }
         match &team {
             Some(team) => checks.extend(existing::examine(team, &context)),
             None => {

@@ -113,7 +113,7 @@ impl Landing<'_> {
         open: Option<PullRequest>,
         draft: bool,
     ) -> Result<PullRequest> {
-        let gates = self.team.spec().rules.gates_at(GateEvent::TaskCompleted);
+        let gates = self.team.gates_in_force(GateEvent::TaskCompleted);
         let description = Description {
             title: repository.title_of(tasks),
             team: self.team.name().to_string(),

@@ -5,7 +5,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::agent;
-use crate::model::{Event, MemberName, MemberSpec, Rules, State, TaskId, text};
+use crate::model::{Event, Gate, MemberName, MemberSpec, Rules, State, TaskId, text};
 use crate::store::{Store, Summary};
 use crate::team::Team;
 use crate::team::environment::Context;
@@ -112,15 +112,26 @@ pub(super) fn why_team_is_down(team: &Team, summary: &Summary) -> Option<&'stati
 /// Returns a note for each command that was added or removed, so that the user sees what will be
 /// run.
 pub(super) fn describe_commands(now: &Rules, before: &Rules) -> Vec<String> {
+    let bare = |gate: &Gate| Gate { awaits_trust_in: None, ..gate.clone() };
     let only_in = |these: &Rules, those: &Rules, verb: &str| {
-        let gates = these.gates.iter().filter(|gate| !those.gates.contains(gate));
+        let gates =
+            these.gates.iter().filter(|gate| those.gates.iter().all(|it| bare(it) != bare(gate)));
         Vec::from_iter(gates.map(|gate| format!("{} {verb} {}", gate.event.name(), gate.title())))
     };
+    let held_back = now.gates.iter().filter(|gate| gate.awaits_trust_in.is_some()).map(Gate::title);
+    let held_back = Some(text::list(held_back)).filter(|list| !list.is_empty()).map(|list| {
+        format!("the project's hooks do not run until you trust its folder in Claude Code: {list}")
+    });
     let setup =
         now.worktrees.setup.iter().filter(|_| now.worktrees.setup != before.worktrees.setup);
     let setup = setup.map(|line| format!("each new worktree runs `{}`", text::line(line, 100)));
-    [only_in(before, now, "no longer runs"), only_in(now, before, "runs the gate"), setup.collect()]
-        .concat()
+    [
+        only_in(before, now, "no longer runs"),
+        only_in(now, before, "runs the gate"),
+        Vec::from_iter(held_back),
+        setup.collect(),
+    ]
+    .concat()
 }
 
 /// Returns a note if the agent has deleted a conversation in which the member had a turn.

@@ -10,12 +10,14 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Tasks;
+use crate::agent::claude::is_trusted;
 use crate::model::{
     Event, Gate, GateEvent, GateKind, GateRefusal, MemberName, PermissionMode, Process, Refusal,
     Task, refuse, text,
 };
 use crate::os::{Environment, OrLog, command, process};
 use crate::store::Change;
+use crate::team::Team;
 use crate::team::environment::TEAM;
 use crate::team::handle::Relation;
 
@@ -123,7 +125,7 @@ impl GateRun {
     fn command(&self, gate: &Gate) -> Command {
         let words = gate.words(&self.project_folder);
         let mut command = self.env.command(Path::new(&words[0]));
-        command.args(&words[1..]).current_dir(&self.folder);
+        command.args(&words[1..]).envs(&gate.env).current_dir(&self.folder);
         if self.has_own_group {
             command.process_group(0);
         }
@@ -131,9 +133,18 @@ impl GateRun {
     }
 }
 
+impl Team {
+    /// Leaves out the project's own hooks while the user has not trusted its folder.
+    pub(in crate::team) fn gates_in_force(&self, event: GateEvent) -> impl Iterator<Item = &Gate> {
+        self.spec().rules.gates_at(event).filter(move |gate| {
+            gate.awaits_trust_in.as_ref().is_none_or(|file| is_trusted(&self.record().folder, file))
+        })
+    }
+}
+
 impl Tasks<'_> {
     pub(in crate::team) fn has_gates(&self, event: GateEvent) -> bool {
-        self.team.spec().rules.gates_at(event).next().is_some()
+        self.team.gates_in_force(event).next().is_some()
     }
 
     /// The gates with the input that Claude Code would give its hooks.
@@ -189,7 +200,7 @@ impl Tasks<'_> {
             ToString::to_string,
         );
         Ok(GateRun {
-            gates: self.team.spec().rules.gates_at(event).cloned().collect(),
+            gates: self.team.gates_in_force(event).cloned().collect(),
             input: format!("{input}\n").into_bytes(),
             folder,
             project_folder: project_folder.to_string_lossy().into_owned(),

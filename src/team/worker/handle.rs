@@ -133,17 +133,23 @@ impl Worker {
         process::end_trees(grace, |found| found.parent == me || is_members(found));
     }
 
-    /// Returns the member that starts first in this one's folder and the folder to watch for its
-    /// status, unless it has reached its prompt. The others wait for it, so that the user is asked
-    /// about the folder once.
-    pub fn first_in_folder(&self) -> Option<(MemberName, PathBuf)> {
+    /// Returns the first member that `is_asked_too`, and the folder to watch for its status, unless
+    /// it has reached its prompt. The others wait for it, so that the user is asked once. The second
+    /// argument of `is_asked_too` says whether this member works in the other's folder, or below it.
+    pub fn first_to_be_asked(
+        &self,
+        is_asked_too: impl Fn(&MemberSpec, bool) -> bool,
+    ) -> Option<(MemberName, PathBuf)> {
         let (mut members, own) =
             (self.team.spec().members.iter(), self.team.spec().find(&self.spec.name)?);
         let first = &members
             .find(|other| {
                 other.agent == self.spec.agent
                     && self.summary.member(&other.name).stop.is_none()
-                    && paths::project_folders(&own.folder).any(|dir| dir == other.folder)
+                    && is_asked_too(
+                        other,
+                        paths::project_folders(&own.folder).any(|dir| dir == other.folder),
+                    )
             })?
             .name;
         let is_past_it = (self.team.live_status(first))

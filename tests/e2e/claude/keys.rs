@@ -49,19 +49,19 @@ fn answer_once(world: &World, question: &str, yes: &str) {
     world.await_screen("a", "answer in lead's pane");
     assert_eq!(world.run("wait").code, 3);
 
-    choose(world, yes);
+    choose(world, "lead", yes);
     ["lead", "a", "b"].iter().for_each(|name| drop(world.await_state(name, "idle")));
 }
 
-/// Moves to an option of the dialog in the lead's pane, and confirms it.
-fn choose(world: &World, option: &str) {
+/// Moves to an option of the dialog in a member's pane, and confirms it.
+fn choose(world: &World, member: &str, option: &str) {
     until_true("the dialog to be answered", || {
         // To prevent accidents, the dialog ignores keys that come faster than a person's.
         std::thread::sleep(std::time::Duration::from_secs(1));
-        let screen = world.screen(world.pane("lead"));
-        let is_open = world.member("lead")["state"] == "waiting";
+        let screen = world.screen(world.pane(member));
+        let is_open = world.member(member)["state"] == "waiting";
         if let Some(line) = screen.lines().find(|line| is_open && line.contains(option)) {
-            world.press("lead", &[if line.contains('❯') { "Enter" } else { "Down" }]);
+            world.press(member, &[if line.contains('❯') { "Enter" } else { "Down" }]);
         }
         !is_open
     });
@@ -115,6 +115,25 @@ fn declining_trust_does_not_ask_again_by_itself() {
     world.distrust();
     world.up(LEAD);
     world.await_screen("lead", "No, exit");
-    choose(&world, "No, exit");
+    choose(&world, "lead", "No, exit");
     assert_eq!(world.member("lead")["state"], "exited");
+}
+
+#[test]
+fn the_bypass_warning_is_answered_once_and_an_error_in_the_settings_is_named() {
+    let world = world();
+    world.claude(ok);
+    world.write("other/.keep", "");
+    world.write("odd/.claude/settings.json", r#"{"permissions": {"allow": 3}}"#);
+    let bypass = "permission_mode = 'bypassPermissions'\nenv = { IS_SANDBOX = '1' }";
+    world.up(&format!(
+        "{LEAD}folder = 'odd'\n[[member]]\nname = 'a'\nfolder = 'other'\n{bypass}\n[[member]]\nname = 'b'\n{bypass}"
+    ));
+    let reason = |name| world.await_state(name, "waiting")["reason"].to_string();
+    assert_has(&reason("lead"), &["an error in its settings"]);
+    assert_has(&reason("a"), &["bypassPermissions"]);
+    assert_has(&reason("b"), &["bypassPermissions; answer in a's pane"]);
+    world.await_screen("a", "Yes, I accept");
+    choose(&world, "a", "Yes, I accept");
+    world.await_state("b", "idle");
 }

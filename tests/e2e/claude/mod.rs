@@ -9,6 +9,7 @@ mod idling;
 mod keys;
 mod landing;
 mod main_job;
+mod plugins;
 mod recovery;
 mod requests;
 mod review;

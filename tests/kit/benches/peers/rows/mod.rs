@@ -13,6 +13,7 @@ mod journal;
 mod landing;
 mod mcp;
 mod osascript;
+mod plugins;
 mod recover;
 mod review;
 mod scale;
@@ -40,6 +41,7 @@ pub const ALL: &[Row] = &[
     ("wake", wake::measure),
     ("agents", agents::measure),
     ("start", start::measure),
+    ("plugins", plugins::measure),
     ("osascript", osascript::measure),
     ("spawn", spawn::measure),
     ("handover", handover::measure),
