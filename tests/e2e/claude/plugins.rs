@@ -62,8 +62,10 @@ fn a_plugins_agents_are_roles_and_its_team_hooks_are_gates() {
     assert_has(&heard(&model, "hello").all_text(), &["kit:sub:deep"]);
     let file = |name| std::fs::read_to_string(world.state_dir().join("members/lead").join(name));
     assert_has(&file("prompt.md").unwrap(), &["market/kit/notes"]);
-    // A hook on this tool would end the turn, and so skip the plugin's `Stop` hook.
-    assert!(!file("settings.json").unwrap().contains("complete_task"));
+    // A hook after `complete_task` would end the turn, and so skip the plugin's `Stop` hook.
+    let settings: Value = serde_json::from_str(&file("settings.json").unwrap()).unwrap();
+    let after_calls = settings["hooks"]["PostToolUse"].to_string();
+    assert!(after_calls.contains("Bash") && !after_calls.contains("complete_task"));
     world.run("task add a").ok();
     assert_has(&world.run("task done 1").refused(), &["red;red;"]);
     assert_has(
