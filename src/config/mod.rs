@@ -8,6 +8,7 @@ mod key_checks;
 mod limit_keys;
 mod members;
 mod parse;
+mod plugins;
 pub mod project;
 mod review;
 mod roles;
@@ -21,6 +22,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+pub use plugins::{Plugin, Plugins};
 pub use roles::Roles;
 pub use source::{FILE_NAME, Source, is_built_in_starter, template, write_team_file};
 pub use syntax::schema;

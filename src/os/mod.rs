@@ -3,6 +3,7 @@
 
 pub mod applications;
 pub mod checkout;
+pub mod claude_settings;
 pub mod command;
 mod environment;
 pub mod fault;
@@ -27,8 +28,10 @@ mod threads;
 pub use environment::Environment;
 pub use hint::hint;
 pub use log::OrLog;
+#[cfg(test)]
+pub use system::CLAUDE_POLICY;
 pub use system::{
-    CLAUDE_POLICY, OPEN_FILES_RAISE_EVENTS, WATCH_LIMITS, boot_id, is_shared_mount,
-    notification_command, raise_watch_limit, sync_in_order,
+    OPEN_FILES_RAISE_EVENTS, WATCH_LIMITS, boot_id, is_shared_mount, notification_command,
+    raise_watch_limit, sync_in_order,
 };
 pub use threads::{Wakeup, in_threads, poll};

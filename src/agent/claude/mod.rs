@@ -11,8 +11,10 @@ mod hook;
 mod launch;
 mod meter;
 pub mod native;
+mod opening;
 mod plan_mode;
 mod plugin;
+mod policy;
 mod prompts;
 mod role;
 mod route;
@@ -27,6 +29,7 @@ mod unused;
 
 pub use conversations::find_conversation;
 pub use gates::gates;
+pub use opening::is_trusted;
 pub use settings::teammate_mode;
 
 use super::profile::Profile;
@@ -38,8 +41,8 @@ pub(super) const PROFILE: Profile = Profile {
     title: "Claude Code",
     package: "@anthropic-ai/claude-code",
     upgrade_command: Some("claude update"),
-    // This is the first version with a session socket.
-    oldest: [2, 1, 224],
+    // This is the version that the tests run on.
+    oldest: [2, 1, 358],
     login: if cfg!(target_os = "macos") {
         // A tmux server that was first started over ssh finds the login Keychain locked.
         "log in with /login in its pane; if tmux was started over ssh, run `security unlock-keychain` in it instead, and restart the member"
@@ -76,7 +79,7 @@ pub(super) const PROFILE: Profile = Profile {
     waits_out: subscription::waits_out,
     sandbox_helpers: Some(&["socat"]),
     check_more: launch::check,
-    opening_question: settings::opening_question,
+    opening_question: opening::question,
     inheritable: launch::inheritable,
     can_resume: transcript::can_resume,
     read_conversation: |conversation, _| Ok(entries::read(&conversation.transcript)),
@@ -113,4 +116,10 @@ fn remove_markers(env: &mut Environment) {
     env.remove_if(|name| {
         MARKERS.iter().any(|marker| name.starts_with(marker)) || (no_editor && name == "GIT_EDITOR")
     });
+}
+
+#[test]
+fn the_oldest_version_that_we_accept_is_the_one_that_the_tests_run_on() {
+    let pinned = include_str!("../../../tests/kit/claude-code-version");
+    assert_eq!(crate::model::text::version(pinned.trim()), Some(PROFILE.oldest));
 }
