@@ -64,7 +64,8 @@ fn worktree_setup(table: &Worktrees) -> Result<WorktreeSetup, FileError> {
         }
     }
     let setup = check_if_given(table.setup.as_ref(), |line| shell_line(line))?;
-    Ok(WorktreeSetup { copy, setup })
+    let run = check_if_given(table.run.as_ref(), |line| shell_line(line))?;
+    Ok(WorktreeSetup { copy, setup, run })
 }
 
 fn timeout(&seconds: &f64) -> Result<f64, Refusal> {

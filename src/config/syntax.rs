@@ -146,6 +146,8 @@ pub struct Worktrees {
     pub copy: Vec<Spanned<String>>,
     /// A shell line to run there first
     pub setup: Option<Spanned<String>>,
+    /// A shell line to keep running there beside the member, such as a dev server on $PANETEAM_PORT
+    pub run: Option<Spanned<String>>,
 }
 
 /// Shell lines that refuse a step of the work by exiting with a non-zero status

@@ -10,6 +10,7 @@ mod locks;
 mod merge;
 mod move_checkout;
 mod placeholders;
+mod preparation;
 mod recovery;
 mod remote;
 mod snapshot;

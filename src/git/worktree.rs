@@ -38,12 +38,20 @@ impl Git {
         self.git_dir().is_ok_and(|dir| dir.join("index").exists())
     }
 
-    /// Checks out the files of a worktree that has just been registered, and runs the user's hook.
+    /// Checks out the files of a worktree that has just been registered.
     pub fn check_out_files(&self) -> Result<()> {
         files::remove_file(&self.git_dir()?.join("index.lock"))?;
         let mut checkout =
             self.command(&["checkout", "--quiet", "--force", "--no-recurse-submodules"]);
         self.check_status(self.run_with_hooks(&mut checkout)?, &[0]).map(drop)
+    }
+
+    /// Runs the user's `post-checkout` hook as `git worktree add` does, with zeros as the old commit.
+    pub fn announce_new_worktree(&self) -> Result<()> {
+        let head = self.head()?;
+        let mut hook = self.command(&["hook", "run", "--ignore-missing", "post-checkout", "--"]);
+        hook.args([&"0".repeat(head.len()), &head, "1"]);
+        self.check_status(self.run_with_hooks(&mut hook)?, &[0]).map(drop)
     }
 
     /// Removes a worktree with everything in it.

@@ -34,6 +34,7 @@ mod question;
 mod queue;
 mod recap;
 mod refusal;
+pub mod relocation;
 mod repeats;
 mod reply_count;
 mod rest_alerts;

@@ -21,6 +21,9 @@ pub struct WorktreeSetup {
     pub copy: Vec<super::Pattern>,
     /// A shell line.
     pub setup: Option<String>,
+    /// A shell line that is kept running beside the member.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
 }
 
 /// The repository of a team that has worktrees.

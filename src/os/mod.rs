@@ -3,6 +3,7 @@
 
 pub mod checkout;
 pub mod command;
+pub mod copy;
 mod environment;
 pub mod fault;
 pub mod files;

@@ -61,6 +61,11 @@ pub fn signal(pid: u32, signal: Signal) {
     }
 }
 
+/// Kills whatever is left in the process group that `leader` has started.
+pub fn kill_group(leader: u32) {
+    let _is_empty = nix::sys::signal::killpg(Pid::from_raw(leader.cast_signed()), Signal::SIGKILL);
+}
+
 /// Sends SIGTERM to the [`trees`] of `is_root`, and SIGKILL after `grace`. Returns the processes
 /// that are still alive.
 pub fn end_trees(grace: Duration, is_root: impl Fn(&Process) -> bool) -> Vec<ProcessId> {

@@ -7,6 +7,7 @@
 mod automatic_answers;
 mod context;
 mod delivery;
+mod dev_server;
 mod exec_driver;
 mod fresh_start;
 mod gate_thread;
@@ -81,6 +82,7 @@ fn start_up(store: &Store, member: &MemberName) -> Result<RunnerContext> {
 fn serve(runner: &mut RunnerContext, driver: &mut SetUpFirst, sleeper: &mut Sleeper) -> End {
     let (store, name) = (runner.worker.store().clone(), runner.worker.spec().name.clone());
     let (mut watch, landings) = (None, LandingThreads::default());
+    let mut dev_server = dev_server::DevServer::default();
     loop {
         let environment = runner.worker.keep_launch_env(&runner.launch_env);
         let stepped = runner.worker.catch_up().and_then(|()| driver.step(runner));
@@ -100,6 +102,7 @@ fn serve(runner: &mut RunnerContext, driver: &mut SetUpFirst, sleeper: &mut Slee
             }
             wake_on.no_later_than(instant(order.deadline));
         }
+        wake_on.no_later_than(dev_server.step(runner));
         // The supervisor and the watch start after the first step, so that they do not delay the
         // program.
         let watch = watch.get_or_insert_with(|| {

@@ -19,6 +19,9 @@ pub const MEMBER: &str = "PANETEAM_MEMBER";
 /// This marks a process as one of this team's, even after it has left the runner's process tree.
 pub const RUN: &str = "PANETEAM_RUN";
 
+/// The first of a member's own ports.
+const PORT: &str = "PANETEAM_PORT";
+
 /// The environment of the shell that started the team.
 #[derive(Clone)]
 pub struct Context {
@@ -114,7 +117,20 @@ impl Team {
         env.set(paths::CHECKOUT_VARIABLE, self.team_checkout());
         env.set(RUN, &self.record().run);
         env.set(paths::STATE_VARIABLE, self.state_root());
+        let own = self.caller_with_worktree().map(|member| &member.name);
+        self.fit_environment(own, &mut env);
         env
+    }
+
+    /// Fits `env` to a command that runs in the worktree of `place`, or else in the caller's folder.
+    pub(super) fn fit_environment(&self, place: Option<&MemberName>, env: &mut Environment) {
+        let owner = place.or(self.spec().find(&self.caller).map(|member| &member.name));
+        if let Some(port) = owner.and_then(|it| self.port_of(it).or_log("choose a port")) {
+            env.set(PORT, port.to_string());
+        }
+        if let Some((repo, place)) = self.record().repo.as_ref().zip(place) {
+            super::python::redirect(env, repo, place);
+        }
     }
 
     /// Returns the folder that holds the state of all teams.

@@ -63,9 +63,10 @@ impl Team {
                 "You work in a git worktree of your own, {}, on the branch {}; stay in both. Each task starts there \
                 from the team's latest work. complete_task commits your edits and lands them as one commit; `git add` any \
                 file that a command has made. Nothing else lands, so for work that came with no task, add one for \
-                yourself and complete it in the same turn.",
+                yourself and complete it in the same turn.{}",
                 worktree.display(),
-                branch_name(self.name(), &self.caller)
+                branch_name(self.name(), &self.caller),
+                self.describe_dev_server()
             ),
             (None, Some(pointer)) => format!(
                 "{pointer} Teammates in worktrees get only what is committed, once its task is completed."
@@ -79,6 +80,20 @@ impl Team {
                 )
             }
         }
+    }
+
+    fn describe_dev_server(&self) -> String {
+        let Some(line) = &self.spec().rules.worktrees.run else { return String::new() };
+        format!(
+            " `{}` is kept running there for you, with its output in {}. Your ten ports start at $PANETEAM_PORT.",
+            text::line(line, 200),
+            self.dev_server_log(&self.caller).display()
+        )
+    }
+
+    /// The file with the output of the member's `[worktrees] run` command.
+    pub(super) fn dev_server_log(&self, member: &MemberName) -> PathBuf {
+        self.store.member_dir(member).join("run.log")
     }
 
     /// Returns `path` relative to the team's folder, for display.

@@ -119,6 +119,9 @@ pub(super) fn describe_commands(now: &Rules, before: &Rules) -> Vec<String> {
     let setup =
         now.worktrees.setup.iter().filter(|_| now.worktrees.setup != before.worktrees.setup);
     let setup = setup.map(|line| format!("each new worktree runs `{}`", text::line(line, 100)));
+    let run = now.worktrees.run.iter().filter(|_| now.worktrees.run != before.worktrees.run);
+    let setup = setup
+        .chain(run.map(|line| format!("each worktree keeps `{}` running", text::line(line, 100))));
     [only_in(before, now, "no longer runs"), only_in(now, before, "runs the gate"), setup.collect()]
         .concat()
 }

@@ -184,6 +184,7 @@ impl Tasks<'_> {
         env.set(TEAM, self.team.name().as_str());
         env.set("PWD", &folder);
         env.set(INSIDE, event.name());
+        self.team.fit_environment(place, &mut env);
         let subject = place.map_or_else(
             || format!("task/{}", text::list(task.map(|it| it.id))),
             ToString::to_string,

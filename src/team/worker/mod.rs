@@ -3,6 +3,7 @@
 mod budget;
 mod claims;
 mod confinement;
+mod dev_server;
 mod fresh_start;
 mod gates;
 mod handle;

@@ -2,19 +2,23 @@
 //! by hand is repaired by doing them all.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 use super::Worktrees;
 
+use super::copies::Copies;
 use super::repository::{Repository, full, in_parallel};
 use crate::git::Git;
 use crate::model::{MemberName, Repo, TeamName, WorktreeContents, refuse, text};
-use crate::os::Environment;
-use crate::os::files::{self, At};
+use crate::os::{Environment, checkout, files, lock};
 use crate::store::Record;
 use crate::team::folders::branch_name;
 use crate::team::folders::worktrees_home;
+
+/// Another process may take this long to prepare a worktree.
+const TIMEOUT: Duration = Duration::from_secs(600);
 
 /// What `record` is to say of its repository, with every worktree that its members ask for. Refuses
 /// what could not be made, and changes nothing. The branches of `leaving` are about to be renamed.
@@ -43,6 +47,7 @@ pub fn plan(
     if new.is_empty() {
         return Ok(Some(repo));
     }
+    crate::team::python::check_shared_environment(env, &repo.top)?;
     let team: TeamName = state_dir.file_name().unwrap_or_default().to_string_lossy().parse()?;
     let existing = git()?.refs(&[&full("paneteam")])?;
     for place in new.iter().filter(|place| leaving.is_none_or(|old| !old.places.contains(place))) {
@@ -134,7 +139,12 @@ impl Worktrees<'_> {
 
     /// Puts back the caller's worktree if it has been deleted.
     pub(in crate::team) fn repair_own(&self) -> Result<()> {
-        if self.team.own_worktree().is_none_or(|worktree| worktree.join(".git").exists()) {
+        let is_whole = |worktree: PathBuf| {
+            let mark =
+                self.team.record().repo.as_ref().map(|it| unready_mark(it, &self.team.caller));
+            worktree.join(".git").exists() && !mark.is_some_and(|mark| mark.exists())
+        };
+        if self.team.own_worktree().is_none_or(is_whole) {
             return Ok(());
         }
         self.repository()?.map_or(Ok(()), |repository| repository.provide(&self.team.caller))
@@ -150,6 +160,11 @@ pub(super) fn set_up_mark(repo: &Repo, place: &MemberName) -> PathBuf {
     repo.worktree(place).with_extension("set-up")
 }
 
+/// Exists from before a worktree is registered until it has all its files.
+pub(super) fn unready_mark(repo: &Repo, place: &MemberName) -> PathBuf {
+    repo.worktree(place).with_extension("unready")
+}
+
 impl Repository<'_> {
     pub(super) fn provide(&self, place: &MemberName) -> Result<()> {
         if self.register(place)? { self.fill(place, &self.files_to_copy()?) } else { Ok(()) }
@@ -157,8 +172,9 @@ impl Repository<'_> {
 
     /// Returns whether it is still to be filled.
     fn register(&self, place: &MemberName) -> Result<bool> {
+        let mark = unready_mark(self.repo, place);
         if self.checkout(place).is_checked_out() {
-            return Ok(false);
+            return Ok(mark.exists());
         }
         let (name, summary) = (self.branch(place), self.summary()?);
         let tip = summary.team_branch.tip().to_owned();
@@ -168,42 +184,36 @@ impl Repository<'_> {
             self.git.set_refs(&[(&full(&name), &tip, Some(""))])?;
         }
         files::remove_file(&set_up_mark(self.repo, place))?;
+        files::create_dir(&self.repo.home)?;
+        files::write(&mark, &[])?;
         let start = if Repo::has_branch(place) { name } else { tip };
         self.git.register_worktree(&self.repo.worktree(place), &start).map(|()| true)
     }
 
-    /// The ignored files, within the team's folder, that each worktree gets.
-    fn files_to_copy(&self) -> Result<Vec<PathBuf>> {
-        self.git.within(&self.team.record().folder).ignored(&self.team.spec().rules.worktrees.copy)
+    fn fill(&self, place: &MemberName, copies: &Copies) -> Result<()> {
+        self.prepare(place, copies).with_context(|| format!("{place}'s worktree cannot be made"))
     }
 
-    fn fill(&self, place: &MemberName, copies: &[PathBuf]) -> Result<()> {
-        let worktree = self.git.at(&self.repo.worktree(place));
-        let folder = &self.team.record().folder;
-        let own_folder = self.team.folder_in(Some(place), folder);
-        // First, since only a checkout marks the worktree as made.
-        for file in copies {
-            let (from, to) = (folder.join(file), own_folder.join(file));
-            if from.is_file() && to.symlink_metadata().is_err() {
-                copy_whole(&from, &to, &worktree.dir().with_extension("copy"))?;
-            }
+    fn prepare(&self, place: &MemberName, copies: &Copies) -> Result<()> {
+        let (worktree, mark) = (self.checkout(place), unready_mark(self.repo, place));
+        let own = checkout::git_dir(worktree.dir()).context("git does not know it")?;
+        let _alone = lock::acquire(&own.join("paneteam-preparation"), "a new worktree", TIMEOUT)?;
+        if !mark.exists() {
+            return Ok(());
         }
+        worktree.copy_filter_keys(&self.git)?;
+        // The copies come first, so that a tracked file of the same name replaces its copy.
+        copies.write_into(&worktree)?;
         if !worktree.is_checked_out() {
             worktree.check_out_files()?;
         }
-        match self.team.spec().find(place) {
-            Some(member) => files::create_dir(&self.team.workplace(member)),
-            None => Ok(()),
+        worktree.copy_submodules(&self.git)?;
+        copies.settle_in(&worktree)?;
+        if let Some(member) = self.team.spec().find(place) {
+            files::create_dir(&self.team.workplace(member))?;
         }
-    }
-}
-
-/// By way of `draft`, since a file that is there is never copied again.
-fn copy_whole(from: &Path, to: &Path, draft: &Path) -> Result<()> {
-    files::create_dir(to.parent().unwrap_or(to))?;
-    files::remove_file(draft)?;
-    match std::fs::copy(from, draft).and_then(|_| files::rename(draft, to)) {
-        Ok(()) => Ok(()),
-        failed => files::remove_file(draft).and(failed.at("copy", from)),
+        // As with git, a hook that fails is reported, but the worktree is made.
+        let announced = self.git.at(worktree.dir()).announce_new_worktree();
+        files::remove_file(&mark).and(announced.context("the post-checkout hook has failed"))
     }
 }

@@ -29,6 +29,9 @@ impl Repository<'_> {
         };
         let is_copy = |file: &Path| {
             let [ours, users] = [top, &self.repo.top].map(|dir| dir.join(file));
+            if ours.is_symlink() {
+                return users.is_symlink();
+            }
             let size = |path: &Path| path.metadata().ok().map(|it| it.len());
             size(&ours) == size(&users)
                 && std::fs::read(&ours).is_ok_and(|it| std::fs::read(&users).ok() == Some(it))

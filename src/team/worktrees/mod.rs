@@ -4,6 +4,7 @@
 
 mod branch_status;
 mod carry_over;
+mod copies;
 mod create;
 mod delivered;
 mod diff;

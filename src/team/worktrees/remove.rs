@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Worktrees;
 
-use super::create::set_up_mark;
+use super::create::{set_up_mark, unready_mark};
 use super::repository::{Repository, full, in_parallel, named};
 use crate::model::{LandingStage, MemberName, Repo, TaskId, TeamName, refuse, text};
 use crate::os::{OrLog, files};
@@ -107,6 +107,7 @@ impl Repository<'_> {
             saved.extend(self.keep_ignored_files(place)?.map(|dir| dir.display().to_string()));
             self.git.remove_worktree(&self.repo.worktree(place))?;
             files::remove_file(&set_up_mark(self.repo, place))?;
+            files::remove_file(&unready_mark(self.repo, place))?;
             self.git.delete_branch(&self.branch(place))?;
         }
         Ok(saved)

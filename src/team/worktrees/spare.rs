@@ -9,7 +9,7 @@ use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Worktrees;
-use super::create::set_up_mark;
+use super::create::{set_up_mark, unready_mark};
 use super::repository::Repository;
 use crate::model::{Gate, GateEvent, MemberName, Repo, refuse, text};
 use crate::os::{Environment, command, files, lock};
@@ -27,6 +27,8 @@ impl Worktrees<'_> {
         line: &str,
         env: &Environment,
     ) -> Command {
+        let mut env = env.clone();
+        self.team.fit_environment(Some(place), &mut env);
         let (words, original) = (Gate::shell(line), &self.team.record().folder);
         let (mut command, folder) =
             (env.command(words[0].as_ref()), self.team.folder_in(Some(place), original));
@@ -85,6 +87,7 @@ impl Repository<'_> {
 
     pub(super) fn remove_spare(&self) -> Result<()> {
         self.git.remove_worktree(&self.repo.worktree(&Repo::spare()))?;
+        files::remove_file(&unready_mark(self.repo, &Repo::spare()))?;
         files::remove_file(&set_up_mark(self.repo, &Repo::spare()))
     }
 

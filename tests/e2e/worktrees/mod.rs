@@ -14,6 +14,7 @@ mod merging;
 mod pull_requests;
 mod queue;
 mod random;
+mod readiness;
 mod reviewing;
 mod unfinished;
 

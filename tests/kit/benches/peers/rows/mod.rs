@@ -13,6 +13,7 @@ mod journal;
 mod landing;
 mod mcp;
 mod osascript;
+mod ready;
 mod recover;
 mod review;
 mod scale;
@@ -61,6 +62,7 @@ pub const ALL: &[Row] = &[
     // Last, since the disk is slow for minutes after their files have been deleted.
     ("landing", landing::measure),
     ("worktrees", worktrees::measure),
+    ("ready", ready::measure),
     ("snapshots", snapshots::measure),
 ];
 
