@@ -40,7 +40,8 @@ impl Git {
     /// Returns the folder of the hooks, if each checkout has its own.
     pub fn relative_hooks_folder(&self) -> Result<Option<PathBuf>> {
         let folder = self.query(&["config", "--type=path", "core.hooksPath"])?.map(PathBuf::from);
-        let is_below = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        let is_below =
+            |part: Component<'_>| matches!(part, Component::Normal(_) | Component::CurDir);
         Ok(folder.filter(|it| it.file_name().is_some() && it.components().all(is_below)))
     }
 

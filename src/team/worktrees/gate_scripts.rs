@@ -1,6 +1,7 @@
 //! A gate's script may be ignored by git, and so be missing from a worktree. It is copied there for
 //! as long as the gates run, so that it finds the tree under test around itself.
 
+use std::fs::read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -22,8 +23,12 @@ impl Repository<'_> {
         let own_folder = self.team.folder_in(Some(member), folder);
         let gates = self.team.spec().rules.gates_at(GateEvent::TaskCompleted);
         let mut scripts = Vec::from_iter(gates.flat_map(|gate| gate.paths()));
-        scripts
-            .retain(|path| !own_folder.join(path).exists() && self.is_script(&folder.join(path)));
+        // A worktree has its own copy of an ignored hook, which the user or the member may have outdated.
+        let is_hook = |path: &Path| path.starts_with(".claude");
+        scripts.retain(|path| {
+            (is_hook(Path::new(path)) || !own_folder.join(path).exists())
+                && self.is_script(&folder.join(path))
+        });
         if scripts.is_empty() {
             return Ok(copies);
         }
@@ -38,6 +43,9 @@ impl Repository<'_> {
                 files::create_dir(to.parent().unwrap_or(&to))?;
                 std::fs::copy(&from, &to).at("copy", &from)?;
                 copies.0.push(to);
+            } else if is_hook(&file) && from.is_file() && read(&from).ok() != read(&to).ok() {
+                files::remove_file(&to)?;
+                std::fs::copy(&from, &to).at("copy", &from)?;
             }
         }
         Ok(copies)

@@ -36,6 +36,7 @@ fn a_hook_sees_the_tree_under_test_also_if_git_ignores_its_script() {
         world.write(".claude/hooks/check.sh", check.replace("$0", "$CLAUDE_PROJECT_DIR"));
         hooks(&world, ".claude/settings.local.json", "TaskCompleted", hook);
         world.up(&team(&["api"]));
+        world.shell_of("api", "echo true >.claude/hooks/check.sh");
         assert_has(&world.deliver("api", "broken", "yes").refused(), &["it is broken"]);
         world.shell_of("api", "git mv broken mended; paneteam task done 1 --as api");
         assert_eq!(world.landed_files(), "mended");

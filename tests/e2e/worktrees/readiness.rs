@@ -34,7 +34,7 @@ fn a_worktree_has_the_instructions_hooks_keys_and_packages_and_runs_its_own_code
         "cat .claude/rules/* CLAUDE.local.md .mcp.json .env vault node_modules/lone hook.log";
     let expected = ".claude/rules/style.md\nCLAUDE.local.md\n.mcp.json\n.env\nplain\nother.log";
     for place in ["api", "team"] {
-        let found = world.shell_of("api", &format!("cd ../{place}; ! test -e other.log; {read}"));
+        let found = world.shell_of("api", &format!("cd ../{place}; test ! -e other.log; {read}"));
         assert_eq!(found, format!("{expected}\n{} 1", "0".repeat(40)));
     }
     let edit =
