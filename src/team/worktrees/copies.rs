@@ -36,7 +36,9 @@ impl Repository<'_> {
             listed.extend(found.iter().map(|file| within.join(file)));
             listed.extend(self.git.included_in_worktrees()?);
             unlisted.extend(self.instructions_and_hooks()?);
-            listed.iter().for_each(|file| drop(unlisted.remove(file)));
+            for file in &listed {
+                unlisted.remove(file);
+            }
         }
         listed.extend(unlisted.iter().cloned());
         listed.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
