@@ -11,6 +11,7 @@ mod locks;
 mod merge;
 mod move_checkout;
 mod placeholders;
+mod preparation;
 mod recovery;
 mod remote;
 mod snapshot;

@@ -5,6 +5,7 @@ pub mod applications;
 pub mod checkout;
 pub mod claude_settings;
 pub mod command;
+pub mod copy;
 mod environment;
 pub mod fault;
 pub mod files;

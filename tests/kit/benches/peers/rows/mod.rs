@@ -14,6 +14,7 @@ mod landing;
 mod mcp;
 mod osascript;
 mod plugins;
+mod ready;
 mod recover;
 mod review;
 mod scale;
@@ -63,6 +64,7 @@ pub const ALL: &[Row] = &[
     // Last, since the disk is slow for minutes after their files have been deleted.
     ("landing", landing::measure),
     ("worktrees", worktrees::measure),
+    ("ready", ready::measure),
     ("snapshots", snapshots::measure),
 ];
 
