@@ -26,7 +26,8 @@ impl FreshStart {
         status: &Status,
         batch: &[Message],
     ) -> Result<bool> {
-        let Some(job) = batch.iter().find(|it| it.job().is_some() && it.id > self.decided) else {
+        let job = batch.iter().find(|it| it.job().is_some() && it.id > self.decided);
+        let Some(job) = job.filter(|_| runner.worker.spec().agent.is_ai()) else {
             return Ok(false);
         };
         self.decided = job.id;

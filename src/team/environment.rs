@@ -133,7 +133,7 @@ impl Team {
             env.set(PORT, port.to_string());
         }
         if let Some((repo, place)) = self.record().repo.as_ref().zip(place) {
-            super::python::redirect(env, repo, place);
+            super::python::redirect(env, repo, place, self.spec().rules.worktrees.setup.is_some());
         }
     }
 

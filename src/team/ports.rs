@@ -2,7 +2,7 @@
 //! other member of any of the user's teams has the same.
 
 use std::io::ErrorKind;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
 use std::path::Path;
 
 use anyhow::Result;
@@ -45,7 +45,9 @@ impl Team {
 /// Returns whether a program listens on this port of the machine.
 pub(super) fn is_taken(port: u16) -> bool {
     [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].into_iter().any(|address| {
+        // macOS lets us bind loopback beside a program that listens on every address.
         TcpListener::bind((address, port)).is_err_and(|error| error.kind() == ErrorKind::AddrInUse)
+            || (cfg!(target_os = "macos") && TcpStream::connect((address, port)).is_ok())
     })
 }
 

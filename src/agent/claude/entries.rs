@@ -23,8 +23,10 @@ pub fn read(transcript: &Path) -> Vec<Entry> {
 }
 
 pub fn typed_words(entry: &Entry) -> Option<&str> {
-    let text = entry.text.as_str();
-    entry.prompt().filter(|_| is_typed(text) && !OWN_PROMPTS.iter().any(|it| text.starts_with(it)))
+    let text = entry.prompt()?;
+    let reason = text.split_once(REJECTION.1).filter(|_| text.starts_with(REJECTION.0));
+    let is_persons = is_typed(text) && !OWN_PROMPTS.iter().any(|it| text.starts_with(it));
+    is_persons.then(|| reason.map_or(text, |(_, words)| words))
 }
 
 fn unwrapped(entry: Entry) -> Entry {

@@ -85,12 +85,13 @@ pub fn gates(folder: &Path, env: &Environment) -> Result<Vec<Gate>> {
     Ok(gates)
 }
 
-/// Claude Code gives a plugin's hook these paths as variables, and also writes them into its command.
+/// Claude Code gives a plugin's hook these paths as variables, and writes them into its arguments.
 fn add_plugin_paths(gate: &mut Gate, plugin: &Plugin) {
     for (name, path) in [("CLAUDE_PLUGIN_ROOT", &plugin.root), ("CLAUDE_PLUGIN_DATA", &plugin.data)]
     {
         let path = path.to_string_lossy().into_owned();
-        for word in &mut gate.command {
+        // A shell line reads the variable, since a path could hold commands.
+        for word in gate.command.iter_mut().filter(|_| gate.has_placeholders) {
             *word = word.replace(&format!("${{{name}}}"), &path);
         }
         gate.env.insert(name.to_owned(), path);
@@ -119,5 +120,6 @@ impl Hook {
 
 fn mentions_gate(file: &Path) -> bool {
     let text = std::fs::read_to_string(file).unwrap_or_default();
-    GateEvent::ALL.iter().any(|event| text.contains(event.name()))
+    text.contains("enabledPlugins")
+        || GateEvent::ALL.iter().any(|event| text.contains(event.name()))
 }

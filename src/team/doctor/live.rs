@@ -52,7 +52,9 @@ impl Doctor {
             Trial { team: team.clone(), member, lifecycle, is_cancelled }.run()
         });
         checks.extend(trials.into_iter().flatten());
-        lifecycle.remove(&team.refreshed()?, true).map(|_| checks)
+        let removed = team.refreshed().and_then(|team| lifecycle.remove(&team, true));
+        checks.extend(removed.err().map(|error| Check::failed("store", &error)));
+        Ok(checks)
     }
 }
 
@@ -169,7 +171,7 @@ impl Trial<'_> {
         let before = conversation()?;
         self.lifecycle.restart(&self.team, self.member.name.as_str())?;
         self.until("it has not come back", |status| status.state == State::Idle)?;
-        if conversation()? != before {
+        if before.is_none() || conversation()? != before {
             refuse!("it has come back in a new conversation"; "let it save its conversations, which a setting or a variable may have turned off");
         }
         Ok("it comes back in its conversation after a restart")

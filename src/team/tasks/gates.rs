@@ -31,6 +31,8 @@ const FEEDBACK_BYTES: usize = 6000;
 /// The gates of one event, ready to be run from any thread.
 pub struct GateRun {
     gates: Vec<Gate>,
+    /// The user has yet to trust the folder that some of them come from.
+    lacks_trust: bool,
     input: Vec<u8>,
     folder: PathBuf,
     project_folder: String,
@@ -79,6 +81,16 @@ impl GateRun {
     }
 
     fn run_one(&self, gate: &Gate, is_wanted: impl FnMut() -> bool) -> GateOutcome {
+        if self.lacks_trust && gate.awaits_trust_in.is_some() {
+            let feedback = format!(
+                "{} cannot run until the user trusts the folder in Claude Code, or sets claude_hooks = false under [gates]",
+                gate.title()
+            );
+            return GateOutcome {
+                refusal: Some(GateRefusal { feedback, is_final: true }),
+                was_killed: false,
+            };
+        }
         let timeout = Duration::try_from_secs_f64(gate.seconds).unwrap_or(Duration::MAX);
         // A server that a gate leaves, or a gate whose caller was killed, would spoil the next one.
         let end_leftovers = || {
@@ -135,11 +147,17 @@ impl GateRun {
 }
 
 impl Team {
-    /// Leaves out the project's own hooks while the user has not trusted its folder.
+    /// Leaves out the project's own hooks while the user has not trusted its folder. One that
+    /// guards a task's completion stays, and refuses without being run.
     pub(in crate::team) fn gates_in_force(&self, event: GateEvent) -> impl Iterator<Item = &Gate> {
         self.spec().rules.gates_at(event).filter(move |gate| {
-            gate.awaits_trust_in.as_ref().is_none_or(|file| is_trusted(&self.record().folder, file))
+            (event == GateEvent::TaskCompleted && gate.kind != GateKind::Background)
+                || !self.lacks_trust(gate)
         })
+    }
+
+    fn lacks_trust(&self, gate: &Gate) -> bool {
+        gate.awaits_trust_in.as_ref().is_some_and(|file| !is_trusted(&self.record().folder, file))
     }
 }
 
@@ -202,6 +220,7 @@ impl Tasks<'_> {
             ToString::to_string,
         );
         Ok(GateRun {
+            lacks_trust: self.team.gates_in_force(event).any(|gate| self.team.lacks_trust(gate)),
             gates: self.team.gates_in_force(event).cloned().collect(),
             input: format!("{input}\n").into_bytes(),
             folder,

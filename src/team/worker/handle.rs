@@ -152,8 +152,10 @@ impl Worker {
                     )
             })?
             .name;
-        let is_past_it = (self.team.live_status(first))
-            .is_some_and(|status| matches!(status.state, State::Idle | State::Working));
+        let is_past_it = (self.team.live_status(first)).is_some_and(|status| {
+            // A member has a route for its mail once it has reached its prompt.
+            matches!(status.state, State::Idle | State::Working) || status.route.is_some()
+        });
         let is_pending = *first != self.spec.name && !is_past_it;
         is_pending.then(|| (first.clone(), self.store().member_dir(first)))
     }

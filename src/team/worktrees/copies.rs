@@ -2,19 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::repository::Repository;
 use crate::git::Git;
-use crate::model::relocation;
+use crate::model::{refuse, relocation};
 use crate::os::copy::copy_file;
 use crate::os::files::{self, At};
 
 /// The agents read their instructions, guards and servers from these.
 const AGENT_FILES: &str = ".claude CLAUDE.md CLAUDE.local.md .mcp.json .agents .codex AGENTS.md \
     AGENTS.override.md .gemini GEMINI.md .opencode opencode.json opencode.jsonc";
+/// A folder with one of these is an agent's home, with its login and its conversations.
+const HOME_SIGNS: [&str; 5] =
+    [".credentials.json", "auth.json", "oauth_creds.json", "history.jsonl", "sessions"];
 /// A larger file is a program, and not a script that an installer has written.
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
@@ -47,7 +51,16 @@ impl Repository<'_> {
             let found = top.join(&file).symlink_metadata().ok()?;
             (found.is_file() || found.is_symlink()).then_some((file, found))
         });
-        Ok(Copies { top: top.clone(), files: files.collect(), unlisted })
+        let files = Vec::from_iter(files);
+        let links = files.iter().filter(|(_, found)| found.is_symlink()).map(|(link, _)| link);
+        let mut outside = links.filter(|link| !files::resolve(&top.join(link)).starts_with(top));
+        if let Some(link) = outside.find(|link| top.join(link).join("pyvenv.cfg").exists()) {
+            refuse!(
+                "{} is a link to a Python environment that every worktree would share with you", link.display();
+                "take it out of `copy` and .worktreeinclude, and make one in each worktree with `setup`"
+            );
+        }
+        Ok(Copies { top: top.clone(), files, unlisted })
     }
 
     fn instructions_and_hooks(&self) -> Result<Vec<PathBuf>> {
@@ -58,7 +71,10 @@ impl Repository<'_> {
         for folder in folders.flat_map(Path::ancestors) {
             paths.extend(AGENT_FILES.split_whitespace().map(|name| folder.join(name)));
         }
-        paths.retain(|path| self.repo.top.join(path).exists());
+        paths.retain(|path| {
+            let path = self.repo.top.join(path);
+            path.exists() && !HOME_SIGNS.iter().any(|sign| path.join(sign).exists())
+        });
         if paths.is_empty() {
             return Ok(Vec::new());
         }
@@ -98,7 +114,7 @@ impl Copies {
     }
 
     /// Mends what shows only once the tracked files are there. A link to a file that the worktree
-    /// lacks becomes that file. An unlisted file that is not ignored there goes, or it would be committed.
+    /// lacks becomes that file. A copy that is not ignored there goes, or it would be committed.
     pub(super) fn settle_in(&self, worktree: &Git) -> Result<()> {
         for (link, _) in self.files.iter().filter(|(_, found)| found.is_symlink()) {
             let (from, to) = (self.top.join(link), worktree.dir().join(link));
@@ -107,17 +123,30 @@ impl Copies {
                 fs::copy(&from, &to).at("copy", &from)?;
             }
         }
-        if !self.unlisted.is_empty() {
-            for file in worktree.untracked()?.iter().filter(|it| self.unlisted.contains(*it)) {
-                files::remove_file(&worktree.dir().join(file))?;
-            }
+        let mut exposed = if self.files.is_empty() { Vec::new() } else { worktree.untracked()? };
+        exposed.retain(|file| {
+            self.files.binary_search_by(|(it, _)| it.as_os_str().cmp(file.as_os_str())).is_ok()
+        });
+        exposed.iter().try_for_each(|file| files::remove_file(&worktree.dir().join(file)))?;
+        if let Some(listed) = exposed.iter().find(|file| !self.unlisted.contains(*file)) {
+            refuse!(
+                "its copy of {} would not be ignored, and so could be committed", listed.display();
+                "commit the .gitignore that lists it"
+            );
         }
         Ok(())
     }
 
     fn copy(&self, file: &Path, original: &Metadata, worktree: &Path, to: &Path) -> Result<()> {
         let from = self.top.join(file);
-        let copied = if original.is_symlink() {
+        // Through a link, a worktree would write to the user's own file. Programs stay links.
+        let is_outside_data = || {
+            !files::resolve(&from).starts_with(&self.top)
+                && from.metadata().is_ok_and(|it| it.is_file() && it.mode() & 0o111 == 0)
+        };
+        let copied = if original.is_symlink() && is_outside_data() {
+            fs::copy(&from, to).map(drop)
+        } else if original.is_symlink() {
             let target = from.read_link().map(|it| self.link_target(file, it, worktree));
             target.and_then(|target| std::os::unix::fs::symlink(target, to))
         } else if let Some(text) = self.relocated_text(file, original, worktree) {

@@ -44,10 +44,10 @@ pub fn plan(
     }
     let wanted = asking.iter().map(|member| member.name.clone()).chain([Repo::team()]);
     let new: Vec<_> = wanted.filter(|place| !repo.places.contains(place)).collect();
+    crate::team::python::check_shared_environment(env, &repo.top)?;
     if new.is_empty() {
         return Ok(Some(repo));
     }
-    crate::team::python::check_shared_environment(env, &repo.top)?;
     let team: TeamName = state_dir.file_name().unwrap_or_default().to_string_lossy().parse()?;
     let existing = git()?.refs(&[&full("paneteam")])?;
     for place in new.iter().filter(|place| leaving.is_none_or(|old| !old.places.contains(place))) {
@@ -214,6 +214,10 @@ impl Repository<'_> {
         }
         // As with git, a hook that fails is reported, but the worktree is made.
         let announced = self.git.at(worktree.dir()).announce_new_worktree();
-        files::remove_file(&mark).and(announced.context("the post-checkout hook has failed"))
+        files::remove_file(&mark)?;
+        let Err(error) = announced else { return Ok(()) };
+        let notice =
+            format!("Your post-checkout hook has failed in {place}'s new worktree: {error:#}");
+        self.tell(&MemberName::user(), &notice)
     }
 }

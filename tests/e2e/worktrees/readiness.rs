@@ -47,6 +47,31 @@ fn a_worktree_has_the_instructions_hooks_keys_and_packages_and_runs_its_own_code
 }
 
 #[test]
+fn no_copy_leads_to_the_users_own_files_or_could_be_committed() {
+    let world = repository();
+    let project =
+        "set -e; mkdir ~/env .codex; touch ~/env/pyvenv.cfg .codex/auth.json; echo mine >~/secrets
+        ln -s ~/env .venv; ln -s ~/secrets .env; printf '.venv\\n.env\\n.codex\\n' >>.gitignore
+        printf '#!/bin/sh\\nexit 1' >.git/hooks/post-checkout; chmod +x .git/hooks/*";
+    world.shell(project).ok();
+    let copying = |file: &str| format!("[worktrees]\ncopy = ['{file}']\n{}", team(&["api"]));
+    for (file, cause) in [(".venv", "link to a Python environment"), (".env", "could be committed")]
+    {
+        world.write("paneteam.toml", copying(file));
+        assert_has(&world.run("up -d").refused(), &[file, cause]);
+    }
+    world.shell("git commit -qam Ignore && paneteam up -d").ok();
+    assert_eq!(
+        world.shell_of("api", "test ! -e .codex && echo port >>.env; cat ~/secrets .env"),
+        "mine\nmine\nport"
+    );
+    assert_has(
+        world.mail_to("user")[0]["text"].as_str().unwrap(),
+        &["post-checkout hook has failed"],
+    );
+}
+
+#[test]
 fn submodules_come_from_the_users_checkout_and_one_that_cannot_be_reached_is_named() {
     let world = repository();
     let libraries = "set -e; git config --global protocol.file.allow always
