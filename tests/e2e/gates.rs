@@ -169,8 +169,8 @@ fn a_projects_hooks_run_only_once_its_folder_is_trusted() {
     assert_eq!(world.await_file("ran"), "user\nproject\nuser\n");
     assert!(!world.run("up").stderr.contains("echo project"));
 
-    world.distrust();
     hooks(&world, ".claude/settings.json", "TaskCompleted", command("touch tested"));
+    world.distrust();
     assert_has(&world.shell("paneteam up; paneteam task done 1").refused(), &["trusts the folder"]);
     assert!(!world.project().join("tested").exists());
     world.trust();

@@ -85,13 +85,14 @@ pub fn gates(folder: &Path, env: &Environment) -> Result<Vec<Gate>> {
     Ok(gates)
 }
 
-/// Claude Code gives a plugin's hook these paths as variables, and writes them into its arguments.
+/// Claude Code gives a plugin's hook these paths as variables, and also writes them into its command.
 fn add_plugin_paths(gate: &mut Gate, plugin: &Plugin) {
     for (name, path) in [("CLAUDE_PLUGIN_ROOT", &plugin.root), ("CLAUDE_PLUGIN_DATA", &plugin.data)]
     {
         let path = path.to_string_lossy().into_owned();
-        // A shell line reads the variable, since a path could hold commands.
-        for word in gate.command.iter_mut().filter(|_| gate.has_placeholders) {
+        // A shell line is left to read the variable if the path could be taken for commands.
+        let is_safe = gate.has_placeholders || !path.contains(|c| "$`'\"\\;&|<>()\n".contains(c));
+        for word in gate.command.iter_mut().filter(|_| is_safe) {
             *word = word.replace(&format!("${{{name}}}"), &path);
         }
         gate.env.insert(name.to_owned(), path);

@@ -94,24 +94,22 @@ fn a_trust_dialog_a_question_and_a_limit_each_call_once() {
 #[test]
 fn tokens_are_counted_by_task_and_no_turn_starts_once_the_budget_is_spent() {
     let world = world();
-    let model = world.claude(|request| {
-        match request.text.split("Task ").nth(1).filter(|_| request.results.is_empty()) {
-            Some(rest) => ours("complete_task", json!({ "id": &rest[..1], "result": "done" })),
-            None => Reply::text("ok"),
-        }
-    });
+    let model = world.claude(super::cost::completes_tasks);
+    // With a `Stop` hook each task takes a closing request, so the budget is not passed before its end.
+    let hooks = json!({ "Stop": [{ "hooks": [{ "type": "command", "command": "true" }] }] });
+    world.write(".claude/settings.json", json!({ "hooks": hooks }).to_string());
     let team = |budget| {
         format!(
             "token_budget = {budget}\n{}[[task]]\nsubject = 'a'\n[[task]]\nsubject = 'b'",
             teammate()
         )
     };
-    world.up(&team(100));
+    world.up(&team(200));
     let wait = world.run("wait");
     assert!(wait.code == 3 && wait.stderr.contains("budget is spent"), "{wait}");
-    assert_eq!(model.requests().len(), 1);
-    until_true("the count", || world.task(1)["metadata"]["paneteam"]["tokens"] == 110);
-    assert_has(&world.run("status").ok(), &["Tokens: 110 of 100"]);
+    assert_eq!(model.requests().len(), 2);
+    until_true("the count", || world.task(1)["metadata"]["paneteam"]["tokens"] == 220);
+    assert_has(&world.run("status").ok(), &["Tokens: 220 of 200"]);
     assert_eq!(world.inbox("user").len(), 1);
     assert_has(&world.run("resume").refused(), &["raise token_budget"]);
     assert_has(&world.run("spawn more").refused(), &["budget is spent"]);
@@ -119,8 +117,8 @@ fn tokens_are_counted_by_task_and_no_turn_starts_once_the_budget_is_spent() {
     world.up(&team(1000));
     world.run("resume").ok();
     world.finish();
-    until_true("the count", || world.task(2)["metadata"]["paneteam"]["tokens"] == 110);
-    assert_eq!(world.run("status --json").json()["tokens"], 220);
+    until_true("the count", || world.task(2)["metadata"]["paneteam"]["tokens"] == 220);
+    assert_eq!(world.run("status --json").json()["tokens"], 440);
 }
 
 #[test]

@@ -9,9 +9,11 @@ use super::*;
 
 const TWO_TASKS: &str = "[[task]]\nsubject = 'a'\n[[task]]\nsubject = 'b'";
 
-fn completes_tasks(request: &Request) -> Reply {
-    match request.text.split("Task ").nth(1).filter(|_| request.results.is_empty()) {
-        Some(rest) => ours("complete_task", json!({ "id": &rest[..1], "result": "done" })),
+/// A budget may interrupt the call, which is then made again.
+pub(super) fn completes_tasks(request: &Request) -> Reply {
+    let is_due = ["Task ", "is still open"].iter().any(|words| request.text.contains(words));
+    match last_handed(request).filter(|_| is_due && request.results.is_empty()) {
+        Some((id, _)) => ours("complete_task", json!({ "id": id, "result": "done" })),
         None => Reply::text("ok"),
     }
 }

@@ -51,18 +51,19 @@ fn no_copy_leads_to_the_users_own_files_or_could_be_committed() {
     let world = repository();
     let project =
         "set -e; mkdir ~/env .codex; touch ~/env/pyvenv.cfg .codex/auth.json; echo mine >~/secrets
-        ln -s ~/env .venv; ln -s ~/secrets .env; printf '.venv\\n.env\\n.codex\\n' >>.gitignore
+        ln -s ~/env .venv; ln -s ~/secrets .token; printf '.venv\\n.token\\n.codex\\n' >>.gitignore
         printf '#!/bin/sh\\nexit 1' >.git/hooks/post-checkout; chmod +x .git/hooks/*";
     world.shell(project).ok();
     let copying = |file: &str| format!("[worktrees]\ncopy = ['{file}']\n{}", team(&["api"]));
-    for (file, cause) in [(".venv", "link to a Python environment"), (".env", "could be committed")]
+    for (file, cause) in
+        [(".venv", "link to a Python environment"), (".token", "could be committed")]
     {
         world.write("paneteam.toml", copying(file));
         assert_has(&world.run("up -d").refused(), &[file, cause]);
     }
     world.shell("git commit -qam Ignore && paneteam up -d").ok();
     assert_eq!(
-        world.shell_of("api", "test ! -e .codex && echo port >>.env; cat ~/secrets .env"),
+        world.shell_of("api", "test ! -e .codex && echo port >>.token; cat ~/secrets .token"),
         "mine\nmine\nport"
     );
     assert_has(
