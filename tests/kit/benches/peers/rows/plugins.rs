@@ -35,7 +35,7 @@ fn up(role: Option<&str>) -> Duration {
     }
     world.write("paneteam.toml", team);
     // Our own syncs must not pay for writing the plugins.
-    timed(&mut command(&world, "sync", &[]));
+    timed(&mut world.command("sync"));
     let_settle();
     timed(&mut command(&world, "paneteam", &["up", "-d"]))
 }
