@@ -154,8 +154,9 @@ fn task_limits_set_a_task_aside_with_its_work_saved() {
         false => bash("echo draft >draft.txt; sleep 9999"),
         true => bash(&format!("echo {}", requests.fetch_add(1, Ordering::SeqCst))),
     });
-    let keys = "worktree = true\ntask_timeout = 5\ntask_tokens = 500";
-    world.up(&with_bob("claude", &format!("{}\n{keys}", with_shell("claude"))));
+    let team =
+        |limit| with_bob("claude", &format!("{}\nworktree = true\n{limit}", with_shell("claude")));
+    world.up(&team("task_timeout = 5"));
     world.run("task add Draft").ok();
     assert_has(&await_failure(&world, 1), &["task_timeout of 5 s"]);
     assert_has(&column(&world.mail_to("bob"), "text").concat(), &["most of the 5 seconds"]);
@@ -165,7 +166,9 @@ fn task_limits_set_a_task_aside_with_its_work_saved() {
     // After Esc, Claude Code starts a turn on the warning in its queue, which is interrupted too.
     assert!(model.requests().len() <= 2);
 
-    world.run("task add Count").ok();
+    // On a busy machine, the time would run out before the tokens.
+    world.write("paneteam.toml", team("task_tokens = 500"));
+    world.shell("paneteam restart bob && paneteam task add Count").ok();
     assert_has(&await_failure(&world, 2), &["task_tokens of 500"]);
 }
 
