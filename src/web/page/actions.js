@@ -1,0 +1,92 @@
+// This module asks the server to act. An intent keeps its id until the server has answered, so that nothing is
+// done twice after a double tap or a lost connection.
+
+import { problemOf, Refusal, request, teamPath } from "./api.js";
+import { byId, h, patch } from "./dom.js";
+import { isLive, redraw } from "./state.js";
+import { guardTaps } from "./tap-guard.js";
+import { showMessage, showProblem } from "./toast.js";
+
+const DOUBLE_TAP_MS = 700;
+/** @type {Map<string, string>} */
+const unanswered = new Map();
+const busy = new Set();
+
+/** @param {Intent} intent */
+const nameOf = ({ team, action, seen }) => JSON.stringify([team, action, seen]);
+
+/** Browsers have `randomUUID` only over HTTPS and on loopback. */
+function newId() {
+  const digit = () => (crypto.getRandomValues(new Uint8Array(1))[0] % 16).toString(16);
+  return crypto.randomUUID?.() ?? "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, digit);
+}
+
+/** @param {Intent} intent */
+export async function act(intent) {
+  const name = nameOf(intent);
+  if (busy.has(name)) return;
+  const id = unanswered.get(name) ?? newId();
+  const startedAt = location.hash;
+  unanswered.set(name, id);
+  busy.add(name);
+  redraw();
+  try {
+    const answer = await request(teamPath(intent.team, "actions"), { id, action: intent.action, seen: intent.seen });
+    unanswered.delete(name);
+    showMessage(answer.message);
+    intent.done?.();
+    if (intent.next && location.hash === startedAt) location.assign(intent.next());
+  } catch (error) {
+    if (error instanceof Refusal) unanswered.delete(name);
+    showProblem(problemOf(error));
+  }
+  setTimeout(() => (busy.delete(name), redraw()), DOUBLE_TAP_MS);
+}
+
+/** @param {string} label @param {Intent} intent */
+function confirmThenAct(label, intent) {
+  const dialog = /** @type {HTMLDialogElement} */ (byId("confirm"));
+  const confirm = () => {
+    if (!dialog.open) return;
+    dialog.close();
+    act(intent);
+  };
+  patch(dialog, []);
+  guardTaps(() => {
+    patch(dialog, [
+      h("h2", { id: "confirm-title" }, intent.confirm?.question),
+      h("p", {}, intent.confirm?.effect),
+      h("div.buttons", {},
+        h("button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"),
+        h("button.danger", { onclick: confirm, "data-guarded": true }, label)),
+    ]);
+    dialog.showModal();
+  });
+}
+
+/**
+ * Describes a button that acts. It is a new element for each intent, and so is held when its meaning changes.
+ * @param {string} selector @param {string} label @param {Intent} intent @param {Props} [props]
+ */
+export function actionButton(selector, label, intent, props = {}) {
+  const key = nameOf(intent);
+  const onclick = () => (intent.confirm ? confirmThenAct(label, intent) : act(intent));
+  const marks = { "data-guarded": true, "data-busy": busy.has(key) };
+  return h(selector, { key, type: "button", onclick, disabled: !isLive(), ...marks, ...props }, label);
+}
+
+/** @param {string} selector @param {() => Intent} intent @param {...Child} children */
+export function actionForm(selector, intent, ...children) {
+  const onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    if (isLive()) act(intent());
+  };
+  const onkeydown = (/** @type {KeyboardEvent & {currentTarget: HTMLFormElement}} */ event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
+  };
+  return h(selector, { onsubmit, onkeydown }, children);
+}
+
+/** @param {string} selector @param {string} label @param {boolean} [isReady] */
+export const submitButton = (selector, label, isReady = true) =>
+  h(selector, { disabled: !isLive() || !isReady }, label);
