@@ -67,7 +67,7 @@ export function editTaskForm(team, task) {
     ({ team: team.name, action: { edit_task: { task: task.id, edit: changes(key) } }, done: () => clear(key) });
   const assign = () => ({
     team: team.name,
-    action: { assign: { task: task.id, owner: draft(ownerKey) || null } },
+    action: { assign: { task: task.id, owner: draft(ownerKey) } },
     done: () => setDraft(ownerKey),
   });
   return expandable("Edit", key,
@@ -78,5 +78,5 @@ export function editTaskForm(team, task) {
         h("button", { type: "button", onclick: () => clear(key) }, "Discard"))),
     actionForm("form.inline", assign,
       field("select", "Owner", ownerKey, { initial: task.owner ?? "" }, owners(team)),
-      submitButton("button", "Assign", draft(ownerKey) !== undefined)));
+      submitButton("button", "Assign", !!draft(ownerKey))));
 }

@@ -16,7 +16,7 @@ const dismiss = () => show(null, null);
 
 /** @param {string} text */
 export function showMessage(text) {
-  show(h("p.toast", {}, withCode(text)), null);
+  show(text && h("p.toast", {}, withCode(text)), null);
   timer = setTimeout(dismiss, 3000 + 30 * text.length);
 }
 
