@@ -1,6 +1,7 @@
 //! paneteam runs a team of coding agents side by side in tmux or iTerm2 panes.
 //! `docs/architecture.md` says what each module does, and which may use which.
 
+mod actions;
 mod agent;
 pub mod cli;
 mod config;
@@ -15,3 +16,4 @@ mod report;
 mod runner;
 mod store;
 mod team;
+mod web;

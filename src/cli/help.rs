@@ -11,6 +11,7 @@ const GROUPS: [(&str, &[&str]); 8] = [
             "attach",
             "detach",
             "dashboard",
+            "web",
             "focus",
             "peek",
             "transcript",

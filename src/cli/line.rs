@@ -7,7 +7,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use super::{
     adopt, attach, completions, dashboard, diff, doctor, focus, help, holds, hook, inbox, init,
     interrupt, join, layout, lead, log, mcp, merge, pause, peek, pr, prompts, receipt, report,
-    restart, restore, rm, send, snapshots, spawn, stop, task, transcript, up, wait,
+    restart, restore, rm, send, snapshots, spawn, stop, task, transcript, up, wait, web,
 };
 use crate::model::MemberName;
 
@@ -87,6 +87,8 @@ pub enum Command {
     Status,
     /// Watch and steer the team on one live screen; also what a bare `paneteam` opens
     Dashboard(dashboard::Args),
+    /// Serve a page on which you watch, answer and review all teams, also from a phone
+    Web(web::Args),
     /// Go to a member's pane, or to whoever needs you
     Focus(focus::Args),
     /// Change how the panes share the screen; nothing is restarted

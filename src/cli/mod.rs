@@ -53,6 +53,7 @@ mod task_import;
 mod transcript;
 mod up;
 mod wait;
+mod web;
 mod welcome;
 
 use std::io::ErrorKind;
@@ -116,6 +117,7 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
         Command::Demo => return demo::run(context),
         Command::Status => status::run(context)?,
         Command::Dashboard(args) => dashboard::run(&args, context)?,
+        Command::Web(args) => web::run(&args, context)?,
         Command::Focus(args) => focus::run(&args, context)?,
         Command::Layout(args) => layout::run(&args, context)?,
         Command::Peek(args) => peek::run(&args, context)?,

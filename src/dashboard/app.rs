@@ -3,13 +3,13 @@
 use anyhow::Result;
 use crossterm::event::KeyEvent;
 
-use super::action::Action;
+use super::branch_cache::BranchCache;
 use super::change_list::ChangeList;
 use super::diff_loader::DiffCache;
 use super::form::Form;
-use super::merge_check::MergeCheck;
-use super::polling::BranchCache;
 use super::selection::{Item, Panel, Selection};
+use crate::actions::Action;
+use crate::actions::MergeCheck;
 use crate::model::{MemberName, State, TaskId};
 use crate::os::hint;
 use crate::team::{MemberView, TaskView, TeamView};

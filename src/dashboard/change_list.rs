@@ -29,8 +29,7 @@ impl ChangeList {
     /// Lists the changes anew. The selection stays with its task, or else in its row.
     pub fn update(&mut self, team_view: &TeamView) {
         let (selected, search) = (self.selected(), self.search.to_lowercase());
-        let matches = |id| team_view.index.as_ref().is_none_or(|index| index.matches(id, &search));
-        self.rows = team_view.changes.iter().copied().filter(|(id, _)| matches(*id)).collect();
+        self.rows = team_view.changes_with(&search).collect();
         self.select(selected.and_then(|id| self.row_of(id)).unwrap_or(self.selection.row));
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::diff_text::{DiffText, RowKind};
+use crate::model::diff_rows::{DiffText, RowKind};
 use crate::model::{Refusal, Task, TaskId, TaskStatus};
 use crate::team::Team;
 
@@ -72,7 +72,7 @@ pub fn load(team: &Team, task: &Task, DiffRequest { columns, .. }: DiffRequest) 
 fn read(team: &Team, task: &Task, columns: usize) -> Result<DiffText> {
     let no_change = || DiffText::message(RowKind::Note, "It has changed no file.", columns);
     let Some(diff) = team.worktrees().diff_of(task)? else { return Ok(no_change()) };
-    let (start, is_cut) = diff.start(&["--no-prefix", "--submodule=short"], MAX_BYTES)?;
+    let (start, is_cut) = diff.start_of(&[], MAX_BYTES)?;
     let mut text = if start.is_empty() { no_change() } else { DiffText::parse(&start, columns) };
     if is_cut {
         let warning =

@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::action::Action;
+use crate::actions::Action;
 use crate::model::{MemberName, PromptAnswer, TaskId};
 use crate::team::TeamView;
 
@@ -97,7 +97,12 @@ impl Form {
             }
             FormKind::Message => Action::Send { to: choice, text },
             FormKind::NewTask => {
-                Action::AddTask { subject: text, owner: (self.chosen > 0).then_some(choice) }
+                let owner = (self.chosen > 0).then_some(choice);
+                Action::AddTask(crate::model::TaskDraft {
+                    subject: text,
+                    owner,
+                    ..Default::default()
+                })
             }
         })
     }

@@ -2,10 +2,10 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::action::Action;
 use super::app::{App, Effect, Overlay};
 use super::form::{Form, FormKind};
 use super::selection::{Item, Panel};
+use crate::actions::Action;
 use crate::team::TeamView;
 
 pub const HELP: &[(&str, &str)] = &[

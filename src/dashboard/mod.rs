@@ -3,17 +3,14 @@
 //! `app` and `keys` decide and `view` draws, without I/O. The loop in this file reads the team,
 //! draws, and sleeps until a key, a change or the next second. Slow work runs on other threads.
 
-mod action;
 mod app;
+mod branch_cache;
 mod change_list;
 mod console;
 mod diff_loader;
-mod diff_text;
 mod form;
 mod key_names;
 mod keys;
-mod merge_check;
-mod polling;
 mod prompt_keys;
 mod selection;
 mod task_keys;
@@ -29,16 +26,17 @@ use crossterm::event::Event;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use crate::actions::Action;
+use crate::actions::MergeCheck;
+use crate::model::CaptureTimer;
+use crate::model::diff_rows::DiffText;
 use crate::model::{BranchStatus, MemberName, Refusal};
 use crate::os::OrLog;
+use crate::store::Watch;
 use crate::team::{Monitor, TaskIndex, Team};
-use action::Action;
 use app::{App, Effect};
 use console::{Console, Screen, Waker};
 use diff_loader::DiffRequest;
-use diff_text::DiffText;
-use merge_check::MergeCheck;
-use polling::CaptureTimer;
 use view::View;
 
 /// No time is shown more precisely than this.
@@ -62,6 +60,7 @@ enum ThreadResult {
 
 pub struct Dashboard {
     monitor: Monitor,
+    watch: Watch,
     app: App,
     capture_timer: CaptureTimer,
     has_asked_for_index: bool,
@@ -76,11 +75,13 @@ impl Dashboard {
     pub fn open(team: &Team, toggle_key: Option<&str>) -> Result<Self> {
         let ((console, waker), (sender, results)) = (Console::new()?, mpsc::channel());
         let on_change = waker.clone();
-        let monitor = team.status().monitor(move || on_change.wake())?;
+        let (monitor, watch) =
+            (team.status().monitor()?, team.status().watch(move || on_change.wake()));
         let app = App::new(monitor.team_view(), toggle_key.and_then(key_names::parse));
         let capture_timer = CaptureTimer::default();
         Ok(Self {
             monitor,
+            watch,
             app,
             capture_timer,
             has_asked_for_index: false,
@@ -122,7 +123,7 @@ impl Dashboard {
         let colours = std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
         let (zone, mut drawn_at, mut is_stale) = (TimeZone::system(), Timestamp::now(), true);
         while !self.console.should_quit() {
-            if self.monitor.look()? {
+            if self.monitor.look(&self.watch.changed_among(&self.monitor.paths()))? {
                 self.app.update_selections(self.monitor.team_view());
                 self.capture_timer.note_change();
                 self.app.branch.note_change();
@@ -157,7 +158,9 @@ impl Dashboard {
                     Some(Effect::Quit) => break,
                     Some(Effect::Start(action)) => self.start(action),
                     Some(Effect::CheckMerge) => {
-                        self.spawn(|team| ThreadResult::MergeCheck(MergeCheck::run(&team)));
+                        self.spawn(|team| {
+                            ThreadResult::MergeCheck(MergeCheck::run(&team).map(|(check, _)| check))
+                        });
                     }
                     None => {}
                 },

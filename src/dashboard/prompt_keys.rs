@@ -1,9 +1,9 @@
 //! These keys answer the permission prompt that is shown.
 
-use super::action::Action;
 use super::app::{App, Effect, Overlay};
 use super::form::Form;
 use super::selection::Item;
+use crate::actions::Action;
 use crate::model::{Approval, PromptAnswer};
 use crate::team::TeamView;
 

@@ -1,56 +1,32 @@
-//! These keys act on the selected task, on either screen. The table also says which of them apply.
+//! These keys act on the selected task, on either screen.
 
-use super::action::Action;
 use super::app::{App, Effect, Notice, Overlay};
 use super::form::{Form, FormKind};
-use crate::model::{LandingStage, Task};
+use crate::actions::Action;
+use crate::model::{LandingStage, TaskCommand};
 use crate::team::TeamView;
 
-#[derive(Clone, Copy)]
-pub enum TaskKey {
-    Accept,
-    Reject,
-    Drop,
-    Retry,
-    Fail,
-    Remove,
-}
-
-impl TaskKey {
-    /// Each has its key and its name.
-    pub const ALL: [(Self, &str, &str); 6] = [
-        (Self::Accept, "A", "accept"),
-        (Self::Reject, "R", "reject"),
-        (Self::Drop, "D", "drop"),
-        (Self::Retry, "T", "retry"),
-        (Self::Fail, "F", "fail"),
-        (Self::Remove, "X", "remove"),
-    ];
-
-    pub fn applies_to(self, task: &Task) -> bool {
-        use LandingStage::{Landed, LeftOut, NoChange};
-        let is_through = matches!(task.landing_stage(), Some(Landed | LeftOut | NoChange));
-        match self {
-            Self::Accept => task.awaits_verdict(),
-            Self::Reject | Self::Drop => task.review().is_some() || is_through,
-            Self::Retry => task.failure().is_some(),
-            Self::Fail => !task.is_completed() && task.failure().is_none(),
-            Self::Remove => true,
-        }
-    }
-}
+/// Each command has its key and its name.
+pub const TASK_KEYS: [(TaskCommand, &str, &str); 6] = [
+    (TaskCommand::Accept, "A", "accept"),
+    (TaskCommand::Reject, "R", "reject"),
+    (TaskCommand::Drop, "D", "drop"),
+    (TaskCommand::Retry, "T", "retry"),
+    (TaskCommand::Fail, "F", "fail"),
+    (TaskCommand::Remove, "X", "remove"),
+];
 
 impl App {
-    /// Does nothing if `letter` is not the key of a [`TaskKey`], or no task is selected.
+    /// Does nothing if `letter` is not in [`TASK_KEYS`], or no task is selected.
     pub(super) fn task_command(&mut self, letter: char, team_view: &TeamView) -> Option<Effect> {
-        let (key, _, verb) =
-            TaskKey::ALL.into_iter().find(|(_, key, _)| key.starts_with(letter))?;
+        let (key, _, verb) = TASK_KEYS.into_iter().find(|(_, key, _)| key.starts_with(letter))?;
         let task = &self.task(team_view)?.task;
         let id = task.id;
         if self.is_busy(id) {
             return None;
         }
-        if matches!(key, TaskKey::Accept) && task.landing_stage() == Some(LandingStage::Landed) {
+        if matches!(key, TaskCommand::Accept) && task.landing_stage() == Some(LandingStage::Landed)
+        {
             self.notice = Some(Notice::Done(format!("Task {id} has landed already. B merges it.")));
             self.select_next_waiting();
             return None;
@@ -67,21 +43,21 @@ impl App {
             action,
         };
         self.overlay = Some(match key {
-            TaskKey::Accept => return Some(Effect::Start(Action::Accept(id))),
-            TaskKey::Retry => return Some(Effect::Start(Action::Retry(id))),
-            TaskKey::Reject => Overlay::Form(Form::new(FormKind::Reject(id), None, team_view)),
-            TaskKey::Drop => confirm(
+            TaskCommand::Accept => return Some(Effect::Start(Action::Accept(id))),
+            TaskCommand::Retry => return Some(Effect::Start(Action::Retry(id))),
+            TaskCommand::Reject => Overlay::Form(Form::new(FormKind::Reject(id), None, team_view)),
+            TaskCommand::Drop => confirm(
                 "Drop",
                 "Its change is taken out, and it is marked as failed. Later tasks that no longer \
                  apply are sent back.",
                 Action::Drop(id),
             ),
-            TaskKey::Fail => confirm(
+            TaskCommand::Fail => confirm(
                 "Fail",
                 "Work on it stops, and its dependants wait until it is retried.",
                 Action::Fail(id),
             ),
-            TaskKey::Remove => confirm(
+            TaskCommand::Remove => confirm(
                 "Remove",
                 match task.landing_stage() {
                     Some(LandingStage::Landed) => {

@@ -122,18 +122,21 @@ impl Git {
     }
 
     /// Returns at most `limit` bytes of the diff without colour, and whether there is more. Git is
-    /// ended at that point, so a huge diff costs no more than a small one.
+    /// ended at that point, so a huge diff costs no more than a small one. With no `paths`, it
+    /// covers all files.
     pub fn diff_start(
         &self,
         options: &[&str],
         from: &str,
         to: &str,
+        paths: &[&str],
         limit: usize,
     ) -> Result<(String, bool)> {
         let plain = ["--no-color", "--no-ext-diff", "--no-textconv", "--find-renames"];
         // Git would otherwise spell out each byte of a name that is not ASCII.
         let start = ["-c", "core.quotePath=false", "diff"];
         let mut diff = self.command(&[&start[..], &plain, options, &[from, to, "--"]].concat());
+        diff.args(paths.iter().map(|path| format!(":(top,literal){path}")));
         let mut child =
             diff.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().at("run", &self.program)?;
         let mut bytes = Vec::new();

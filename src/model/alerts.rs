@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Event, MemberName, Need, text};
+use super::{Event, MemberName, Need, TeamName, text};
 
 /// One notification for the user.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -12,6 +12,17 @@ pub struct Alert {
     pub kind: Need,
     pub member: Option<MemberName>,
     pub text: String,
+}
+
+impl Alert {
+    /// Returns the place on the web page that shows what it is about.
+    pub fn page(&self, team: &TeamName) -> String {
+        match (self.kind, &self.member) {
+            (Need::Mail, _) => format!("{team}/mail"),
+            (_, Some(member)) => format!("{team}/needs/{member}"),
+            (_, None) => team.to_string(),
+        }
+    }
 }
 
 /// Each member's last alert. It is kept so that hitting the same limit repeatedly alerts only once.

@@ -70,14 +70,23 @@ impl Default for Notify {
 }
 
 impl Prompt {
+    /// Returns each argument's name, and its value in full.
+    pub fn named_arguments(&self) -> Vec<(String, String)> {
+        let show = |name: &str, value: &Value| {
+            let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            (text::literal(name), text::literal(&value))
+        };
+        match self.input.as_object() {
+            Some(arguments) => arguments.iter().map(|(name, value)| show(name, value)).collect(),
+            None => vec![show("input", &self.input)],
+        }
+    }
+
     /// Returns all arguments in full, each starting on a new line.
     pub fn arguments(&self) -> String {
-        let Some(arguments) = self.input.as_object() else { return self.input.to_string() };
-        let show = |(name, value): (&String, &Value)| {
-            let value = value.as_str().map_or(value.to_string(), |it| it.replace('\n', "\n    "));
-            format!("{name}: {value}\n")
-        };
-        arguments.iter().map(show).collect()
+        let show =
+            |(name, value): (_, String)| format!("{name}: {}\n", value.replace('\n', "\n    "));
+        self.named_arguments().into_iter().map(show).collect()
     }
 
     /// Says how long is left to answer, if the prompt has a timeout.

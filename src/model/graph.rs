@@ -6,7 +6,8 @@ use std::hash::Hash;
 use super::{Refusal, limits, refuse, text};
 
 /// A task that has no id yet.
-#[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct TaskDraft {
     pub subject: String,
     /// A name by which other tasks can wait for this one.

@@ -19,10 +19,15 @@ pub struct MemberSnapshot<'a> {
 }
 
 impl MemberSnapshot<'_> {
-    /// Describes the lead's question, while nothing has come that could answer it.
-    pub fn open_question(&self) -> Option<String> {
+    /// Returns the lead's question, while nothing has come that could answer it.
+    pub fn unanswered_question(&self) -> Option<&str> {
         let waits = self.leads && self.status.state == State::Idle && self.unread == 0;
-        self.question.as_ref().filter(|_| waits).map(|question| format!("it asks: {question}"))
+        self.question.as_deref().filter(|_| waits)
+    }
+
+    /// Describes [`Self::unanswered_question`] as a reason for waiting.
+    pub fn open_question(&self) -> Option<String> {
+        self.unanswered_question().map(|question| format!("it asks: {question}"))
     }
 }
 

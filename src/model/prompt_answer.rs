@@ -19,7 +19,8 @@ const TIMED_OUT: &str = "Nobody answered the permission prompt in time, so this 
     Carry on with what you can do without it. If your task needs it, fail the task with \
     update_task, and say which permission is missing.";
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum PromptAnswer {
     Approve,
     /// This also approves the later calls that the prompt's [`Approval`] covers.

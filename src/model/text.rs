@@ -21,6 +21,19 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// Like [`printable`], and also writes out each character that changes the direction of text. Those
+/// have no width, and can make code read differently from how it runs.
+pub fn literal(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in printable(text).chars() {
+        match c {
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
+            _ => shown.push(c),
+        }
+    }
+    shown
+}
+
 /// Returns `text` as one printable line of at most `columns` columns.
 pub fn line(text: &str, columns: usize) -> String {
     let text = text.trim();

@@ -11,7 +11,7 @@ use anyhow::Result;
 
 use super::restarts::{AfterExit, Restarts};
 use crate::model::MemberName;
-use crate::os::{OrLog, Wakeup, files};
+use crate::os::{Wakeup, files};
 use crate::team::Supervisor;
 
 #[derive(Default)]
@@ -55,16 +55,16 @@ impl RunnerWatch {
             return Ok(Duration::ZERO);
         }
         runner.due = None;
-        let lock = files::create_dir(&store.member_dir(member))
-            .and_then(|()| files::open(&store.liveness_path(member)))?;
+        // The file has to exist, so that a runner's start raises an event.
+        files::create_dir(&store.member_dir(member))?;
+        files::open(&store.liveness_path(member))?;
         if store.last_runner(member).is_some() && !runner.is_watched.swap(true, Ordering::SeqCst) {
             let (is_watched, wakeup) = (Arc::clone(&runner.is_watched), self.wakeup.clone());
-            std::thread::spawn(move || {
-                lock.lock_shared().or_log("wait for a runner's end");
-                drop(lock);
+            let watching = store.on_runner_end(member, move || {
                 is_watched.store(false, Ordering::SeqCst);
                 wakeup.wake();
             });
+            watching.inspect_err(|_| runner.is_watched.store(false, Ordering::SeqCst))?;
         }
         Ok(Duration::MAX)
     }

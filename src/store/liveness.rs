@@ -31,6 +31,21 @@ impl Store {
         !self.is_alive(member) && self.last_runner(member).is_some()
     }
 
+    /// Calls `then` once the member's runner has ended. A thread blocks on the lock until then.
+    pub fn on_runner_end(
+        &self,
+        member: &MemberName,
+        then: impl FnOnce() + Send + 'static,
+    ) -> Result<()> {
+        let lock = files::open(&self.liveness_path(member))?;
+        std::thread::spawn(move || {
+            lock.lock_shared().or_log("wait for a runner's end");
+            drop(lock);
+            then();
+        });
+        Ok(())
+    }
+
     pub fn set_runner(&self, member: &MemberName, pid: Option<u32>) -> Result<()> {
         let text = format!("{:10}", pid.map(|pid| pid.to_string()).unwrap_or_default());
         files::write_start(&self.liveness_path(member), text.as_bytes())

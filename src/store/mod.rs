@@ -32,6 +32,7 @@ mod tasks;
 mod tests;
 mod totals;
 mod watch;
+mod web_servers;
 mod writes;
 
 pub use change::Change;
@@ -42,4 +43,4 @@ pub use journal::{Cursor, Entry};
 pub use record::{Origin, Record};
 pub use registry::{Registry, START_TIMEOUT};
 pub use summary::{MemberHistory, Summary};
-pub use watch::Watch;
+pub use watch::{Changed, Watch};

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::journal::{Cursor, JOURNAL, Journal};
-use super::{Record, Store};
+use super::{Record, Store, Watch};
 use crate::model::TeamName;
 use crate::os::files::{self, At, if_present};
 use crate::os::{Environment, lock, paths};
@@ -15,8 +15,10 @@ use crate::os::{Environment, lock, paths};
 /// A start may have to check out large worktrees.
 pub const START_TIMEOUT: Duration = Duration::from_secs(600);
 
+const LOCKS: &str = ".locks";
+
 pub struct Registry {
-    root: PathBuf,
+    pub(super) root: PathBuf,
 }
 
 impl Registry {
@@ -33,9 +35,16 @@ impl Registry {
     /// remove that team, change its record, and start or end its runners. The lock is outside the
     /// team's folder, since it has to outlast a move of that folder.
     pub fn lock_start(&self, name: &TeamName, timeout: Duration) -> Result<File> {
-        let dir = self.root.join(".locks");
+        let dir = self.root.join(LOCKS);
         files::create_dir(&dir)?;
         lock::acquire(&dir.join(name.as_str()), &format!("starting and stopping {name}"), timeout)
+    }
+
+    /// Returns a watch that any number of teams can share, and the folder in which teams appear.
+    pub fn watch(&self, wake: impl Fn() + Send + 'static) -> Result<(Watch, PathBuf)> {
+        files::create_dir(&self.root.join(LOCKS))?;
+        let root = self.root.canonicalize().at("open", &self.root)?;
+        Ok((Watch::probing(root.join(LOCKS), wake), root))
     }
 
     pub fn names(&self) -> Result<Vec<TeamName>> {

@@ -16,7 +16,9 @@ use crate::os::files;
 
 /// This increases whenever the summary gains a field. A summary that another version has saved is
 /// not used, since that version may have skipped events.
-pub(super) const VERSION: u32 = 5;
+pub(super) const VERSION: u32 = 6;
+/// A member has fewer prompts open at once than this.
+const DECIDED_PROMPTS: usize = 16;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
@@ -63,6 +65,8 @@ pub struct MemberHistory {
     pub question: Option<String>,
     /// What `approve --always` has allowed it.
     pub approvals: Vec<Approval>,
+    /// The ids of the prompts that the user has answered last, newest first.
+    pub decided: Vec<String>,
     pub worktree: WorktreeContents,
     /// The line with the answer of its last turn.
     pub(super) answer: Option<Cursor>,
@@ -184,8 +188,11 @@ impl Summary {
                 history.question = None;
             }
             Event::Question { member, text, .. } => self.history(member).question = Some(text),
-            Event::Decision { member, always: Some(approval), .. } => {
-                self.history(member).approvals.push(approval)
+            Event::Decision { member, request, always, .. } => {
+                let history = self.history(member);
+                history.approvals.extend(always);
+                history.decided.insert(0, request);
+                history.decided.truncate(DECIDED_PROMPTS);
             }
             _ => {}
         }

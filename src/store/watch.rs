@@ -36,6 +36,12 @@ pub struct Changed {
     pub anything: bool,
 }
 
+impl Changed {
+    pub fn touches(&self, folder: &Path) -> bool {
+        self.anything || self.paths.iter().any(|path| path.starts_with(folder))
+    }
+}
+
 #[derive(Default)]
 struct Received {
     changed: Changed,
@@ -78,7 +84,7 @@ impl Watch {
     }
 
     /// `probe` is the folder for the test event. Other events in it are ignored.
-    fn probing(probe: PathBuf, wake: impl Fn() + Send + 'static) -> Self {
+    pub(super) fn probing(probe: PathBuf, wake: impl Fn() + Send + 'static) -> Self {
         os::raise_watch_limit();
         let received = Arc::<Mutex<Received>>::default();
         let (shared, probe_dir) = (Arc::clone(&received), probe.clone());
@@ -187,6 +193,14 @@ impl Watch {
     pub fn has_changes(&self) -> bool {
         let changed = &lock(&self.received).changed;
         changed.anything || !changed.paths.is_empty()
+    }
+
+    /// Watches exactly these paths, and returns what has changed. A new one counts as changed.
+    pub fn changed_among(&mut self, paths: &[PathBuf]) -> Changed {
+        let new = self.set(paths);
+        let mut changed = self.changed();
+        changed.paths.extend(new);
+        changed
     }
 
     pub fn changed(&self) -> Changed {

@@ -17,6 +17,8 @@ pub struct AlertRoutes {
     pub team: TeamName,
     pub folder: PathBuf,
     pub env: Environment,
+    /// Where `paneteam web` is running, if it is.
+    pub web_address: Option<String>,
 }
 
 pub struct Failure {
@@ -49,8 +51,10 @@ impl AlertRoutes {
         alert: &Alert,
     ) -> Option<Result<(), Failure>> {
         let Alert { kind, member, text } = alert;
-        let event =
-            json!({ "team": self.team, "at": at, "kind": kind, "member": member, "text": text });
+        let link = self.web_address.as_ref().map(|it| format!("{it}/#/{}", alert.page(&self.team)));
+        let event = json!({
+            "team": self.team, "at": at, "kind": kind, "member": member, "text": text, "link": link,
+        });
         self.run(&Gate::shell(line), &format!("{event}\n"))
     }
 

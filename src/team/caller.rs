@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::environment::{MEMBER, TEAM};
 use super::handle::{Relation, Team};
-use super::processes::runner_of;
+use super::processes::{is_runner, runner_of};
 use super::upgraded;
 use crate::model::{Address, MemberName, refuse};
 use crate::os::{Environment, log, process};
@@ -32,6 +32,17 @@ impl Team {
         log::write_to(store.state_dir(), caller.as_str());
         Ok(Self { store, caller, relation })
     }
+}
+
+/// Refuses a process that belongs to a member of any team.
+pub fn require_outside_teams(command: &str) -> Result<()> {
+    let env = Environment::current();
+    if env.get(MEMBER).is_some_and(|name| name != MemberName::user().as_str())
+        || process::ancestral_leaders().any(is_runner)
+    {
+        refuse!("a member cannot run `{command}`, since it acts as the user"; "ask the user to run it in a terminal of their own");
+    }
+    Ok(())
 }
 
 /// Returns the member, of this team or another, that the calling process belongs to.

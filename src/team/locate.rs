@@ -19,6 +19,9 @@ pub struct Selector {
 }
 
 impl Selector {
+    pub fn of(team: &TeamName) -> Self {
+        Self { team: Some(team.to_string()), acting: None }
+    }
     /// Opens the team named by `-t`, else by `PANETEAM_TEAM`, else that of this folder or a parent.
     pub fn open(&self) -> Result<Team> {
         match self.find()? {

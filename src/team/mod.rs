@@ -32,6 +32,7 @@ mod upgrade;
 mod worker;
 mod worktrees;
 
+pub use caller::require_outside_teams;
 pub use doctor::{Check, Doctor, Verdict};
 pub use handle::Team;
 pub use init::init;
@@ -43,8 +44,8 @@ pub use mail::notices::handover_text;
 pub use members::{Spawn, Spawned, TURN_TIME, role_notes};
 pub use snapshots::{Restored, SharedCheckout};
 pub use status::{
-    Absence, ChangeGroup, MailView, MemberView, Monitor, Overview, Progress, TaskIndex, TaskView,
-    TeamView,
+    Absence, AllTeams, ChangeGroup, MailView, MemberView, Monitor, Overview, Progress, TaskIndex,
+    TaskView, TeamView, Waiting,
 };
 pub use supervisor::{Painter, Supervisor};
 pub use tasks::{Edit, Imported, TaskList};

@@ -1,7 +1,7 @@
 //! Finds and ends a team's processes. We end only those that we can prove are ours.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -74,10 +74,20 @@ impl Team {
     }
 }
 
-pub(super) fn runner_of(store: &Store, pid: u32) -> Option<Address> {
+/// Returns the state folder and the member's name, if the process has a runner's arguments.
+fn runner_arguments(pid: u32) -> Option<(PathBuf, OsString)> {
     let [_, command, dir, member] = process::arguments(pid).try_into().ok()?;
-    let dir = Some(Path::new(&dir))
-        .filter(|dir| command == RUNNER_COMMAND && dir.parent() == store.state_dir().parent())?;
+    (command == RUNNER_COMMAND).then(|| (dir.into(), member))
+}
+
+/// Returns whether the process is a runner of any team, wherever its state is kept.
+pub(super) fn is_runner(pid: u32) -> bool {
+    runner_arguments(pid).is_some_and(|(dir, member)| dir.join("members").join(member).is_dir())
+}
+
+pub(super) fn runner_of(store: &Store, pid: u32) -> Option<Address> {
+    let (dir, member) =
+        runner_arguments(pid).filter(|(dir, _)| dir.parent() == store.state_dir().parent())?;
     let team = dir.file_name()?.to_str()?.parse().ok().filter(|team| team != store.name());
     Some(Address { name: member.to_str()?.parse().ok()?, team })
 }

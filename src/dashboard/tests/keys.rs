@@ -1,14 +1,11 @@
-//! These tests check what each key asks for, and when the pane is captured.
-
-use std::time::{Duration, Instant};
+//! These tests check what each key asks for.
 
 use crossterm::event::KeyModifiers;
 
 use super::*;
-use crate::dashboard::action::Action;
+use crate::actions::Action;
 use crate::dashboard::key_names;
-use crate::dashboard::polling::CaptureTimer;
-use crate::model::PromptAnswer;
+use crate::model::{PromptAnswer, TaskDraft};
 
 #[test]
 fn an_answer_never_goes_to_a_prompt_that_has_replaced_the_one_shown() {
@@ -65,8 +62,12 @@ fn forms_take_every_letter_as_text() {
     let expected = [
         Action::Send { to: "lead".into(), text: "q?".into() },
         Action::Send { to: "all".into(), text: "y".into() },
-        Action::AddTask { subject: "Docs".into(), owner: None },
-        Action::AddTask { subject: "More".into(), owner: Some("api".into()) },
+        Action::AddTask(TaskDraft { subject: "Docs".into(), ..TaskDraft::default() }),
+        Action::AddTask(TaskDraft {
+            subject: "More".into(),
+            owner: Some("api".into()),
+            ..TaskDraft::default()
+        }),
         Action::Assign { task: TaskId(2), owner: "web".into() },
     ];
     let keys = "m\nq?\nMy\nadropped\x1baDocs\naMore\t\t\n\to\t\n";
@@ -91,16 +92,4 @@ fn the_toggle_key_quits_even_from_a_form() {
             "{name}"
         );
     }
-}
-
-#[test]
-fn a_pane_at_rest_is_left_alone_until_something_happens() {
-    let (mut capture_timer, lead, now) = (CaptureTimer::default(), name("lead"), Instant::now());
-    assert_eq!(capture_timer.wait(&lead, State::Idle, now), Some(Duration::ZERO));
-    (0..10).for_each(|_| capture_timer.captured(false, now));
-    let waits =
-        [State::Idle, State::Working, State::Running].map(|it| capture_timer.wait(&lead, it, now));
-    assert_eq!(waits, [None, Some(500), Some(30_000)].map(|it| it.map(Duration::from_millis)));
-    capture_timer.note_change();
-    assert!(capture_timer.wait(&lead, State::Idle, now).is_some());
 }

@@ -30,6 +30,7 @@ fn name(text: &str) -> MemberName {
 fn member(called: &str, state: State, seconds: i64, task: Option<u64>, tokens: u64) -> MemberView {
     MemberView {
         name: name(called),
+        question: None,
         agent: AgentKind::Claude,
         lead: called == "lead",
         spawned_by: None,
@@ -79,9 +80,18 @@ fn shop() -> TeamView {
     let mut board = Board::default();
     tasks.iter().for_each(|task| board.put(task));
     let view = |task: Task| {
-        (task.id, TaskView { waits_for: board.open_among(&task.blocked_by).collect(), task })
+        (
+            task.id,
+            TaskView {
+                waits_for: board.open_among(&task.blocked_by).collect(),
+                conflicts: false,
+                task,
+            },
+        )
     };
     TeamView {
+        tasks_revision: 0,
+        mail_revision: 0,
         overview: Overview {
             landing: Default::default(),
             team: "shop".parse().unwrap(),

@@ -6,11 +6,11 @@ use insta::assert_snapshot;
 use ratatui::style::Color;
 
 use super::*;
-use crate::dashboard::action::Action;
+use crate::actions::Action;
+use crate::actions::MergeCheck;
 use crate::dashboard::diff_loader::DiffCache;
-use crate::dashboard::diff_text::{DiffText, RowKind};
-use crate::dashboard::merge_check::MergeCheck;
 use crate::dashboard::view::diff_columns;
+use crate::model::diff_rows::{DiffText, RowKind};
 use crate::model::{LandingStage, Review};
 use crate::team::TaskIndex;
 
@@ -50,7 +50,7 @@ fn morning() -> Session {
         };
         index.put(&task);
         team_view.changes.push((task.id, group));
-        team_view.tasks.insert(task.id, TaskView { task, waits_for: Vec::new() });
+        team_view.tasks.insert(task.id, TaskView { task, waits_for: Vec::new(), conflicts: false });
     }
     team_view.index = Some(index);
     Session::new(team_view)
@@ -113,7 +113,8 @@ fn destructive_keys_take_a_yes_and_keep_their_task() {
 
 #[test]
 fn a_merge_takes_a_yes_after_its_check_is_shown() {
-    let (mut session, tasks) = (morning(), vec![TaskId(5)]);
+    let (mut session, tasks) =
+        (morning(), vec![crate::actions::SeenChange { task: TaskId(5), commit: None }]);
     let check =
         MergeCheck { into: "main".into(), tasks, has_other_commits: false, summary: "One".into() };
     assert_eq!(session.press_keys("vBy"), [Effect::CheckMerge]);

@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 use ratatui::style::Color;
 
 use super::*;
-use crate::dashboard::action::Action;
+use crate::actions::Action;
 use crate::model::{PlanWindow, PlanWindows, Refusal};
 
 const PANE: &str =

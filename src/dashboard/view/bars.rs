@@ -6,10 +6,10 @@ use ratatui::text::Line;
 
 use super::View;
 use super::widgets::{ACCENT, PLAIN, cell, hints, short_number, span, wrapped};
-use crate::dashboard::action::Action;
+use crate::actions::Action;
 use crate::dashboard::app::Notice;
 use crate::dashboard::selection::{Item, Panel};
-use crate::dashboard::task_keys::TaskKey;
+use crate::dashboard::task_keys::TASK_KEYS;
 use crate::model::style::{ATTENTION, BAD, BUSY, DIM, GOOD};
 use crate::model::{State, describe_cost, text};
 use crate::team::ChangeGroup;
@@ -95,7 +95,7 @@ impl View<'_> {
     /// selected task are dim.
     fn review_keys(self, columns: usize) -> Vec<Line<'static>> {
         let task = self.app.task(self.team_view).map(|it| &it.task);
-        let verdicts = TaskKey::ALL
+        let verdicts = TASK_KEYS
             .map(|(it, key, name)| (key, name, task.is_some_and(|task| it.applies_to(task))));
         let is_paused = matches!(self.app.pause_action(self.team_view), Action::Resume(_));
         let work = [("B", "merge", true), ("P", if is_paused { "resume" } else { "pause" }, true)];

@@ -50,10 +50,6 @@ impl View<'_> {
             let Some(view) = self.team_view.tasks.get(id) else { return Line::default() };
             let (symbol, name, style) = match stage(view) {
                 (_, name, _) if self.app.is_busy(*id) => ('…', name, DIM),
-                _ if self.conflicting_files(*id).is_some() => ('▲', "conflicts", ATTENTION),
-                _ if view.task.submission().is_some_and(|it| it.error.is_some()) => {
-                    ('▲', "held up", ATTENTION)
-                }
                 stage => stage,
             };
             let start = span(format!("{symbol} {name:STAGE_COLUMNS$} "), style)
@@ -88,12 +84,14 @@ impl View<'_> {
         let recorded = self.team_view.index.as_ref().and_then(|it| it.last_refusal(task.id));
         let refusal = task.meta().refusal.as_ref().map(|it| it.cause.as_str()).or(recorded);
         let is_in_failure = |cause: &&str| task.failure().is_some_and(|it| it.contains(cause));
-        let waits_for = task.landing_detail(self.now).filter(|_| {
-            !(task.awaits_verdict() && task.review().is_some_and(|it| it.reviewer.is_user()))
-        });
+        let waits_for = task.landing_detail(self.now).filter(|_| !task.awaits_users_verdict());
         let texts = [
             ("", is_full.then_some(task.subject.as_str()), BOLD),
-            ("Conflicts with your branch in: ", self.conflicting_files(task.id), ATTENTION),
+            (
+                "Conflicts with your branch in: ",
+                self.team_view.overview.landing.conflicts_of(task.id),
+                ATTENTION,
+            ),
             ("Waits for: ", waits_for.as_deref(), DIM),
             ("Failed: ", task.failure(), BAD),
             ("Result: ", task.meta().result.as_deref(), GOOD),
@@ -115,10 +113,5 @@ impl View<'_> {
             Some(lines)
         };
         texts.into_iter().filter_map(wrap).collect()
-    }
-
-    fn conflicting_files(&self, task: TaskId) -> Option<&str> {
-        let conflict = self.team_view.overview.landing.conflict.as_ref()?;
-        (conflict.task == Some(task)).then_some(conflict.files.as_str())
     }
 }

@@ -10,7 +10,7 @@ use super::View;
 use super::lists::stage;
 use super::widgets::{self, PLAIN, TextStyle, caption, span};
 use crate::dashboard::app::Extent;
-use crate::dashboard::diff_text::{DiffText, RowKind};
+use crate::model::diff_rows::{DiffText, RowKind};
 use crate::model::style::{ATTENTION, BOLD, BUSY, DIM, GOOD};
 use crate::model::{Task, text};
 

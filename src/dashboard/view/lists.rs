@@ -11,7 +11,7 @@ use super::View;
 use super::widgets::{self, ACCENT, PLAIN, TextStyle, caption, cell, short_number, span, widest};
 use crate::dashboard::selection::Panel;
 use crate::model::style::{self, ATTENTION, BAD, BOLD, BUSY, DIM, GOOD};
-use crate::model::{LandingStage, MemberName, Stage, State, text};
+use crate::model::{LandingStage, MemberName, State, Tone, text};
 use crate::team::{MailView, MemberView, TaskView};
 
 type Rows = Vec<Line<'static>>;
@@ -107,7 +107,7 @@ impl View<'_> {
         let ids = &self.team_view.order[range];
         let digits = widest(ids.iter().map(|id| id.to_string()), 20);
         let row = |id| {
-            let Some(view @ TaskView { task, waits_for }) = self.team_view.tasks.get(id) else {
+            let Some(view @ TaskView { task, waits_for, .. }) = self.team_view.tasks.get(id) else {
                 return Line::default();
             };
             let (symbol, _, style) = stage(view);
@@ -164,24 +164,20 @@ impl View<'_> {
 }
 
 /// Returns the symbol, the word and the style for a task's stage.
-pub fn stage(TaskView { task, waits_for }: &TaskView) -> (char, &'static str, TextStyle) {
-    match task.stage() {
-        _ if task.landing_stage() == Some(LandingStage::LeftOut) => {
-            ('▲', task.stage_name(), ATTENTION)
+pub fn stage(view: &TaskView) -> (char, &'static str, TextStyle) {
+    let (name, tone) = view.label();
+    let (symbol, style) = match tone {
+        Tone::Attention if view.task.landing_stage() == Some(LandingStage::NoChange) => {
+            ('=', ATTENTION)
         }
-        _ if task.awaits_verdict() && task.review().is_some_and(|it| it.reviewer.is_user()) => {
-            ('▲', task.stage_name(), ATTENTION)
-        }
-        _ if task.landing_stage() == Some(LandingStage::NoChange) => {
-            ('=', task.stage_name(), ATTENTION)
-        }
-        Stage::Completed => ('✓', task.stage_name(), GOOD),
-        Stage::InProgress => ('●', task.stage_name(), BUSY),
-        stage @ Stage::Failed => ('✗', stage.name(), BAD),
-        Stage::Pending if task.meta().is_sent_back => ('○', "sent back", PLAIN),
-        Stage::Pending if waits_for.is_empty() => ('○', "ready", PLAIN),
-        Stage::Pending => ('·', "blocked", DIM),
-    }
+        Tone::Attention => ('▲', ATTENTION),
+        Tone::Good => ('✓', GOOD),
+        Tone::Busy => ('●', BUSY),
+        Tone::Bad => ('✗', BAD),
+        Tone::Plain => ('○', PLAIN),
+        Tone::Dim => ('·', DIM),
+    };
+    (symbol, name, style)
 }
 
 fn symbol(state: State) -> char {

@@ -21,9 +21,11 @@ impl Doctor {
         let (caller, selector) = (Environment::current(), self.selector.clone());
         // The team file is read again, so that a change to it can be tried before the next `up`.
         let request = Request { selector, dry_run: true, ..Request::default() };
-        let target = Target::find(&request, &Registry::new(&caller)?, &caller)?;
+        let registry = Registry::new(&caller)?;
+        let target = Target::find(&request, &registry, &caller)?;
         let Notify { bell, desktop, command } = target.plan.spec.rules.notify;
         let routes = AlertRoutes {
+            web_address: registry.web_address(),
             team: target.name,
             folder: target.folder,
             env: Context::of_caller()?.env,

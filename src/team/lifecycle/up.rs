@@ -15,10 +15,7 @@ use crate::team::{Team, upgraded};
 impl Lifecycle<'_> {
     pub fn up(&self) -> Result<Started> {
         let (request, caller) = (self.request, Environment::current());
-        limits::check_size("the goal", request.goal.as_ref().map_or(0, String::len))?;
-        if request.continues && request.goal.is_none() {
-            refuse!("the goal is empty"; "say what the team is to do next, or run `paneteam up` to carry on");
-        }
+        self.check_goal()?;
         let (mut target, _lock) =
             self.lock_target(|| Target::find(request, &self.registry, &caller))?;
         target.follow_teammate_mode(&caller)?;
@@ -58,6 +55,23 @@ impl Lifecycle<'_> {
         };
         let names = self.registry.names()?.into_iter();
         Ok(names.filter_map(|name| Some((name.clone(), recover(&name).transpose()?))).collect())
+    }
+
+    /// Starts whoever is down, and gives the lead the request's goal as a further one. The team file
+    /// is not read, since the user may be away from it.
+    pub fn carry_on(&self, team: &Team) -> Result<Started> {
+        self.check_goal()?;
+        require_startable(team, "up")?;
+        team.exclusively(|team| self.recover(team.clone(), RecoveryKind::AsItWas))
+    }
+
+    fn check_goal(&self) -> Result<()> {
+        let goal = self.request.goal.as_deref().unwrap_or_default();
+        limits::check_size("the goal", goal.len())?;
+        if self.request.continues && goal.trim().is_empty() {
+            refuse!("the goal is empty"; "say what the team is to do next, or run `paneteam up` to carry on");
+        }
+        Ok(())
     }
 
     /// Ends one member and starts it again, with its settings from the team file. It keeps its task

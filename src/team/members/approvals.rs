@@ -55,13 +55,21 @@ impl Members<'_> {
             _ => None,
         };
         let (request, call) = (prompt.id.clone(), prompt.line(200));
-        self.team.store.append(&Event::Decision {
+        let decision = Event::Decision {
             member: member.clone(),
             request,
             call,
             allow,
             reason,
             always: always.clone(),
+        };
+        self.team.store.change(|change| {
+            // The prompt stays open until the runner has passed the first answer on.
+            if change.summary()?.member(member).decided.contains(&prompt.id) {
+                refuse!("{member}'s prompt {} has been answered already", prompt.id; "see the answer with `paneteam log`");
+            }
+            change.record(decision.clone());
+            Ok(())
         })?;
         self.team.store.wake(member);
         let closed = || (!self.prompts(member).contains(&prompt)).then_some(());

@@ -3,13 +3,15 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::Overview;
 use super::StatusReader;
 use super::changes::{ChangeGroup, TaskIndex, review_order};
-use crate::model::{Event, MemberName, Message, Prompt, Task, TaskId, text};
-use crate::store::{Summary, Watch};
+use crate::model::{Event, MemberName, Message, Prompt, Task, TaskId, Tone, text};
+use crate::store::{Changed, Summary, Watch};
 use crate::team::Team;
 
 /// How many of the latest messages are kept, and how many bytes of each.
@@ -28,12 +30,17 @@ pub struct TeamView {
     pub tasks: HashMap<TaskId, TaskView>,
     /// The newest first.
     pub mail: VecDeque<MailView>,
+    /// These grow whenever a task, or a message, changes.
+    pub tasks_revision: u64,
+    pub mail_revision: u64,
 }
 
 pub struct TaskView {
     pub task: Task,
     /// Its blockers that are still open.
     pub waits_for: Vec<TaskId>,
+    /// It no longer applies to the user's branch.
+    pub conflicts: bool,
 }
 
 pub struct MailView {
@@ -44,16 +51,28 @@ pub struct MailView {
 pub struct Monitor {
     team: Team,
     summary: Summary,
-    watch: Watch,
+
     /// Whose runners lived at the last look.
     alive: Vec<bool>,
     team_view: TeamView,
 }
 
 impl TeamView {
+    /// Returns the changes that have every word of `search`, which must be in lower case. Without
+    /// an index, that is all of them.
+    pub fn changes_with(&self, search: &str) -> impl Iterator<Item = (TaskId, ChangeGroup)> {
+        let matches = move |id| self.index.as_ref().is_none_or(|index| index.matches(id, search));
+        self.changes.iter().copied().filter(move |(id, _)| matches(*id))
+    }
     pub fn prompts(&self) -> impl Iterator<Item = (&MemberName, &Prompt)> {
         let members = self.overview.members.iter();
         members.flat_map(|it| it.prompts.iter().map(|prompt| (&it.name, prompt)))
+    }
+}
+
+impl TaskView {
+    pub fn label(&self) -> (&'static str, Tone) {
+        self.task.label(!self.waits_for.is_empty(), self.conflicts)
     }
 }
 
@@ -66,7 +85,11 @@ impl MailView {
 
 impl StatusReader<'_> {
     /// `wake` is called from another thread when it is time for [`Monitor::look`].
-    pub fn monitor(&self, wake: impl Fn() + Send + 'static) -> Result<Monitor> {
+    pub fn watch(&self, wake: impl Fn() + Send + 'static) -> Watch {
+        Watch::new(&self.team.store, wake)
+    }
+
+    pub fn monitor(&self) -> Result<Monitor> {
         let mut summary = self.team.store.summary()?;
         let overview = self.overview_from(&mut summary, |_| {})?;
         let store = &self.team.store;
@@ -79,6 +102,8 @@ impl StatusReader<'_> {
         })?;
         let mail =
             messages.iter().map(|it| MailView::new(it, !store.is_unread(&it.to, it.id))).collect();
+        // Another monitor of the same team starts from another number.
+        let first_revision = jiff::Timestamp::now().as_microsecond().unsigned_abs();
         let team_view = TeamView {
             overview,
             order: summary.board.all().collect(),
@@ -86,9 +111,10 @@ impl StatusReader<'_> {
             index: None,
             tasks: HashMap::new(),
             mail,
+            tasks_revision: first_revision,
+            mail_revision: first_revision,
         };
-        let watch = Watch::new(&self.team.store, wake);
-        Ok(Monitor { team: self.team.clone(), summary, watch, alive: Vec::new(), team_view })
+        Ok(Monitor { team: self.team.clone(), summary, alive: Vec::new(), team_view })
     }
 }
 
@@ -101,13 +127,22 @@ impl Monitor {
         &self.team_view
     }
 
-    /// Brings the view up to date, and says whether it had to. With nothing new it is cheap, and it
-    /// should also be called about once a second, since a runner that is killed writes nothing.
+    /// Returns the paths whose changes [`Self::look`] has to be told of.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let store = &self.team.store;
+        let members = self.team.names().map(|name| store.member_dir(name));
+        members.chain([store.journal_path(), store.record_path()]).collect()
+    }
+
+    /// Brings the view up to date, and says whether it had to. With nothing new it is cheap. A
+    /// runner that is killed changes no file, so the caller has to look out for that too.
     /// Refuses once the team has been removed.
-    pub fn look(&mut self) -> Result<bool> {
+    pub fn look(&mut self, changed: &Changed) -> Result<bool> {
         let store = &self.team.store;
         let alive: Vec<_> = self.team.names().map(|name| store.is_alive(name)).collect();
-        if alive == self.alive && !self.watch.has_changes() && !store.has_grown(self.summary.cursor)
+        if alive == self.alive
+            && !changed.touches(store.state_dir())
+            && !store.has_grown(self.summary.cursor)
         {
             return Ok(false);
         }
@@ -131,26 +166,42 @@ impl Monitor {
                 missing.iter().filter_map(|&&id| change.task(id).transpose()).collect()
             })?;
             tasks.extend(
-                found.into_iter().map(|task| (task.id, TaskView { task, waits_for: vec![] })),
+                found
+                    .into_iter()
+                    .map(|task| (task.id, TaskView { task, waits_for: vec![], conflicts: false })),
             );
         }
         for view in tasks.values_mut() {
             view.waits_for = self.summary.board.open_among(&view.task.blocked_by).collect();
+            view.conflicts = self.team_view.overview.landing.conflicts_of(view.task.id).is_some();
         }
         Ok(())
     }
 
     fn refresh(&mut self) -> Result<()> {
-        self.watch.changed();
         self.team.store.refresh()?;
-        let (store, TeamView { overview, order, changes, index, tasks, mail }) =
-            (&self.team.store, &mut self.team_view);
-        let members = self.team.names().map(|name| store.member_dir(name));
-        self.watch.set(&Vec::from_iter(members.chain([store.journal_path(), store.record_path()])));
+        let (
+            store,
+            TeamView {
+                overview,
+                order,
+                changes,
+                index,
+                tasks,
+                mail,
+                tasks_revision,
+                mail_revision,
+            },
+        ) = (&self.team.store, &mut self.team_view);
+        let conflict = overview.landing.conflict.clone();
         *overview = self.team.status().overview_from(&mut self.summary, |event| {
-            tasks.retain(|&id, _| event.task_id() != Some(id));
-            follow_mail(mail, event);
+            if let Some(id) = event.task_id() {
+                tasks.remove(&id);
+                *tasks_revision += 1;
+            }
+            *mail_revision += u64::from(follow_mail(mail, event));
         })?;
+        *tasks_revision += u64::from(conflict != overview.landing.conflict);
         *order = self.summary.board.all().collect();
         index.iter_mut().try_for_each(|index| index.catch_up(store))?;
         *changes = review_order(&self.summary.board, &self.summary.team_branch, index.as_ref());
@@ -158,7 +209,8 @@ impl Monitor {
     }
 }
 
-fn follow_mail(mail: &mut VecDeque<MailView>, event: &Event) {
+/// Returns whether the event is about mail.
+fn follow_mail(mail: &mut VecDeque<MailView>, event: &Event) -> bool {
     match event {
         Event::Mail { message, .. } => {
             mail.push_front(MailView::new(message, false));
@@ -167,6 +219,7 @@ fn follow_mail(mail: &mut VecDeque<MailView>, event: &Event) {
         Event::Delivered { ids, .. } => {
             mail.iter_mut().for_each(|it| it.delivered |= ids.contains(&it.message.id));
         }
-        _ => {}
+        _ => return false,
     }
+    true
 }

@@ -80,6 +80,10 @@ pub struct QueuedTask {
 }
 
 impl LandingView {
+    /// Returns the files in which this task conflicts with the user's branch, if it does.
+    pub fn conflicts_of(&self, task: TaskId) -> Option<&str> {
+        self.conflict.as_ref().filter(|it| it.task == Some(task)).map(|it| it.files.as_str())
+    }
     /// Returns a sentence for each thing that there is to say.
     pub fn lines(&self) -> Vec<String> {
         let queued = self.queue.iter().map(|QueuedTask { task, stage, detail }| match detail {
@@ -115,6 +119,9 @@ pub struct MemberView {
     pub state: State,
     pub reason: Option<String>,
     pub need: Option<Need>,
+    /// The question with which it has ended its turn. `reason` has it too.
+    #[serde(skip)]
+    pub question: Option<String>,
     /// The tool calls that wait for permission.
     pub prompts: Vec<Prompt>,
     pub since: Option<Timestamp>,
@@ -218,7 +225,8 @@ impl StatusReader<'_> {
     }
 
     fn view(&self, snapshot: MemberSnapshot<'_>, summary: &Summary, has_plans: bool) -> MemberView {
-        let question = snapshot.open_question();
+        let (asks, question) =
+            (snapshot.open_question(), snapshot.unanswered_question().map(str::to_owned));
         let MemberSnapshot { spec, mut status, unread, leads, paused, .. } = snapshot;
         let last_output =
             || std::fs::read_to_string(self.team.store.last_output_path(&spec.name)).ok();
@@ -243,7 +251,8 @@ impl StatusReader<'_> {
             spawned_by: spec.spawned_by.clone(),
             paused: paused.is_some(),
             state: status.state,
-            reason: error.or(status.reason).or(paused).or(question).or(hold),
+            reason: error.or(status.reason).or(paused).or(asks).or(hold),
+            question,
             need: status.need.or(status.state.need()),
             prompts: status.prompts,
             since: status.since,

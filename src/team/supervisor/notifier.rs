@@ -9,7 +9,7 @@ use super::Supervisor;
 use super::rest_watcher::RestWatcher;
 use crate::model::{Alert, Alerts, Event, Need, Outcome, TaskAction, TaskId, text};
 use crate::os::{Environment, OrLog, log};
-use crate::store::{Cursor, Store};
+use crate::store::{Cursor, Registry, Store};
 use crate::team::Team;
 use crate::team::alert_routes::{AlertRoutes, Failure};
 
@@ -98,7 +98,8 @@ impl Notifier {
         let notify = &store.spec().rules.notify;
         let Some((_, first)) = alerts.first() else { return };
         let (team, folder) = (store.name().clone(), store.record().folder.clone());
-        let routes = AlertRoutes { team, folder, env: self.env.clone() };
+        let web_address = Registry::of(store).web_address();
+        let routes = AlertRoutes { team, folder, env: self.env.clone(), web_address };
         if notify.bell {
             routes.ring_bell();
         }

@@ -15,7 +15,8 @@ use crate::store::Change;
 use crate::team::mail::notices;
 
 /// The parts of a task to replace.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Edit {
     pub subject: Option<String>,
     pub description: Option<String>,

@@ -35,6 +35,10 @@ impl Tasks<'_> {
         })
     }
 
+    pub fn find(&self, id: TaskId) -> Result<Option<Task>> {
+        self.team.store.change(|change| change.task(id))
+    }
+
     pub fn list(&self) -> Result<TaskList> {
         let mut tasks = BTreeMap::new();
         self.team.store.each_task(|task| drop(tasks.insert(task.id, task)))?;

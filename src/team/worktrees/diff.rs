@@ -38,7 +38,13 @@ impl Diff {
     /// Returns at most `limit` bytes of the diff without colour, and whether there is more. The text
     /// may hold escape codes.
     pub fn start(&self, options: &[&str], limit: usize) -> Result<(String, bool)> {
-        self.git.diff_start(options, &self.from, &self.to, limit)
+        self.git.diff_start(options, &self.from, &self.to, &[], limit)
+    }
+
+    /// Like [`Self::start`], for these files alone.
+    pub fn start_of(&self, paths: &[&str], limit: usize) -> Result<(String, bool)> {
+        let options = ["--no-prefix", "--submodule=short"];
+        self.git.diff_start(&options, &self.from, &self.to, paths, limit)
     }
 }
 
@@ -52,6 +58,15 @@ impl Worktrees<'_> {
         let saved = task.meta().change.clone().map(|change| (change.base, change.commit));
         let (git, conflicting) = (repository.git, Vec::new());
         Ok(in_worktree.or(saved).map(|(from, to)| Diff { git, from, to, conflicting }))
+    }
+
+    /// Returns a diff again, from the ids of its two commits.
+    pub fn diff_between(&self, from: String, to: String) -> Result<Diff> {
+        let is_id = |id: &str| id.len() >= 40 && id.bytes().all(|it| it.is_ascii_hexdigit());
+        if !is_id(&from) || !is_id(&to) {
+            refuse!("a diff needs the full ids of two commits"; "take them from `paneteam diff --json`");
+        }
+        Ok(Diff { git: self.require_repository()?.git, from, to, conflicting: Vec::new() })
     }
 
     /// Returns all that `merge` would bring. A task that conflicts with the user's branch is not in it.

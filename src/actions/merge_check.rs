@@ -2,24 +2,25 @@
 
 use anyhow::Result;
 
-use crate::model::{Refusal, TaskId, text};
+use super::SeenChange;
+use crate::model::{Refusal, refuse, text};
 use crate::team::{Choice, Merged, Team};
 
 /// The question lists this many commits.
 const LISTED: usize = 8;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct MergeCheck {
     pub into: String,
-    pub tasks: Vec<TaskId>,
+    pub tasks: Vec<SeenChange>,
     /// Some commits were put on the team's branch by hand, so the tasks alone do not name them all.
     pub has_other_commits: bool,
     pub summary: String,
 }
 
 impl MergeCheck {
-    /// Refuses if the merge would be refused, or would bring nothing.
-    pub fn run(team: &Team) -> Result<Self> {
+    /// Refuses if the merge would be refused, or would bring nothing. Also returns the whole plan.
+    pub fn run(team: &Team) -> Result<(Self, Merged)> {
         let plan = merge(team, &Choice::default(), true)?;
         if plan.commits.is_empty() {
             let cause = format!("{} has all of {} already", plan.into, plan.branch);
@@ -39,24 +40,27 @@ impl MergeCheck {
                 .map(|it| format!("Left behind in {}: {}", it.branch, it.summary())),
         );
         let has_other_commits = plan.commits.len() > plan.tasks.len();
-        Ok(Self {
-            into: plan.into,
-            tasks: plan.tasks,
-            has_other_commits,
-            summary: lines.join("\n"),
-        })
+        let tasks =
+            plan.tasks.iter().map(|&id| SeenChange::now(team, id)).collect::<Result<_>>()?;
+        let (into, summary) = (plan.into.clone(), lines.join("\n"));
+        Ok((Self { into, tasks, has_other_commits, summary }, plan))
     }
 
     /// A task that has landed since the check is not merged.
     pub fn merge(&self, team: &Team) -> Result<String> {
-        let mut choice = Choice::default();
+        self.tasks.iter().try_for_each(|seen| seen.check(team))?;
+        let (mut choice, seen) =
+            (Choice::default(), Vec::from_iter(self.tasks.iter().map(|it| it.task)));
         if self.has_other_commits {
             choice.except = merge(team, &choice, true)?.tasks;
-            choice.except.retain(|id| !self.tasks.contains(id));
+            choice.except.retain(|id| !seen.contains(id));
         } else {
-            choice.only = Some(self.tasks.clone());
+            choice.only = Some(seen);
         }
         let merged = merge(team, &choice, false)?;
+        if !merged.merged {
+            refuse!("{} has all of that already", merged.into; "it has been merged since the check");
+        }
         Ok(format!("Merged {} into {}: {}.", merged.branch, merged.into, size(&merged)))
     }
 }

@@ -3,14 +3,15 @@
 
 use unicode_width::UnicodeWidthChar;
 
-use crate::model::text;
+use super::text;
 
 /// This starts each further row of a line that is too long for one.
 const CONTINUATION: &str = "↪";
 /// A file's title makes these lines of git's header redundant.
 const HIDDEN_HEADERS: [&str; 4] = ["index ", "--- ", "+++ ", "similarity index "];
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum RowKind {
     File,
     Hunk,
@@ -81,8 +82,8 @@ impl DiffText {
     /// Adds any line, in as many rows as it needs.
     pub fn push(&mut self, kind: RowKind, line: &str, columns: usize) {
         let (mut row, mut used) = (String::new(), 0);
-        let line = text::printable(line).replace('\t', "    ");
-        for character in line.chars().flat_map(visible) {
+        let line = text::literal(line).replace('\t', "    ");
+        for character in line.chars() {
             let width = character.width().unwrap_or(0);
             if used + width > columns.max(4) {
                 self.rows.push((kind, std::mem::replace(&mut row, CONTINUATION.to_owned())));
@@ -99,14 +100,6 @@ impl DiffText {
         self.files.push((self.rows.len(), name.to_owned()));
         self.push(RowKind::File, name, columns);
     }
-}
-
-/// Writes out a character that changes the direction of text. It has no width, so it would not be
-/// drawn, and it can make code read differently from how it runs.
-fn visible(character: char) -> impl Iterator<Item = char> {
-    let is_hidden = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let escaped = is_hidden.then(|| character.escape_unicode());
-    escaped.into_iter().flatten().chain((!is_hidden).then_some(character))
 }
 
 /// Git gives the name twice. Both are kept if the file has been renamed.

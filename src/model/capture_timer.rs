@@ -1,16 +1,14 @@
-//! These types decide when to fetch the selected member's screen and the state of its branch.
+//! Decides when to read the screen of a member that a person is watching.
 
 use std::time::{Duration, Instant};
 
-use crate::model::{BranchStatus, MemberName, State};
+use super::{MemberName, State};
 
 const MIN_PAUSE: Duration = Duration::from_millis(250);
 /// An agent keeps drawing for this long after it has become idle.
 const SETTLE_TIME: Duration = Duration::from_secs(2);
 /// This pause is reached by a program that reports no state and has printed nothing for a while.
 const MAX_PAUSE: Duration = Duration::from_secs(30);
-const BUSY_BRANCH_PAUSE: Duration = Duration::from_secs(2);
-const IDLE_BRANCH_PAUSE: Duration = Duration::from_secs(15);
 
 /// Each capture runs tmux, so the pause between two doubles while the screen stays the same, and an
 /// idle member is not captured at all.
@@ -55,42 +53,15 @@ impl CaptureTimer {
     }
 }
 
-/// Git is slow, so we ask it only about the selected member, and only now and then.
-#[derive(Default)]
-pub struct BranchCache {
-    /// This holds the last answer, with the member that it is about and the time that it came.
-    last: Option<(MemberName, Option<BranchStatus>, Instant)>,
-    is_asking: bool,
-    /// The team has changed since we last asked git.
-    has_changed: bool,
-}
-
-impl BranchCache {
-    pub fn of(&self, member: &MemberName) -> Option<&BranchStatus> {
-        self.last.as_ref().filter(|(name, ..)| name == member)?.1.as_ref()
-    }
-
-    pub fn note_change(&mut self) {
-        self.has_changed = true;
-    }
-
-    /// Returns whether to ask git now. If so, the caller must pass the answer to [`Self::store`].
-    pub fn begin(&mut self, member: &MemberName, state: State, now: Instant) -> bool {
-        let pause = if self.has_changed || state == State::Working {
-            BUSY_BRANCH_PAUSE
-        } else {
-            IDLE_BRANCH_PAUSE
-        };
-        let is_recent =
-            matches!(&self.last, Some((name, _, at)) if name == member && now < *at + pause);
-        let is_due = !self.is_asking && !is_recent;
-        if is_due {
-            (self.is_asking, self.has_changed) = (true, false);
-        }
-        is_due
-    }
-
-    pub fn store(&mut self, member: MemberName, status: Option<BranchStatus>, at: Instant) {
-        (self.last, self.is_asking) = (Some((member, status, at)), false);
-    }
+#[test]
+fn a_pane_at_rest_is_left_alone_until_something_happens() {
+    let (mut capture_timer, lead, now) =
+        (CaptureTimer::default(), MemberName::user(), Instant::now());
+    assert_eq!(capture_timer.wait(&lead, State::Idle, now), Some(Duration::ZERO));
+    (0..10).for_each(|_| capture_timer.captured(false, now));
+    let waits =
+        [State::Idle, State::Working, State::Running].map(|it| capture_timer.wait(&lead, it, now));
+    assert_eq!(waits, [None, Some(500), Some(30_000)].map(|it| it.map(Duration::from_millis)));
+    capture_timer.note_change();
+    assert!(capture_timer.wait(&lead, State::Idle, now).is_some());
 }

@@ -1,21 +1,25 @@
-//! Each action is one operation of the team that a person can start from the dashboard.
+//! Each action is one operation of the team that a person can start from a screen.
 
 use anyhow::Result;
 
 use super::merge_check::MergeCheck;
-use crate::model::{MemberName, PromptAnswer, Task, TaskDraft, TaskId, text};
-use crate::team::{Lifecycle, OutgoingMessage, Request, TURN_TIME, Team};
+use crate::model::{MemberName, MessageId, PromptAnswer, Task, TaskDraft, TaskId, text};
+use crate::team::{Edit, Lifecycle, OutgoingMessage, RecoveryAction, Request, TURN_TIME, Team};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Action {
+    #[serde(skip)]
     Jump(MemberName),
     Send {
         to: String,
         text: String,
     },
-    AddTask {
-        subject: String,
-        owner: Option<String>,
+    MarkRead(MessageId),
+    AddTask(TaskDraft),
+    EditTask {
+        task: TaskId,
+        edit: Edit,
     },
     Assign {
         task: TaskId,
@@ -42,6 +46,10 @@ pub enum Action {
     Pause(Option<MemberName>),
     Resume(Option<MemberName>),
     Merge(MergeCheck),
+    /// This starts whoever is down, and gives the lead a further goal if there is one.
+    Start {
+        goal: Option<String>,
+    },
 }
 
 impl Action {
@@ -57,12 +65,21 @@ impl Action {
             _ => None,
         }
     }
+    /// Returns the task whose work the person has to have seen.
+    pub fn reviewed_task(&self) -> Option<TaskId> {
+        self.judged_task()
+            .filter(|_| matches!(self, Self::Accept(_) | Self::Reject { .. } | Self::Drop(_)))
+    }
+
     /// Returns the text to show while the action runs.
     pub fn progress(&self) -> String {
         match self {
             Self::Jump(member) => format!("Going to {member}"),
             Self::Send { to, .. } => format!("Sending to {to}"),
-            Self::AddTask { .. } => "Adding the task".to_owned(),
+            Self::MarkRead(id) => format!("Marking {id} as read"),
+            Self::AddTask(_) => "Adding the task".to_owned(),
+            Self::EditTask { task, .. } => format!("Editing task {task}"),
+            Self::Start { .. } => "Starting the team".to_owned(),
             Self::Assign { task, .. } => format!("Assigning task {task}"),
             Self::Interrupt(member) => format!("Interrupting {member}"),
             Self::Restart(member) => format!("Restarting {member}"),
@@ -93,10 +110,13 @@ impl Action {
                     .filter_map(|it| Some(format!(" {} is {}, so it waits.", it.to, it.why?)));
                 format!("Sent to {to}.{}", waits.collect::<String>())
             }
-            Self::AddTask { subject, owner } => {
-                let (subject, owner) = (subject.clone(), owner.clone());
-                let added =
-                    team.tasks().add(&[TaskDraft { subject, owner, ..TaskDraft::default() }])?;
+            Self::MarkRead(id) => team.mail().message(*id).map(|_| String::new())?,
+            Self::EditTask { task, edit } => {
+                format!("Edited {}.", team.tasks().edit(*task, edit)?.title())
+            }
+            Self::Start { goal } => start(&team, goal.clone())?,
+            Self::AddTask(draft) => {
+                let added = team.tasks().add(std::slice::from_ref(draft))?;
                 format!("Added {}.", text::list(added.iter().map(|it| it.title())))
             }
             Self::Assign { task, owner } => {
@@ -129,14 +149,14 @@ impl Action {
             }
             Self::Retry(task) => format!("Retrying {}.", team.tasks().retry(*task)?.title()),
             Self::Fail(task) => {
-                let reason = "it was marked as failed in the dashboard";
+                let reason = "the user has marked it as failed";
                 format!("Failed {}.", team.tasks().fail(*task, reason)?.title())
             }
             Self::Remove(task) => format!("Removed {}.", team.tasks().remove(*task)?.title()),
             Self::Pause(member) => {
                 match team.members().pause(member.as_ref().map(MemberName::as_str))?.as_slice() {
                     [] => "Nobody is left to pause.".to_owned(),
-                    paused => format!("Paused {}. P lets the work go on.", text::list(paused)),
+                    paused => format!("Paused {}.", text::list(paused)),
                 }
             }
             Self::Resume(member) => {
@@ -148,4 +168,15 @@ impl Action {
             Self::Merge(check) => check.merge(&team)?,
         })
     }
+}
+
+fn start(team: &Team, goal: Option<String>) -> Result<String> {
+    let request = Request { continues: goal.is_some(), goal, ..Request::default() };
+    let started = Lifecycle::new(&request)?.carry_on(team)?;
+    let members = started.members.iter().filter(|it| it.action != RecoveryAction::StaysStopped);
+    let names = text::list(members.map(|it| &it.name));
+    let mut lines = Vec::from_iter((!names.is_empty()).then(|| format!("Started {names}.")));
+    lines.extend(started.notes);
+    lines.extend(started.failures.iter().map(|error| format!("{error:#}")));
+    Ok(if lines.is_empty() { "Nobody was left to start.".to_owned() } else { lines.join("\n") })
 }

@@ -1,0 +1,117 @@
+//! Keeps the state of all teams up to date, and streams it to each open page.
+//!
+//! One thread sleeps until a file changes, and does nothing while no page is open. A page gets the
+//! whole state once, and from then on only the differences.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::response::IntoResponse;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use futures_util::{Stream, StreamExt, stream};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::error::{Answer, ApiError, blocking};
+use super::{Context, state};
+use crate::model::TeamName;
+use crate::os::{OrLog, Wakeup};
+use crate::team::{AllTeams, Monitor};
+
+/// The page takes a silence of twice this length for a lost connection.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+/// Each look takes the teams' locks, so a busy team is not looked at more often than this.
+const PAUSE: Duration = Duration::from_millis(25);
+
+pub struct Live {
+    teams: Mutex<AllTeams>,
+    state: watch::Sender<Arc<Value>>,
+}
+
+impl Live {
+    pub fn start(teams: AllTeams, wakeup: Wakeup) -> Arc<Self> {
+        let state = watch::Sender::new(Arc::new(json!({ "teams": {} })));
+        let live = Arc::new(Self { teams: Mutex::new(teams), state });
+        let follower = Arc::clone(&live);
+        std::thread::spawn(move || {
+            loop {
+                if follower.state.receiver_count() > 0 {
+                    follower.refresh().map(drop).or_log("look at the teams");
+                }
+                std::thread::sleep(PAUSE);
+                let longest = follower.lock().max_sleep();
+                wakeup.wait(longest);
+            }
+        });
+        live
+    }
+
+    /// Runs `read` on the team's monitor, once that is up to date.
+    pub async fn read(
+        self: Arc<Self>,
+        name: TeamName,
+        read: impl FnOnce(&mut Monitor) -> anyhow::Result<Value> + Send + 'static,
+    ) -> Answer {
+        blocking(move || match self.refresh()?.teams().get_mut(&name) {
+            Some(Ok(monitor)) => Ok(axum::Json(read(monitor)?)),
+            Some(Err(error)) => Err(ApiError::of(error)),
+            None => Err(ApiError::no_team(&name)),
+        })
+        .await
+    }
+
+    pub fn subscribe(&self) -> watch::Receiver<Arc<Value>> {
+        self.state.subscribe()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, AllTeams> {
+        self.teams.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn refresh(&self) -> anyhow::Result<MutexGuard<'_, AllTeams>> {
+        let mut teams = self.lock();
+        let changed = teams.look()?;
+        if changed.is_empty() {
+            return Ok(teams);
+        }
+        let mut all = self.state.borrow()["teams"].as_object().cloned().unwrap_or_default();
+        for name in changed {
+            match teams.teams().get_mut(&name) {
+                Some(team) => all.insert(name.to_string(), state::of_team(&name, team)),
+                None => all.remove(name.as_str()),
+            };
+        }
+        self.state.send_replace(Arc::new(json!({ "teams": all })));
+        Ok(teams)
+    }
+}
+
+pub async fn stream(State(shared): Context) -> Result<impl IntoResponse, ApiError> {
+    let (live, mut states) = (Arc::clone(&shared.live), shared.live.subscribe());
+    blocking(move || Ok(live.refresh().map(drop)?)).await?;
+    let first = Arc::clone(&states.borrow_and_update());
+    let whole = Event::default().event("state").data(first.to_string());
+    let patches = stream::unfold((states, first), async |(mut states, sent)| {
+        loop {
+            states.changed().await.ok()?;
+            let now = Arc::clone(&states.borrow_and_update());
+            let patch = json_patch::diff(&sent, &now);
+            if !patch.is_empty() {
+                let event = Event::default().event("patch").data(json!(patch).to_string());
+                return Some((event, (states, now)));
+            }
+        }
+    });
+    Ok(respond_with(stream::iter([whole]).chain(patches)))
+}
+
+pub fn respond_with(events: impl Stream<Item = Event> + Send + 'static) -> impl IntoResponse {
+    let events = Sse::new(events.map(Ok::<_, Infallible>));
+    // This header keeps nginx from holding events back.
+    (
+        [("x-accel-buffering", "no")],
+        events.keep_alive(KeepAlive::new().interval(KEEP_ALIVE).text("keep-alive")),
+    )
+}

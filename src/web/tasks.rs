@@ -1,0 +1,121 @@
+//! The JSON for the list of tasks, for one task, and for their graph.
+
+use std::sync::Arc;
+
+use axum::extract::{Path, Query, State};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Context;
+use super::error::Answer;
+use crate::model::graph_layout::{CELL, GAP, MAX_TASKS, lay_out};
+use crate::model::{LandingStage, TaskCommand, TaskId, TeamName, refuse, text};
+use crate::team::{Monitor, TaskView, TeamView};
+
+const PAGE: usize = 100;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Listing {
+    search: String,
+    offset: usize,
+}
+
+pub async fn list(
+    State(shared): Context,
+    Path(team): Path<TeamName>,
+    Query(listing): Query<Listing>,
+) -> Answer {
+    let read = move |monitor: &mut Monitor| {
+        let search = listing.search.trim().to_lowercase();
+        if !search.is_empty() && monitor.team_view().index.is_none() {
+            monitor.set_index(monitor.team().status().task_index()?)?;
+        }
+        let found = Vec::from_iter(monitor.team_view().changes_with(&search).map(|(id, _)| id));
+        let page = Vec::from_iter(found.iter().copied().skip(listing.offset).take(PAGE));
+        monitor.read_tasks(&page)?;
+        let view = monitor.team_view();
+        let rows = page.iter().filter_map(|id| Some(row(view.tasks.get(id)?, view)));
+        Ok(json!({ "total": found.len(), "tasks": Vec::from_iter(rows) }))
+    };
+    Arc::clone(&shared.live).read(team, read).await
+}
+
+pub async fn one(State(shared): Context, Path((team, id)): Path<(TeamName, TaskId)>) -> Answer {
+    let read = move |monitor: &mut Monitor| {
+        monitor.read_tasks(&[id])?;
+        let view = monitor.team_view();
+        let Some(found @ TaskView { task, .. }) = view.tasks.get(&id) else {
+            refuse!("there is no task {id}"; "it may have been removed; see the list of tasks");
+        };
+        let mut all = row(found, view);
+        let details = json!({
+            "subject": task.subject,
+            "description": task.description,
+            "result": task.meta().result,
+            "failure": task.failure(),
+            "refusal": task.meta().refusal.as_ref().map(|refusal| &refusal.cause),
+            "after": task.blocked_by,
+            "blocks": task.blocks,
+            "tokens": task.meta().tokens,
+            "cost": task.meta().cost.map(|cost| cost.to_string()),
+        });
+        all.as_object_mut()
+            .into_iter()
+            .zip(details.as_object())
+            .for_each(|(all, more)| all.extend(more.clone()));
+        Ok(all)
+    };
+    Arc::clone(&shared.live).read(team, read).await
+}
+
+pub async fn graph(State(shared): Context, Path(team): Path<TeamName>) -> Answer {
+    let read = |monitor: &mut Monitor| {
+        let mut ids = Vec::from_iter(monitor.team_view().order.iter().copied().take(MAX_TASKS));
+        ids.sort();
+        monitor.read_tasks(&ids)?;
+        let view = monitor.team_view();
+        let tasks = Vec::from_iter(ids.iter().filter_map(|id| view.tasks.get(id)));
+        let edges = Vec::from_iter(tasks.iter().map(|it| (it.task.id, &it.task.blocked_by[..])));
+        let (rows, across) = lay_out(&edges);
+        let rows = Vec::from_iter(rows.into_iter().map(|it| {
+            let tasks = Vec::from_iter(it.tasks.iter().map(|&at| row(tasks[at], view)));
+            json!({ "tasks": tasks, "above": it.above, "through": it.through })
+        }));
+        let (total, shown) = (view.order.len(), tasks.len());
+        Ok(
+            json!({ "total": total, "shown": shown, "across": across, "cell": CELL, "gap": GAP, "rows": rows }),
+        )
+    };
+    Arc::clone(&shared.live).read(team, read).await
+}
+
+pub fn row(found @ TaskView { task, waits_for, .. }: &TaskView, view: &TeamView) -> Value {
+    let (stage, tone) = found.label();
+    let conflict = view.overview.landing.conflicts_of(task.id);
+    let detail = match (conflict, task.failure()) {
+        (Some(files), _) => Some(format!("It conflicts with your branch in {files}.")),
+        (_, Some(failure)) => Some(failure.to_owned()),
+        _ if task.landing_stage() == Some(LandingStage::LeftOut) => Some(format!(
+            "Your branch has passed it over. `paneteam merge --only {}` takes it.",
+            task.id
+        )),
+        _ if task.awaits_users_verdict() => task.meta().result.clone(),
+        _ => task
+            .submission()
+            .and_then(|it| it.error.clone().or_else(|| Some(it.gate.as_ref()?.command.clone()))),
+    };
+    json!({
+        "id": task.id,
+        "subject": text::line(&task.subject, 200),
+        "owner": task.owner().map(|owner| text::line(owner, 40)),
+        "stage": stage,
+        "tone": tone,
+        "detail": detail.map(|detail| text::line(&detail, 300)),
+        "waits_for": waits_for[..waits_for.len().min(PAGE)],
+        "priority": task.meta().priority,
+        "revision": task.meta().rev,
+        "commit": task.commit(),
+        "actions": Vec::from_iter(TaskCommand::ALL.into_iter().filter(|it| it.applies_to(task))),
+    })
+}
