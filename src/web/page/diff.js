@@ -23,7 +23,7 @@ export function changedFiles(team, diff) {
     facts(counted(diff.files.length + diff.more_files, "file"), counts(sum("added"), sum("removed"))),
     diff.files.map((file) => {
       const size = (file.added ?? 0) + (file.removed ?? 0);
-      const opens = size <= SMALL_FILE_LINES && (lines += size) <= OPEN_LINES && ++files <= OPEN_FILES;
+      const opens = size > 0 && size <= SMALL_FILE_LINES && (lines += size) <= OPEN_LINES && ++files <= OPEN_FILES;
       return fileSection(team, diff, file, opens);
     }),
     diff.more_files > 0 && tooLarge(`It also changes ${counted(diff.more_files, "more file")}, too many to list.`),

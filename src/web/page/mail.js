@@ -39,7 +39,7 @@ export function mailPage(team) {
   const mail = load(teamPath(team.name, "mail"), { version: team.mail_revision });
   const empty = emptyState("mail", "No mail yet", "What you and the members write to each other appears here.");
   return [
-    pageHeader("Mail"),
+    pageHeader("Mail", facts(team.name)),
     h("div.columns.aside-first", {},
       section("Write", composeForm(team)),
       section("Latest", whenLoaded(mail, (all) =>

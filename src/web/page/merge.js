@@ -6,18 +6,19 @@ import { changedFiles } from "./diff.js";
 import { h } from "./dom.js";
 import { load, whenLoaded } from "./resources.js";
 import { address } from "./routes.js";
-import { counted, emptyState, isolated, notice, pageHeader, section } from "./widgets.js";
+import { counted, emptyState, facts, isolated, notice, pageHeader, section } from "./widgets.js";
 
 /** @param {Team} team */
 export function mergePage(team) {
+  const header = pageHeader("Merge", facts(team.name));
   if (!team.has_worktrees) {
     const help = "This team works directly in your checkout, so its changes are already there.";
-    return [pageHeader("Merge"), emptyState("merge", "Nothing to merge", help)];
+    return [header, emptyState("merge", "Nothing to merge", help)];
   }
   const version = [team.tasks_revision, team.needs.find((need) => need.kind === "merge")];
   /** @type {Resource<MergeCheck>} */
   const check = load(teamPath(team.name, "merge-check"), { body: {}, version });
-  return [pageHeader("Merge"), whenLoaded(check, (it) => checkedMerge(team, it), "attention")];
+  return [header, whenLoaded(check, (it) => checkedMerge(team, it), "attention")];
 }
 
 /** @param {Team} team @param {MergeCheck} result */

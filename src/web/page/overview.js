@@ -7,8 +7,9 @@ import { memberList } from "./members.js";
 import { needCards, startButton } from "./needs.js";
 import { address } from "./routes.js";
 import { countNeeds, readableTeams } from "./state.js";
-import { badge, emptyState, facts, isolated, notice, pageHeader, problemText, prose, section, spending, withCode }
-  from "./widgets.js";
+import {
+  badge, emptyState, facts, isolated, notice, pageHeader, problemText, progress, prose, section, spending, withCode,
+} from "./widgets.js";
 
 const nothingWaits = () =>
   emptyState("check", "Nothing needs you", "Prompts, questions and changes to review appear here as they come.");
@@ -20,7 +21,7 @@ const teamBadge = (team) => (team.is_up ? badge("up", "good") : badge("down", te
 export function teamPage(team) {
   const isDown = !team.is_up && !team.needs.some((need) => need.kind === "team_died");
   return [
-    pageHeader(isolated(team.name), facts(teamBadge(team), team.progress, spending(team))),
+    pageHeader(isolated(team.name), facts(teamBadge(team), progress(team), spending(team))),
     isDown && notice("plain", h("p", {}, "This team is down. Its tasks and mail are kept."), startButton(team)),
     h("div.columns", {},
       section("Needs you", team.needs.length ? needCards(team) : nothingWaits()),
@@ -48,7 +49,7 @@ function goalForm(team) {
   return actionForm("form.card", intent,
     prose(team.goal),
     team.tasks.total > 0 &&
-      h("progress", { max: team.tasks.total, value: team.tasks.completed, "aria-label": "Completed tasks" }),
+      h("progress", { max: team.tasks.total, value: `${team.tasks.completed}`, "aria-label": "Completed tasks" }),
     field("textarea", "A further goal", key, { rows: 2, required: true, placeholder }),
     h("div.buttons", {}, submitButton("button.primary", "Give the goal", !!draft(key)?.trim())));
 }
@@ -73,7 +74,7 @@ function teamRow(team) {
   const mark = "error" in team ? badge("unreadable", "bad") : teamBadge(team);
   const details = "error" in team
     ? facts(withCode(team.error.cause))
-    : [h("p.clamped", { dir: "auto" }, team.goal ?? team.folder), facts(team.progress, spending(team))];
+    : [h("p.clamped", { dir: "auto" }, team.goal ?? team.folder), facts(progress(team), spending(team))];
   return h("li", { key: team.name },
     h("a.row", { href: address(team.name) }, h("header", {}, h("strong", {}, team.name), mark), details));
 }

@@ -40,7 +40,7 @@ function permissionForm(prompt, key, decide, canApprove) {
   return [
     argumentList(prompt.arguments),
     actionForm("form.stack", deny,
-      always && h("p.note", {}, "Always: ", withCode(spellOut(always))),
+      always && h("p.note", {}, h("strong", {}, "Always. "), withCode(spellOut(always))),
       field("input", label, key, { isLabelHidden: true, placeholder: label }),
       h("div.buttons.fill", {},
         canApprove && actionButton("button.primary", "Approve", decide("approve", key)),
@@ -55,7 +55,8 @@ function argumentList(list) {
   const [before, after] = [named.get("old_string"), named.get("new_string")];
   const isEdit = before !== undefined && after !== undefined;
   const row = (/** @type {string} */ name, /** @type {Child} */ value) =>
-    h("div", {}, h("dt", {}, spellOut(name)), h("dd", {}, value));
+    h("div", { "data-short": /^.{0,16}$/.test(named.get(name) ?? "\n") }, h("dt", {}, spellOut(name)),
+      h("dd", {}, value));
   return h("dl.arguments", {}, list.map(([name, text]) => {
     if (isEdit && name === "old_string") return row("change", editDiff(before, after));
     return !(isEdit && name === "new_string") && row(name, codeBlock(text || '""'));

@@ -59,8 +59,8 @@ export function addTaskForm(team) {
     h("div.buttons", {}, submitButton("button.primary", "Add task"))));
 }
 
-/** @param {Team} team @param {Task} task */
-export function editTaskForm(team, task) {
+/** @param {Team} team @param {Task} task @param {Child} buttons */
+export function editTaskForm(team, task, buttons) {
   const key = `${team.name}/task/${task.id}`;
   const ownerKey = `${key}/assign`;
   const edit = () =>
@@ -78,5 +78,6 @@ export function editTaskForm(team, task) {
         h("button", { type: "button", onclick: () => clear(key) }, "Discard"))),
     actionForm("form.inline", assign,
       field("select", "Owner", ownerKey, { initial: task.owner ?? "" }, owners(team)),
-      submitButton("button", "Assign", !!draft(ownerKey))));
+      submitButton("button", "Assign", !!draft(ownerKey))),
+    h("div.buttons", {}, buttons));
 }

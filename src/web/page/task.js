@@ -18,6 +18,8 @@ const ACTIONS = {
   fail: { label: "Fail", effect: "The task is marked as failed. You can retry it later." },
   remove: { label: "Remove", effect: "The task is deleted from the list." },
 };
+/** These are under "Edit", and the others are always in reach. @param {TaskAction} name */
+const isRare = (name) => name === "fail" || name === "remove";
 /** The first commit that a task had while its page was open. @type {WeakMap<object, string>} */
 const firstCommits = new WeakMap();
 
@@ -71,7 +73,7 @@ function taskBody(team, task) {
   const links = (/** @type {string[]} */ ids) => ids.length > 0 &&
     h("p.badges", {}, ids.map((id) => h("a", { href: address(team.name, "tasks", id) }, `Task ${id}`)));
   const rows = [
-    row("Status", task.detail !== task.failure && prose(task.detail)),
+    row("Status", !task.failure && !task.actions.includes("accept") && prose(task.detail)),
     row("Description", prose(task.description)),
     row("Result", prose(task.result)),
     row("Failure", codeBlock(task.failure)),
@@ -79,11 +81,13 @@ function taskBody(team, task) {
     row("After", links(task.after)),
     row("Blocks", links(task.blocks)),
   ];
+  const rareButtons = taskButtons(team, task, task.actions.filter(isRare), true);
   return [
     h(diff ? "div.columns.aside-first" : "div", {},
-      section("About", rows.some(Boolean) && h("dl.card", {}, rows), editTaskForm(team, task)),
+      section("About", rows.some(Boolean) && h("dl.card", {}, rows), editTaskForm(team, task, rareButtons)),
       diff && section("Change", whenLoaded(diff, (it) => changedFiles(team, it)))),
-    task.actions.length > 0 && h("div.action-bar", {}, verdictControls(team, task, !diff || diff.data !== undefined)),
+    !task.actions.every(isRare) &&
+      h("div.action-bar", {}, verdictControls(team, task, !diff || diff.data !== undefined)),
   ];
 }
 
@@ -108,5 +112,5 @@ function verdictControls(team, task, isChangeShown) {
     task.actions.includes("accept") &&
       actionButton("button.primary", "Accept", accept, isChangeShown ? {} : { disabled: true }),
     canReject && h("button", { onclick: () => setDraft(key, "") }, "Reject"),
-    taskButtons(team, task, task.actions, true));
+    taskButtons(team, task, task.actions.filter((name) => !isRare(name)), true));
 }

@@ -6,7 +6,7 @@ import { draft, field, setDraft } from "./drafts.js";
 import { load, whenLoaded } from "./resources.js";
 import { address } from "./routes.js";
 import { addTaskForm } from "./task-form.js";
-import { badge, counted, emptyState, facts, isolated, pageHeader } from "./widgets.js";
+import { badge, counted, emptyState, facts, isolated, pageHeader, progress } from "./widgets.js";
 
 const PAGE_SIZE = 100;
 
@@ -27,7 +27,7 @@ export function tasksPage(team) {
     ? emptyState("tasks", "No task matches", "Try fewer words, or a task's number.")
     : emptyState("tasks", "No tasks here", "Add a task, or give the team a goal.");
   return [
-    pageHeader("Tasks", facts(team.progress)),
+    pageHeader("Tasks", facts(team.name, progress(team))),
     addTaskForm(team),
     field("input", "Search tasks", searchKey, { type: "search", isLabelHidden: true, placeholder: "Search tasks" }),
     whenLoaded(page, ({ total, tasks }) => [
@@ -61,7 +61,7 @@ export function graphPage(team) {
   const graph = load(teamPath(team.name, "graph"), { version: team.tasks_revision });
   const empty = emptyState("graph", "No tasks yet", "Tasks appear here, each below those that it waits for.");
   return [
-    pageHeader("Graph", facts("An arrow leads to a task from one that it waits for.")),
+    pageHeader("Graph", facts(team.name, "An arrow leads to a task from one that it waits for.")),
     whenLoaded(graph, (it) => (it.rows.length ? drawGraph(team, it) : empty)),
   ];
 }

@@ -13,6 +13,8 @@ const ICONS = {
 };
 /** Control characters, and those that hide or reorder text, could make a command look like another. */
 const INVISIBLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff]/g;
+/** A cause may begin with the name of a member or a branch, which has to keep its case. */
+const OPENING = /^(the|there|this|that|an?|no|nothing|task|team|it|only|your?) /;
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 
 /** @param {keyof typeof ICONS} name */
@@ -35,11 +37,12 @@ export const codeBlock = (text) => text && h("pre.code", {}, spellOut(text));
 export const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", {}, part) : part));
 
 /** @param {string} text */
-export const sentence = (text) => text.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.?!])$/, ".");
+const sentence = (text) => text.replace(OPENING, (word) => word[0].toUpperCase() + word.slice(1)).replace(/\.?$/, ".");
 
 /** @param {Problem} problem */
 export const problemText = ({ cause, hint }) =>
-  h("p", {}, h("strong", {}, withCode(sentence(cause))), hint && [" ", withCode(sentence(hint))]);
+  h("p", {}, h("strong", {}, withCode(sentence(cause))),
+    hint && [" ", withCode(sentence(hint[0].toUpperCase() + hint.slice(1)))]);
 
 /** @param {Tone} tone @param {...Child} children */
 export const notice = (tone, ...children) => h("div.notice", { "data-tone": tone }, children);
@@ -49,6 +52,9 @@ export const badge = (text, tone) => h("span.badge", { "data-tone": tone }, text
 
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {Team} team */
+export const progress = (team) => (team.tasks.total ? team.progress : "no tasks");
 
 /** @param {Usage} usage */
 export const spending = ({ cost, tokens }) => cost ?? (tokens ? `${compact.format(tokens)} tokens` : null);
