@@ -9,6 +9,8 @@ import { counted, emptyState, facts, notice, spellOut, withCode } from "./widget
 const SMALL_FILE_LINES = 300;
 const OPEN_LINES = 1500;
 const OPEN_FILES = 20;
+/** More lines than this would make the page slow on a phone. */
+const MAX_LINES = 5000;
 /** The files that the user has opened or closed. @type {Map<string, boolean>} */
 const toggled = new Map();
 /** A patch is described once, so that a redraw passes over its lines. @type {WeakMap<Patch, View>} */
@@ -59,9 +61,11 @@ function fileSection(team, { from, to }, { path, renamed_from, added, removed },
 
 /** @param {Patch} patch */
 function patchView(patch) {
+  const rows = patch.rows.slice(0, MAX_LINES);
+  const isCut = patch.is_cut || rows.length < patch.rows.length;
   const view = described.get(patch) ?? h("div", {},
-    patch.is_cut && tooLarge("This file's change is too large, so only its start is shown."),
-    patch.rows.length ? h("div.lines", {}, numberedLines(patch.rows)) : h("p.loading", {}, "No lines to show."));
+    isCut && tooLarge("This file's change is too large, so only its start is shown."),
+    rows.length ? h("div.lines", {}, numberedLines(rows)) : h("p.loading", {}, "No lines to show."));
   described.set(patch, view);
   return view;
 }
