@@ -89,7 +89,9 @@ fn needs(waiting: &Waiting<'_>, view: &TeamView, mail: &[Message]) -> Vec<Value>
     };
     let of_task = |kind: &str, id| {
         let task = view.tasks.get(id)?;
-        let key = format!("{kind} {id} {}", task.task.commit().unwrap_or_default());
+        // A failed task gets its commit a moment after it has failed, which is no new need.
+        let attempt = task.task.commit().filter(|_| task.task.awaits_verdict());
+        let key = format!("{kind} {id} {}", attempt.unwrap_or_default());
         Some(json!({ "key": key, "kind": kind, "task": tasks::row(task, view) }))
     };
     let of_message = |it: &Message| {
