@@ -16,7 +16,8 @@ const dismiss = () => show(null, null);
 
 /** @param {string} text */
 export function showMessage(text) {
-  show(text && h("p.toast", {}, withCode(text)), null);
+  if (!text) return patch(byId("problem"), []);
+  show(h("p.toast", {}, withCode(text)), null);
   timer = setTimeout(dismiss, 3000 + 30 * text.length);
 }
 
