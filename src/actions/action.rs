@@ -66,7 +66,7 @@ impl Action {
         }
     }
     /// Returns the task whose work the person has to have seen.
-    pub fn reviewed_task(&self) -> Option<TaskId> {
+    pub fn task_to_have_seen(&self) -> Option<TaskId> {
         self.judged_task()
             .filter(|_| matches!(self, Self::Accept(_) | Self::Reject { .. } | Self::Drop(_)))
     }

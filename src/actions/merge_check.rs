@@ -13,8 +13,8 @@ const LISTED: usize = 8;
 pub struct MergeCheck {
     pub into: String,
     pub tasks: Vec<SeenChange>,
-    /// Some commits were put on the team's branch by hand, so the tasks alone do not name them all.
-    pub has_other_commits: bool,
+    /// If some commits were put on the team's branch by hand, this is a digest of the whole plan.
+    pub other_commits: Option<String>,
     pub summary: String,
 }
 
@@ -39,11 +39,11 @@ impl MergeCheck {
                 .take(3)
                 .map(|it| format!("Left behind in {}: {}", it.branch, it.summary())),
         );
-        let has_other_commits = plan.commits.len() > plan.tasks.len();
+        let other_commits = (plan.commits.len() > plan.tasks.len()).then(|| digest(&plan));
         let tasks =
             plan.tasks.iter().map(|&id| SeenChange::now(team, id)).collect::<Result<_>>()?;
         let (into, summary) = (plan.into.clone(), lines.join("\n"));
-        Ok((Self { into, tasks, has_other_commits, summary }, plan))
+        Ok((Self { into, tasks, other_commits, summary }, plan))
     }
 
     /// A task that has landed since the check is not merged.
@@ -51,9 +51,12 @@ impl MergeCheck {
         self.tasks.iter().try_for_each(|seen| seen.check(team))?;
         let (mut choice, seen) =
             (Choice::default(), Vec::from_iter(self.tasks.iter().map(|it| it.task)));
-        if self.has_other_commits {
+        if let Some(checked) = &self.other_commits {
             choice.except = merge(team, &choice, true)?.tasks;
             choice.except.retain(|id| !seen.contains(id));
+            if digest(&merge(team, &choice, true)?) != *checked {
+                refuse!("the team's branch has changed since the check"; "check it again");
+            }
         } else {
             choice.only = Some(seen);
         }
@@ -71,6 +74,12 @@ fn merge(team: &Team, choice: &Choice, check: bool) -> Result<Merged> {
         Some(refusal) => Err(refusal.into()),
         None => Ok(merged),
     }
+}
+
+/// The commits' ids are left out, since they change whenever the user's branch moves.
+fn digest(Merged { commits, files, .. }: &Merged) -> String {
+    let subjects = Vec::from_iter(commits.iter().map(|commit| &commit.subject));
+    format!("{:x}", xxhash_rust::xxh3::xxh3_64(format!("{subjects:?} {files:?}").as_bytes()))
 }
 
 fn size(Merged { commits, files, .. }: &Merged) -> String {

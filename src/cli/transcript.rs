@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use super::context::Context;
 use super::output::{BOLD, DIM};
 use crate::model::transcript::{Entry, EntryKind};
-use crate::model::{MemberName, text};
+use crate::model::{MemberName, refuse, text};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam transcript api | less")]
@@ -16,6 +16,9 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
     let (member, entries) = context.team()?.members().transcript(&args.member)?;
+    if entries.is_empty() {
+        refuse!("{member} has no conversation yet"; "it starts with its first task or message");
+    }
     let (mut printer, zone) = (context.out.printer(), TimeZone::system());
     for entry in &entries {
         printer.print(entry, |entry| show(entry, &member, &zone))?;

@@ -5,7 +5,7 @@
 mod cards;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use rangemap::RangeInclusiveSet;
@@ -19,6 +19,8 @@ pub struct Board {
     open: Cards,
     completed: RangeInclusiveSet<u64>,
     reports_due: BTreeMap<TaskId, MemberName>,
+    /// The failed tasks that the user has dropped or failed themselves.
+    failed_by_user: BTreeSet<TaskId>,
 }
 
 /// `pending`, `in_progress` and `completed` add up to `total`. `pending` includes blocked and
@@ -36,7 +38,16 @@ pub struct Counts {
 impl Board {
     pub fn apply(&mut self, event: &Event) {
         match event {
-            Event::Task { task, .. } => self.put(task),
+            Event::Task { task, by, .. } => {
+                let had_failed =
+                    self.open.all().get(&task.id).is_some_and(|it| it.stage == Stage::Failed);
+                if task.failure().is_none() {
+                    self.failed_by_user.remove(&task.id);
+                } else if by.is_user() && !had_failed {
+                    self.failed_by_user.insert(task.id);
+                }
+                self.put(task)
+            }
             Event::TaskRemoved { id, .. } => self.remove(*id),
             _ => {}
         }
@@ -74,6 +85,7 @@ impl Board {
     }
 
     pub fn remove(&mut self, id: TaskId) {
+        self.failed_by_user.remove(&id);
         self.open.remove(id);
         self.completed.remove(id.0..=id.0);
         self.reports_due.remove(&id);
@@ -211,6 +223,10 @@ impl Board {
         self.ids(|card| card.stage == Stage::Failed).collect()
     }
 
+    pub fn is_failed_by_user(&self, id: TaskId) -> bool {
+        self.failed_by_user.contains(&id)
+    }
+
     /// Returns the `blockers` that are still open.
     pub fn open_among(&self, blockers: &[TaskId]) -> impl Iterator<Item = TaskId> {
         blockers.iter().copied().filter(|id| self.open.all().contains_key(id))
@@ -267,4 +283,19 @@ impl std::fmt::Display for Counts {
             .filter(|(number, _)| *number > 0)
             .try_for_each(|(number, what)| write!(f, ", {number} {what}"))
     }
+}
+
+#[test]
+fn a_failure_is_the_users_own_only_if_they_caused_it_and_until_a_retry() {
+    let mut board = Board::default();
+    let mut is_users_after = |by: MemberName, failure: Option<&str>| {
+        let mut task = Task::new(TaskId(1), "a".into());
+        task.meta_mut().failure = failure.map(str::to_owned);
+        board.apply(&Event::Task { action: super::TaskAction::Noted, by, task: Box::new(task) });
+        board.is_failed_by_user(TaskId(1))
+    };
+    let (user, other) = (MemberName::user, MemberName::system);
+    assert!(is_users_after(user(), Some("dropped")) && is_users_after(other(), Some("dropped")));
+    assert!(!is_users_after(user(), None));
+    assert!(!is_users_after(other(), Some("no disk")) && !is_users_after(user(), Some("no disk")));
 }

@@ -21,13 +21,19 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
-/// Like [`printable`], and also writes out each character that changes the direction of text. Those
-/// have no width, and can make code read differently from how it runs.
+/// Like [`printable`], and also writes out each character that has no width or changes the direction of
+/// text. Those can make code read differently from how it runs.
 pub fn literal(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in printable(text).chars() {
         match c {
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
+            '\u{61c}'
+            | '\u{200b}'
+            | '\u{200e}'
+            | '\u{200f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{2069}'
+            | '\u{feff}' => shown.extend(c.escape_unicode()),
             _ => shown.push(c),
         }
     }

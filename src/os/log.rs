@@ -8,6 +8,7 @@ use std::fs::DirBuilder;
 use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use jiff::Timestamp;
@@ -28,6 +29,7 @@ const PROBLEMS: &str = "problems";
 pub const PANIC: &str = "panic";
 
 static OUTPUT: Mutex<Option<Output>> = Mutex::new(None);
+static IS_OFF: AtomicBool = AtomicBool::new(false);
 
 struct Output {
     dir: PathBuf,
@@ -60,6 +62,9 @@ impl<T, E: Into<anyhow::Error>> OrLog<T> for Result<T, E> {
 
 /// Sends this process's log to the team whose state is in `dir`, under the name of `member`.
 pub fn write_to(dir: &Path, member: &str) {
+    if IS_OFF.load(Ordering::SeqCst) {
+        return;
+    }
     let (dir, member, secrets) = (dir.to_owned(), member.to_owned(), Vec::new());
     let mut output = OUTPUT.lock().unwrap_or_else(PoisonError::into_inner);
     if output.replace(Output { dir, member, secrets, last_text: String::new() }).is_none() {
@@ -77,6 +82,11 @@ pub fn write_to(dir: &Path, member: &str) {
             print(panic);
         }));
     }
+}
+
+/// Keeps this process out of every team's log. It is for one that serves several teams at once.
+pub fn turn_off() {
+    IS_OFF.store(true, Ordering::SeqCst);
 }
 
 /// Blanks the secrets in `env` too, and not only those in this process's own environment.

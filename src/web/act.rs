@@ -32,6 +32,8 @@ pub struct Intent {
     id: uuid::Uuid,
     action: Action,
     seen: Option<SeenChange>,
+    /// The run that the person was looking at. A new run takes the team's name, and counts its tasks anew.
+    run: Option<String>,
 }
 
 impl Answers {
@@ -52,9 +54,12 @@ pub async fn perform(
     Path(name): Path<TeamName>,
     Json(intent): Json<Intent>,
 ) -> Answer {
-    let Intent { id, action, seen } = intent;
+    let Intent { id, action, seen, run } = intent;
     let work = with_team(name, move |team| {
-        match (action.reviewed_task(), seen) {
+        if run.is_some_and(|run| run != team.record().run) {
+            refuse!("{} has started a new run since you looked", team.name(); "look at it again");
+        }
+        match (action.task_to_have_seen(), seen) {
             (None, _) => {}
             (Some(task), Some(seen)) if seen.task == task => seen.check(&team)?,
             (Some(task), _) => {

@@ -71,6 +71,7 @@ pub async fn merge_check(Path(team): Path<TeamName>) -> Answer {
             "file_count": plan.files.len(),
             "left_out": Vec::from_iter(plan.left_out.iter().filter_map(|it| it.task)),
             "in_review": plan.in_review,
+            "left_behind": Vec::from_iter(plan.left_behind.iter().map(|it| format!("{}: {}", it.branch, it.summary()))),
             "check": check,
         }))
     })

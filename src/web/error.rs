@@ -59,10 +59,10 @@ pub async fn blocking<T: Send + 'static>(
 }
 
 /// Opens the team as any command does, and runs `work` on it.
-pub async fn with_team(
+pub async fn with_team<T: Send + 'static>(
     name: TeamName,
-    work: impl FnOnce(Team) -> anyhow::Result<Value> + Send + 'static,
-) -> Answer {
+    work: impl FnOnce(Team) -> anyhow::Result<T> + Send + 'static,
+) -> Result<Json<T>, ApiError> {
     blocking(move || match Selector::of(&name).find() {
         Ok(Some(team)) => Ok(Json(work(team?)?)),
         Err(error) if !error.is::<Refusal>() => Err(error.into()),

@@ -7,6 +7,7 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use axum::Json;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -14,10 +15,10 @@ use futures_util::{Stream, StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::error::{Answer, ApiError, blocking};
+use super::error::{ApiError, blocking};
 use super::{Context, state};
 use crate::model::TeamName;
-use crate::os::{OrLog, Wakeup};
+use crate::os::Wakeup;
 use crate::team::{AllTeams, Monitor};
 
 /// The page takes a silence of twice this length for a lost connection.
@@ -28,17 +29,20 @@ const PAUSE: Duration = Duration::from_millis(25);
 pub struct Live {
     teams: Mutex<AllTeams>,
     state: watch::Sender<Arc<Value>>,
+    failures: watch::Sender<()>,
 }
 
 impl Live {
     pub fn start(teams: AllTeams, wakeup: Wakeup) -> Arc<Self> {
         let state = watch::Sender::new(Arc::new(json!({ "teams": {} })));
-        let live = Arc::new(Self { teams: Mutex::new(teams), state });
+        let live =
+            Arc::new(Self { teams: Mutex::new(teams), state, failures: watch::Sender::new(()) });
         let follower = Arc::clone(&live);
         std::thread::spawn(move || {
             loop {
-                if follower.state.receiver_count() > 0 {
-                    follower.refresh().map(drop).or_log("look at the teams");
+                if follower.state.receiver_count() > 0 && follower.refresh().is_err() {
+                    // This ends the streams. Each page then says that it is stale, and tries again.
+                    follower.failures.send_replace(());
                 }
                 std::thread::sleep(PAUSE);
                 let longest = follower.lock().max_sleep();
@@ -49,13 +53,14 @@ impl Live {
     }
 
     /// Runs `read` on the team's monitor, once that is up to date.
-    pub async fn read(
-        self: Arc<Self>,
+    pub async fn read<T: Send + 'static>(
+        self: &Arc<Self>,
         name: TeamName,
-        read: impl FnOnce(&mut Monitor) -> anyhow::Result<Value> + Send + 'static,
-    ) -> Answer {
-        blocking(move || match self.refresh()?.teams().get_mut(&name) {
-            Some(Ok(monitor)) => Ok(axum::Json(read(monitor)?)),
+        read: impl FnOnce(&mut Monitor) -> anyhow::Result<T> + Send + 'static,
+    ) -> Result<Json<T>, ApiError> {
+        let live = Arc::clone(self);
+        blocking(move || match live.refresh()?.teams().get_mut(&name) {
+            Some(Ok(monitor)) => Ok(Json(read(monitor)?)),
             Some(Err(error)) => Err(ApiError::of(error)),
             None => Err(ApiError::no_team(&name)),
         })
@@ -104,7 +109,10 @@ pub async fn stream(State(shared): Context) -> Result<impl IntoResponse, ApiErro
             }
         }
     });
-    Ok(respond_with(stream::iter([whole]).chain(patches)))
+    let mut failures = shared.live.failures.subscribe();
+    Ok(respond_with(
+        stream::iter([whole]).chain(patches).take_until(async move { failures.changed().await }),
+    ))
 }
 
 pub fn respond_with(events: impl Stream<Item = Event> + Send + 'static) -> impl IntoResponse {

@@ -1,7 +1,5 @@
 //! The JSON for what members have said: a permission prompt, a transcript, and the team's mail.
 
-use std::sync::Arc;
-
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -66,5 +64,5 @@ pub async fn mail(State(shared): Context, Path(team): Path<TeamName>) -> Answer 
     let describe = |MailView { message: it, delivered }: &MailView| json!({ "id": it.id, "from": it.from, "to": it.to, "text": it.text, "sent": it.sent, "delivered": delivered });
     let read =
         move |monitor: &mut Monitor| Ok(monitor.team_view().mail.iter().map(describe).collect());
-    Arc::clone(&shared.live).read(team, read).await
+    shared.live.read(team, read).await
 }

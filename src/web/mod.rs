@@ -30,7 +30,7 @@ use axum::{Router, middleware};
 pub use access::OutsideAddress;
 
 use crate::model::{limits, refuse};
-use crate::os::{OrLog, Wakeup};
+use crate::os::{OrLog, Wakeup, log};
 use crate::team::{self, AllTeams};
 use access::Access;
 
@@ -57,6 +57,7 @@ impl Server {
     /// Listens on loopback. Port 0 stands for any free one.
     pub fn listen(port: u16, outside: Option<OutsideAddress>) -> Result<Self> {
         team::require_outside_teams("web")?;
+        log::turn_off();
         let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
             Err(error) if error.kind() == ErrorKind::AddrInUse => {
                 refuse!("port {port} is in use, perhaps by another `paneteam web`"; "end that program, or choose another port with --port")

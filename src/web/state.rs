@@ -38,6 +38,7 @@ fn describe(monitor: &mut Monitor) -> Result<Value> {
     let problems = overview.problems.iter().map(|problem| text::line(&problem.text, 300));
     Ok(json!({
         "name": overview.team,
+        "run": team.record().run,
         "folder": overview.folder.to_string_lossy(),
         "goal": overview.goal.as_deref().map(shorten),
         "is_up": team.is_up(),

@@ -1,13 +1,13 @@
 //! The JSON for the list of tasks, for one task, and for their graph.
 
-use std::sync::Arc;
+use axum::Json;
 
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Context;
-use super::error::Answer;
+use super::error::{Answer, with_team};
 use crate::model::graph_layout::{CELL, GAP, MAX_TASKS, lay_out};
 use crate::model::{LandingStage, TaskCommand, TaskId, TeamName, refuse, text};
 use crate::team::{Monitor, TaskView, TeamView};
@@ -26,11 +26,14 @@ pub async fn list(
     Path(team): Path<TeamName>,
     Query(listing): Query<Listing>,
 ) -> Answer {
+    let search = listing.search.trim().to_lowercase();
+    let lacks_index = |monitor: &mut Monitor| Ok(monitor.team_view().index.is_none());
+    if !search.is_empty() && shared.live.read(team.clone(), lacks_index).await?.0 {
+        // This reads the whole journal, so it must not hold up the other teams.
+        let index = with_team(team.clone(), |team| team.status().task_index()).await?.0;
+        let Json(()) = shared.live.read(team.clone(), |monitor| monitor.set_index(index)).await?;
+    }
     let read = move |monitor: &mut Monitor| {
-        let search = listing.search.trim().to_lowercase();
-        if !search.is_empty() && monitor.team_view().index.is_none() {
-            monitor.set_index(monitor.team().status().task_index()?)?;
-        }
         let found = Vec::from_iter(monitor.team_view().changes_with(&search).map(|(id, _)| id));
         let page = Vec::from_iter(found.iter().copied().skip(listing.offset).take(PAGE));
         monitor.read_tasks(&page)?;
@@ -38,7 +41,7 @@ pub async fn list(
         let rows = page.iter().filter_map(|id| Some(row(view.tasks.get(id)?, view)));
         Ok(json!({ "total": found.len(), "tasks": Vec::from_iter(rows) }))
     };
-    Arc::clone(&shared.live).read(team, read).await
+    shared.live.read(team, read).await
 }
 
 pub async fn one(State(shared): Context, Path((team, id)): Path<(TeamName, TaskId)>) -> Answer {
@@ -49,24 +52,18 @@ pub async fn one(State(shared): Context, Path((team, id)): Path<(TeamName, TaskI
             refuse!("there is no task {id}"; "it may have been removed; see the list of tasks");
         };
         let mut all = row(found, view);
-        let details = json!({
-            "subject": task.subject,
-            "description": task.description,
-            "result": task.meta().result,
-            "failure": task.failure(),
-            "refusal": task.meta().refusal.as_ref().map(|refusal| &refusal.cause),
-            "after": task.blocked_by,
-            "blocks": task.blocks,
-            "tokens": task.meta().tokens,
-            "cost": task.meta().cost.map(|cost| cost.to_string()),
-        });
-        all.as_object_mut()
-            .into_iter()
-            .zip(details.as_object())
-            .for_each(|(all, more)| all.extend(more.clone()));
+        all["subject"] = json!(task.subject);
+        all["description"] = json!(task.description);
+        all["result"] = json!(task.meta().result);
+        all["failure"] = json!(task.failure());
+        all["refusal"] = json!(task.meta().refusal.as_ref().map(|refusal| &refusal.cause));
+        all["after"] = json!(task.blocked_by);
+        all["blocks"] = json!(task.blocks);
+        all["tokens"] = json!(task.meta().tokens);
+        all["cost"] = json!(task.meta().cost.map(|cost| cost.to_string()));
         Ok(all)
     };
-    Arc::clone(&shared.live).read(team, read).await
+    shared.live.read(team, read).await
 }
 
 pub async fn graph(State(shared): Context, Path(team): Path<TeamName>) -> Answer {
@@ -87,7 +84,7 @@ pub async fn graph(State(shared): Context, Path(team): Path<TeamName>) -> Answer
             json!({ "total": total, "shown": shown, "across": across, "cell": CELL, "gap": GAP, "rows": rows }),
         )
     };
-    Arc::clone(&shared.live).read(team, read).await
+    shared.live.read(team, read).await
 }
 
 pub fn row(found @ TaskView { task, waits_for, .. }: &TaskView, view: &TeamView) -> Value {

@@ -116,7 +116,7 @@ fn a_merge_takes_a_yes_after_its_check_is_shown() {
     let (mut session, tasks) =
         (morning(), vec![crate::actions::SeenChange { task: TaskId(5), commit: None }]);
     let check =
-        MergeCheck { into: "main".into(), tasks, has_other_commits: false, summary: "One".into() };
+        MergeCheck { into: "main".into(), tasks, other_commits: None, summary: "One".into() };
     assert_eq!(session.press_keys("vBy"), [Effect::CheckMerge]);
     session.app.finish_merge_check(Ok(check.clone()));
     assert_eq!(session.press_keys("yB"), [Effect::CheckMerge]);

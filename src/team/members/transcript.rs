@@ -9,7 +9,7 @@ use crate::model::{Conversation, Event, MemberName, refuse};
 use crate::team::environment::Context;
 
 impl Members<'_> {
-    /// Returns the entries of all of the member's conversations, oldest first, and never none. The
+    /// Returns the entries of all of the member's conversations, oldest first. The
     /// team need not be up.
     pub fn transcript(&self, name: &str) -> Result<(MemberName, Vec<Entry>)> {
         let spec = self.team.spec().member(name)?;
@@ -28,9 +28,7 @@ impl Members<'_> {
         if entries.is_empty() && self.team.store.summary()?.member(name).has_answered() {
             refuse!("{name}'s agent has deleted its conversation"; "see its mail and its answers with `paneteam log`");
         }
-        if entries.is_empty() {
-            refuse!("{name} has no conversation yet"; "it starts with its first task or message");
-        }
+
         Ok((name.clone(), entries))
     }
 

@@ -70,16 +70,18 @@ impl AllTeams {
 
     fn update(&mut self, changed: &Changed) -> Result<Vec<TeamName>> {
         let is_unsure = changed.anything || self.watch.failure().is_some();
-        let is_new = is_unsure || changed.paths.contains(&self.root);
+        let may_be_new = is_unsure || changed.paths.contains(&self.root);
         let has_moved = |name: &TeamName| changed.paths.contains(&self.root.join(name.as_str()));
+        let names = self.registry.names()?;
         let (mut before, mut news) = (std::mem::take(&mut self.teams), Vec::new());
-        for name in self.registry.names()? {
+        for name in names {
             let looked = match before.remove(&name) {
                 // Another run may have taken its name.
                 Some(Ok(mut monitor)) if !has_moved(&name) => {
                     monitor.look(changed).ok().map(|has_changed| (monitor, has_changed))
                 }
-                None if !is_new && !has_moved(&name) => continue,
+                // It is an archived run.
+                None if !may_be_new && !has_moved(&name) => continue,
                 _ => None,
             };
             let (monitor, has_changed) = match looked {

@@ -20,6 +20,8 @@ pub enum ChangeGroup {
     Stuck,
     ToMerge,
     NoChange,
+    /// The user has dropped it, or marked it as failed.
+    Dropped,
     Underway,
     Delivered,
     NotStarted,
@@ -115,10 +117,13 @@ pub fn review_order(
     let for_user = board.in_review().filter(|(_, review)| review.reviewer.is_user());
     add(ChangeGroup::ToReview, &mut for_user.map(|(id, _)| id));
     add(ChangeGroup::Stuck, &mut branch.conflict.iter().filter_map(|it| it.task));
-    add(ChangeGroup::Stuck, &mut board.stalled().map(|(id, _)| id).chain(board.failed()));
+    let (dropped, failed): (Vec<_>, Vec<_>) =
+        board.failed().into_iter().partition(|&id| board.is_failed_by_user(id));
+    add(ChangeGroup::Stuck, &mut board.stalled().map(|(id, _)| id).chain(failed));
     add(ChangeGroup::Stuck, &mut branch.left_out.iter().filter_map(|it| it.task));
     add(ChangeGroup::ToMerge, &mut branch.landed.iter().filter_map(|it| it.task));
     add(ChangeGroup::NoChange, &mut all.iter().copied().filter(has_no_change));
+    add(ChangeGroup::Dropped, &mut dropped.into_iter());
     add(ChangeGroup::Underway, &mut board.open_among(&all).filter(|&id| !board.is_pending(id)));
     add(ChangeGroup::Delivered, &mut all.iter().copied().filter(|&id| !board.is_pending(id)));
     add(ChangeGroup::NotStarted, &mut all.iter().copied());
