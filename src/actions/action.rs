@@ -176,7 +176,7 @@ fn start(team: &Team, goal: Option<String>) -> Result<String> {
     let members = started.members.iter().filter(|it| it.action != RecoveryAction::StaysStopped);
     let names = text::list(members.map(|it| &it.name));
     let mut lines = Vec::from_iter((!names.is_empty()).then(|| format!("Started {names}.")));
-    lines.extend(started.notes);
+    lines.extend(started.notes.iter().map(|note| format!("Note: {note}.")));
     lines.extend(started.failures.iter().map(|error| format!("{error:#}")));
     Ok(if lines.is_empty() { "Nobody was left to start.".to_owned() } else { lines.join("\n") })
 }

@@ -9,7 +9,7 @@ use super::tasks;
 use crate::model::{Message, TeamName, describe_cost, text};
 use crate::team::{MemberView, Monitor, TeamView, Waiting};
 
-const MAX_NEEDS: usize = 100;
+const MAX_NEEDS: usize = 40;
 /// The user's oldest unread messages are listed, up to about this size.
 const MAIL_BYTES: usize = 16 << 10;
 const TEXT_BYTES: usize = 2 << 10;

@@ -3,13 +3,15 @@
 
 import { problemOf, Refusal, request, teamPath } from "./api.js";
 import { byId, h, patch } from "./dom.js";
-import { isLive, redraw } from "./state.js";
+import { isLive, readableTeams, redraw } from "./state.js";
 import { guardTaps } from "./tap-guard.js";
 import { showMessage, showProblem } from "./toast.js";
 
 const DOUBLE_TAP_MS = 700;
-/** @type {Map<string, string>} */
-const unanswered = new Map();
+/** After this time, or after another action, the same action is a new intent. */
+const RETRY_MS = 120_000;
+/** @type {{name: string, id: string, at: number} | null} */
+let unanswered = null;
 const busy = new Set();
 
 /** @param {Intent} intent */
@@ -22,22 +24,25 @@ function newId() {
 }
 
 /** @param {Intent} intent */
-export async function act(intent) {
+const runOf = ({ team }) => readableTeams().find((it) => it.name === team)?.run;
+
+/** @param {Intent} intent @param {string} [run] The team's run when the user chose to act. */
+export async function act(intent, run = runOf(intent)) {
   const name = nameOf(intent);
   if (busy.has(name)) return;
-  const id = unanswered.get(name) ?? newId();
+  const id = unanswered?.name === name && Date.now() - unanswered.at < RETRY_MS ? unanswered.id : newId();
+  const { team, action, seen } = intent;
   const startedAt = location.hash;
-  unanswered.set(name, id);
+  unanswered = null;
   busy.add(name);
   redraw();
   try {
-    const answer = await request(teamPath(intent.team, "actions"), { id, action: intent.action, seen: intent.seen });
-    unanswered.delete(name);
+    const answer = await request(teamPath(team, "actions"), { id, action, seen, run });
     showMessage(answer.message);
     intent.done?.();
     if (intent.next && location.hash === startedAt) location.assign(intent.next());
   } catch (error) {
-    if (error instanceof Refusal) unanswered.delete(name);
+    if (!(error instanceof Refusal)) unanswered = { name, id, at: Date.now() };
     showProblem(problemOf(error));
   }
   setTimeout(() => (busy.delete(name), redraw()), DOUBLE_TAP_MS);
@@ -46,10 +51,11 @@ export async function act(intent) {
 /** @param {string} label @param {Intent} intent */
 function confirmThenAct(label, intent) {
   const dialog = /** @type {HTMLDialogElement} */ (byId("confirm"));
+  const run = runOf(intent);
   const confirm = () => {
     if (!dialog.open) return;
     dialog.close();
-    act(intent);
+    act(intent, run);
   };
   patch(dialog, []);
   guardTaps(() => {
@@ -82,7 +88,9 @@ export function actionForm(selector, intent, ...children) {
     if (isLive()) act(intent());
   };
   const onkeydown = (/** @type {KeyboardEvent & {currentTarget: HTMLFormElement}} */ event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    // A click does nothing while the button is disabled or held.
+    /** @type {HTMLElement | null} */ (event.currentTarget.querySelector("button:not([type])"))?.click();
   };
   return h(selector, { onsubmit, onkeydown }, children);
 }

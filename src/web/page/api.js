@@ -34,9 +34,9 @@ async function send(path, options) {
   throw new Refusal(await response.json());
 }
 
-/** Gets a path, or posts a body to it. @param {string} path @param {object} [body] */
-export async function request(path, body) {
-  return (await send(path, body ? { method: "POST", body: JSON.stringify(body) } : {})).json();
+/** Gets a path, or posts a body to it. @param {string} path @param {object} [body] @param {AbortSignal} [signal] */
+export async function request(path, body, signal) {
+  return (await send(path, body ? { method: "POST", body: JSON.stringify(body), signal } : { signal })).json();
 }
 
 /**

@@ -4,6 +4,7 @@
 
 import { KEY_NAME, readEvents } from "./api.js";
 import { announceNeeds } from "./notifications.js";
+import { abortLoads } from "./resources.js";
 import { applyChanges, isLive, redraw, state } from "./state.js";
 
 /** The server sends a keep-alive every 15 seconds. */
@@ -42,6 +43,7 @@ function receive(name, data) {
   clearTimeout(timer);
   timer = setTimeout(connect, SILENT_MS);
   if (name === "state") {
+    abortLoads();
     Object.assign(state, { teams: data.teams, status: "live", connections: state.connections + 1 });
     failures = 0;
   } else if (name === "patch") applyChanges(data);

@@ -61,7 +61,7 @@ export function addTaskForm(team) {
 
 /** @param {Team} team @param {Task} task @param {Child} buttons */
 export function editTaskForm(team, task, buttons) {
-  const key = `${team.name}/task/${task.id}`;
+  const key = `${team.run}/task/${task.id}`;
   const ownerKey = `${key}/assign`;
   const edit = () =>
     ({ team: team.name, action: { edit_task: { task: task.id, edit: changes(key) } }, done: () => clear(key) });

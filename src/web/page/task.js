@@ -93,7 +93,7 @@ function taskBody(team, task) {
 
 /** @param {Team} team @param {Task} task @param {boolean} isChangeShown */
 function verdictControls(team, task, isChangeShown) {
-  const key = `${team.name}/task/${task.id}/comment`;
+  const key = `${team.run}/task/${task.id}/${task.commit}/comment`;
   const next = () => nextReview(team, task);
   const canReject = task.actions.includes("reject");
   if (canReject && draft(key) !== undefined) {
@@ -107,10 +107,11 @@ function verdictControls(team, task, isChangeShown) {
         h("button", { type: "button", onclick: () => setDraft(key) }, "Cancel"),
         submitButton("button.primary", "Send back", !!draft(key)?.trim())));
   }
+  const isWaiting = isChangeShown ? {} : { disabled: true };
   const accept = { ...verdict(team, task, { accept: task.id }), next };
   return h("div.buttons.fill", {},
     task.actions.includes("accept") &&
-      actionButton("button.primary", "Accept", accept, isChangeShown ? {} : { disabled: true }),
-    canReject && h("button", { onclick: () => setDraft(key, "") }, "Reject"),
+      actionButton("button.primary", "Accept", accept, isWaiting),
+    canReject && h("button", { onclick: () => setDraft(key, ""), ...isWaiting }, "Reject"),
     taskButtons(team, task, task.actions.filter((name) => !isRare(name)), true));
 }

@@ -6,7 +6,7 @@ type Teams = Record<string, Team | { name: string; error: Problem }>;
 type Usage = { tokens: number | null; cost: string | null };
 
 type Team = Usage & {
-  name: string; folder: string; goal: string | null; progress: string; notes: string[];
+  name: string; run: string; folder: string; goal: string | null; progress: string; notes: string[];
   is_up: boolean; needs_recovery: boolean; has_worktrees: boolean;
   tasks: { total: number; completed: number }; tasks_revision: number; mail_revision: number;
   members: Member[]; needs: Need[]; more_needs: number;
@@ -57,7 +57,8 @@ type Diff = { from: string; to: string; files: ChangedFile[]; more_files: number
 type Patch = { rows: [string, string][]; is_cut: boolean };
 type MergeCheck = {
   into: string; branch: string; commits: { id: string; subject: string }[]; commit_count: number;
-  file_count: number; left_out: string[]; in_review: string[]; check: unknown;
+  file_count: number; left_out: string[]; in_review: string[]; left_behind: string[];
+  check: { tasks: unknown; other_commits: unknown };
 };
 
 type Mail = { id: string; from: string; to: string; text: string; sent: string; delivered: unknown };
