@@ -132,6 +132,12 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<File> {
     file.and_then(|file| write_at(&file, bytes, 0).map(|()| file)).at("write", path)
 }
 
+/// Writes a whole file in place, after making the folders above it.
+pub fn write_with_folders(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    create_dir(path.parent().unwrap_or(path))?;
+    write(path, contents.as_ref()).map(drop)
+}
+
 /// Writes over the start of a file in one step, for content that never gets shorter.
 pub fn write_start(path: &Path, bytes: &[u8]) -> Result<()> {
     write_at(&open(path)?, bytes, 0).at("write", path)

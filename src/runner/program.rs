@@ -4,11 +4,11 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use jiff::Timestamp;
+
 use nix::sys::signal::Signal;
 
 use super::automatic_answers::AutomaticAnswers;
-use super::context::{RunnerContext, WakeOn};
+use super::context::{RunnerContext, WakeOn, instant};
 use super::delivery::Delivery;
 use super::fresh_start::FreshStart;
 use super::gate_thread::GateThread;
@@ -171,9 +171,7 @@ impl Program {
             self.watchdog.deadline(),
             attended,
             self.counting_until,
-            plan_hold.and_then(|until| {
-                Instant::now().checked_add(Timestamp::now().duration_until(until).unsigned_abs())
-            }),
+            plan_hold.and_then(instant),
         ] {
             wake_on.no_later_than(time);
         }

@@ -21,6 +21,7 @@ mod route;
 mod sandbox;
 mod session;
 mod settings;
+mod start_up;
 mod status_line;
 mod subscription;
 mod transcript;

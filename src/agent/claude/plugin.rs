@@ -26,13 +26,12 @@ pub fn configure(
     let settings = json!({ "takeOrder": take_order, "deferred": deferred });
     let module =
         include_str!("plugin.js").replace("{ takeOrder: [], deferred: [] }", &settings.to_string());
-    for (folder, name, contents) in [
-        (".claude-plugin", "plugin.json", r#"{"name": "paneteam-runner"}"#),
-        ("hooks", "hooks.json", r#"{"modules": ["./plugin.js"]}"#),
-        ("hooks", "plugin.js", &module),
+    for (name, contents) in [
+        (".claude-plugin/plugin.json", r#"{"name": "paneteam-runner"}"#),
+        ("hooks/hooks.json", r#"{"modules": ["./plugin.js"]}"#),
+        ("hooks/plugin.js", &module),
     ] {
-        files::create_dir(&dir.join(folder))?;
-        files::write(&dir.join(folder).join(name), contents.as_bytes())?;
+        files::write_with_folders(&dir.join(name), contents)?;
     }
     command.arg("--plugin-dir").arg(dir);
     Ok(())

@@ -3,7 +3,6 @@
 //! What the role says goes into private files, never into arguments: a hook or a server may hold a
 //! secret. Its model and permission mode are already the member's own.
 
-use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
@@ -33,14 +32,20 @@ pub fn configure(command: &mut Command, settings: &mut Value, setup: &Setup<'_>)
     } else {
         if !role.mcp_servers.is_empty() {
             let path = dir.join("servers.json");
-            write(&path, &json!({ "mcpServers": role.mcp_servers }).to_string())?;
+            files::write_with_folders(
+                &path,
+                json!({ "mcpServers": role.mcp_servers }).to_string(),
+            )?;
             command.arg(path);
         }
         command.args(&setup.spec.mcp_config);
     }
     if role.limits_tools() {
-        write(&dir.join(".claude-plugin/plugin.json"), r#"{"name": "paneteam"}"#)?;
-        write(&dir.join("agents/member.md"), &agent(role))?;
+        files::write_with_folders(
+            &dir.join(".claude-plugin/plugin.json"),
+            r#"{"name": "paneteam"}"#,
+        )?;
+        files::write_with_folders(&dir.join("agents/member.md"), agent(role))?;
         command.arg("--plugin-dir").arg(dir).args(["--agent", "paneteam:member"]);
     }
     command.args(role.effort.as_ref().map(|effort| format!("--effort={effort}")));
@@ -70,9 +75,4 @@ fn agent(role: &Role) -> String {
     keys["disallowedTools"] = disallowed.cloned().collect();
     // Three dashes anywhere would end the front matter.
     format!("---\n{}\n---\n", keys.to_string().replace("---", r"-\u002d\u002d"))
-}
-
-fn write(path: &Path, contents: &str) -> Result<()> {
-    files::create_dir(path.parent().unwrap_or(path))?;
-    files::write(path, contents.as_bytes()).map(drop)
 }

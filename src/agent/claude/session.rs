@@ -15,11 +15,12 @@ use super::plugin::Plugin;
 use super::prompts::{self, PromptHooks};
 use super::route::{MailRoute, SOCKET_BYTES};
 use super::settings::Settings;
+use super::start_up::StartUp;
 use super::status_line::Reading;
 use super::transcript::{self, Transcript};
 use super::turn_watcher::{HOOK_LAG, SessionFile, SessionStatus, TurnWatcher};
 use super::{framing, launch, opening, plan_mode, subscription};
-use crate::agent::adapter::{Activity, Adapter, Host, Report, START_TIMEOUT, Setup};
+use crate::agent::adapter::{Activity, Adapter, Host, Report, Setup};
 use crate::agent::event::AgentEvent;
 use crate::agent::hook_call::{HookCall, Purpose, WaitingHook};
 use crate::agent::json;
@@ -31,17 +32,8 @@ use crate::model::{
 };
 use crate::os::{files, paths, process};
 
-/// The session file follows the first hook within this time, and shows that the prompt is up.
-const SESSION_FILE_TIMEOUT: Duration = Duration::from_secs(3);
-/// Claude Code starts a turn on mail even if our tools are not loaded yet, so mail waits this long
-/// for them. A policy may bar our server, and then Claude Code never asks for them.
-const LOADING_TIMEOUT: Duration = Duration::from_secs(8);
-/// Claude Code has the tools this long after it has asked for them. No event marks that moment.
-const TOOLS_LAG: Duration = Duration::from_millis(100);
 /// Subagents write to files of their own, which are read this often during a turn.
 const SUBAGENT_POLL: Duration = Duration::from_millis(500);
-/// Until its first hook, the screen is read this often for a dialog.
-const OPENING_POLL: Duration = Duration::from_secs(1);
 
 pub struct Session {
     socket: AgentSocket<Call>,
@@ -53,11 +45,7 @@ pub struct Session {
     asks_about_our_tools: bool,
     transcript: Option<Transcript>,
     meter: Meter,
-    stage: Stage,
-    tools_listed: Option<Instant>,
-    /// A goal that it was started with goes to the model once the first hook has its answer. So
-    /// that hook waits here for our tools to load.
-    first_hook: Option<WaitingHook>,
+    start_up: StartUp,
     has_been_prompted: bool,
     /// When Claude Code opened a dialog that no hook has reported.
     other_dialog_since: Option<Instant>,
@@ -65,18 +53,6 @@ pub struct Session {
     dialog_lag: Duration,
     session_path: Option<PathBuf>,
     session_file: Option<SessionFile>,
-}
-
-enum Stage {
-    /// No hook has run yet.
-    Launched {
-        since: Instant,
-        question: Option<&'static str>,
-    },
-    Loading {
-        since: Instant,
-    },
-    Ready,
 }
 
 enum Call {
@@ -119,12 +95,7 @@ pub fn start(
         watcher: TurnWatcher::default(),
         prompts: PromptHooks::default(),
         asks_about_our_tools: settings.asks_about_our_tools(),
-        stage: Stage::Launched {
-            since: Instant::now(),
-            question: opening::question(setup.spec, setup.env).map(|it| it.text),
-        },
-        tools_listed: None,
-        first_hook: None,
+        start_up: StartUp::new(opening::question(setup.spec, setup.env).map(|it| it.text)),
         has_been_prompted: false,
         other_dialog_since: None,
         dialog_lag: HOOK_LAG,
@@ -200,13 +171,8 @@ impl Session {
         }
         match (input.event, hook) {
             (HookEvent::SessionStart, Some(hook)) => {
-                match self.stage {
-                    Stage::Launched { .. } => self.first_hook = Some(hook),
-                    _ => brief(hook, host),
-                }
                 let pid = call.env.get(hook::PID).and_then(|pid| pid.parse().ok());
-                if let Stage::Launched { .. } = self.stage {
-                    self.stage = Stage::Loading { since: Instant::now() };
+                if self.start_up.on_session_start(hook, host) {
                     // The process itself is asked, since a wrapper script may have added the flag.
                     self.route.socket_is_blocked |= pid.is_some_and(may_bypass_permissions);
                 }
@@ -290,18 +256,6 @@ impl Session {
         self.transcript.as_ref().map_or(0, |it| it.spent().tokens)
     }
 
-    /// Returns when the agent can be given work if no more events come. Its first hook ran at
-    /// `since`.
-    fn ready_at(&self, since: Instant) -> Instant {
-        let has_prompt =
-            if self.session_file.is_some() { since } else { since + SESSION_FILE_TIMEOUT };
-        has_prompt.max(self.tools_loaded_at(since))
-    }
-
-    fn tools_loaded_at(&self, since: Instant) -> Instant {
-        self.tools_listed.map_or(since + LOADING_TIMEOUT, |at| at + TOOLS_LAG)
-    }
-
     /// Applies what the session file says, and returns the state that a dialog with no hook puts it in.
     fn follow_session_file(&mut self, host: &dyn Host) -> Option<Activity> {
         let (file, now) = (self.session_file.clone().unwrap_or_default(), Instant::now());
@@ -325,20 +279,6 @@ impl Session {
         })
     }
 
-    /// Returns the state of a Claude Code that was launched at `since`, and has run no hook yet.
-    fn before_hooks(
-        &self,
-        since: Instant,
-        foreseen: Option<&'static str>,
-        host: &dyn Host,
-    ) -> Activity {
-        let view = (since.elapsed() >= OPENING_POLL).then(|| host.view_pane()).flatten();
-        let screen = view.map(|view| view.screen).unwrap_or_default();
-        subscription::dialog(&screen, self.turns.error())
-            .or_else(|| Some(Activity::waiting(Need::Dialog, opening::shown(&screen, foreseen)?)))
-            .unwrap_or_else(|| Activity::starting(self.turns.profile.title, since + START_TIMEOUT))
-    }
-
     /// Reads the screen, since the session file says only that some dialog is open.
     fn subscription_dialog(&self, host: &dyn Host) -> Option<Activity> {
         subscription::dialog(&host.view_pane()?.screen, self.turns.error())
@@ -358,7 +298,7 @@ impl Adapter for Session {
             self.session_path.as_deref().and_then(files::peek_json).or(self.session_file.take());
         for call in self.socket.drain() {
             match call {
-                Call::ToolsListed => self.tools_listed = Some(Instant::now()),
+                Call::ToolsListed => self.start_up.note_tools_listed(),
                 Call::StatusLine(reading) => {
                     let is_unused = !self.has_been_prompted && !self.turns.is_busy();
                     let tokens = self.conversation_tokens();
@@ -369,29 +309,15 @@ impl Adapter for Session {
                 Call::Hook { input, call, at, hook } => self.on_hook(*input, &call, at, hook, host),
             }
         }
-        if let Stage::Loading { since } = self.stage
-            && self.tools_loaded_at(since) <= Instant::now()
-        {
-            self.first_hook.take().into_iter().for_each(|hook| brief(hook, host));
-            if self.ready_at(since) <= Instant::now() {
-                self.stage = Stage::Ready;
-            }
-        }
-        let blocker = match self.stage {
-            Stage::Ready => self.follow_session_file(host),
-            Stage::Launched { since, question } => Some(self.before_hooks(since, question, host)),
-            Stage::Loading { .. } => {
-                Some(Activity { state: State::Starting, ..Activity::default() })
-            }
-        };
-        let (activity, reports) = self
-            .turns
-            .report(matches!(self.stage, Stage::Ready).then(|| self.route.kind()), blocker);
+        let starting = self.start_up.step(self.session_file.is_some(), &self.turns, host);
+        let blocker = starting.or_else(|| self.follow_session_file(host));
+        let route = self.start_up.is_ready().then(|| self.route.kind());
+        let (activity, reports) = self.turns.report(route, blocker);
         (Activity { cost_lag: self.meter.lags(self.conversation_tokens()), ..activity }, reports)
     }
 
     fn capacity(&self) -> Option<usize> {
-        let is_ready = matches!(self.stage, Stage::Ready) && self.plugin.clearing_until().is_none();
+        let is_ready = self.start_up.is_ready() && self.plugin.clearing_until().is_none();
         self.route.capacity().filter(|_| is_ready)
     }
 
@@ -450,8 +376,7 @@ impl Adapter for Session {
     fn watched(&self) -> Vec<PathBuf> {
         // The session file is replaced, so its folder is watched. The transcript appears with the first turn.
         let sessions = self.session_path.as_ref().and_then(|path| path.parent()).map(PathBuf::from);
-        let sessions =
-            sessions.filter(|dir| matches!(self.stage, Stage::Loading { .. }) || dir.exists());
+        let sessions = sessions.filter(|dir| self.start_up.is_loading() || dir.exists());
         let transcript = self.transcript.as_ref().map(|transcript| transcript.path.clone());
         sessions
             .into_iter()
@@ -465,42 +390,19 @@ impl Adapter for Session {
     }
 
     fn deadline(&self) -> Option<Instant> {
-        let to_come = |time: Instant| Some(time).filter(|&time| time > Instant::now());
-        match self.stage {
-            Stage::Launched { since, .. } => {
-                to_come(since + START_TIMEOUT).map(|end| end.min(Instant::now() + OPENING_POLL))
-            }
-            Stage::Loading { since } if self.first_hook.is_some() => {
-                Some(self.tools_loaded_at(since))
-            }
-            Stage::Loading { since } => Some(self.ready_at(since)),
-            Stage::Ready => {
-                let dialog =
-                    self.other_dialog_since.and_then(|since| to_come(since + self.dialog_lag));
-                let has_subagents =
-                    |it: &Transcript| self.turns.is_busy() && it.may_have_subagents();
-                let subagents = self
-                    .transcript
-                    .as_ref()
-                    .filter(|it| has_subagents(it))
-                    .map(|_| Instant::now() + SUBAGENT_POLL);
-                [
-                    self.route.paused_until(),
-                    self.plugin.clearing_until(),
-                    self.watcher.deadline,
-                    dialog,
-                    subagents,
-                ]
-                .into_iter()
-                .flatten()
-                .min()
-            }
+        if !self.start_up.is_ready() {
+            return self.start_up.deadline(self.session_file.is_some());
         }
+        let now = Instant::now();
+        let dialog =
+            self.other_dialog_since.map(|since| since + self.dialog_lag).filter(|&time| time > now);
+        let has_subagents = self.turns.is_busy()
+            && self.transcript.as_ref().is_some_and(Transcript::may_have_subagents);
+        let subagents = has_subagents.then(|| now + SUBAGENT_POLL);
+        let others =
+            [self.route.paused_until(), self.plugin.clearing_until(), self.watcher.deadline];
+        others.into_iter().chain([dialog, subagents]).flatten().min()
     }
-}
-
-fn brief(hook: WaitingHook, host: &dyn Host) {
-    hook.print(host.briefing_with(&[]).map(hook::briefing));
 }
 
 /// Returns whether the session is in the mode in which the socket holds mail, or one key away from it.

@@ -14,8 +14,7 @@ use crate::model::{
     AgentKind, MemberName, MemberSpec, Message, MessageId, Need, Notify, PermissionMode,
     PromptAnswer, Rules, State, Status, TeamSpec, limits, refuse, text,
 };
-use crate::os::{self, Environment};
-use crate::store::Registry;
+use crate::os;
 use crate::team::lifecycle::Target;
 use crate::team::{Lifecycle, OutgoingMessage, Request, Team};
 
@@ -25,10 +24,7 @@ const INTRODUCTION: &str = "The user is running `paneteam doctor --live` to chec
 
 impl Doctor {
     pub fn try_agents(&self) -> Result<Vec<Check>> {
-        let env = Environment::current();
-        let request =
-            Request { selector: self.selector.clone(), dry_run: true, ..Request::default() };
-        let Target { folder, plan, .. } = Target::find(&request, &Registry::new(&env)?, &env)?;
+        let Target { folder, plan, .. } = self.target()?;
         let spec = trial_spec(plan.spec);
         let platform = format!(
             "{} on {} {}",

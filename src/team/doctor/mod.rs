@@ -28,6 +28,12 @@ pub struct Doctor {
 }
 
 impl Doctor {
+    /// Returns what `up` would start now, from the team file as it is.
+    fn target(&self) -> Result<Target> {
+        let (selector, env) = (self.selector.clone(), Environment::current());
+        let request = Request { selector, dry_run: true, ..Request::default() };
+        Target::find(&request, &Registry::new(&env)?, &env)
+    }
     pub fn examine(&self) -> Result<Vec<Check>> {
         let selector = &self.selector;
         let (context, caller) = (Context::of_caller()?, Environment::current());
@@ -36,13 +42,11 @@ impl Doctor {
             checks.push(Check::failed("store", &error));
             None
         });
-        let request = Request { selector: selector.clone(), dry_run: true, ..Request::default() };
-        let planned =
-            Target::find(&request, &Registry::new(&caller)?, &caller).map(|it| it.plan.spec);
+        let planned = self.target().map(|it| it.plan.spec);
         if let Some(error) = planned.as_ref().err().filter(|_| checks.is_empty()) {
             checks.push(Check::failed("team file", error));
         }
-        let wanted = || wanted_display(&request, Path::new("."), &context.env).0;
+        let wanted = || wanted_display(&Request::default(), Path::new("."), &context.env).0;
         let kind = team.as_ref().map_or_else(wanted, |team| team.record().display);
         checks.insert(0, Check::of(kind.name(), display::version(kind, &context.env)));
         let spec = team.as_ref().map(Team::spec).or(planned.as_ref().ok());

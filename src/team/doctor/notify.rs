@@ -9,23 +9,19 @@ use super::{Check, Doctor};
 use crate::model::{Alert, Need, Notify, text};
 use crate::os::{self, Environment};
 use crate::store::Registry;
-use crate::team::Request;
+
 use crate::team::alert_routes::{AlertRoutes, Failure};
 use crate::team::environment::Context;
-use crate::team::lifecycle::Target;
 
 const TEXT: &str = "This is a test alert from `paneteam doctor --notify`.";
 
 impl Doctor {
     pub fn send_test_alert(&self) -> Result<Vec<Check>> {
-        let (caller, selector) = (Environment::current(), self.selector.clone());
         // The team file is read again, so that a change to it can be tried before the next `up`.
-        let request = Request { selector, dry_run: true, ..Request::default() };
-        let registry = Registry::new(&caller)?;
-        let target = Target::find(&request, &registry, &caller)?;
+        let target = self.target()?;
         let Notify { bell, desktop, command } = target.plan.spec.rules.notify;
         let routes = AlertRoutes {
-            web_address: registry.web_address(),
+            web_address: Registry::new(&Environment::current())?.web_address(),
             team: target.name,
             folder: target.folder,
             env: Context::of_caller()?.env,

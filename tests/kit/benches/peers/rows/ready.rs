@@ -3,7 +3,7 @@
 
 use testkit::World;
 
-use crate::contenders::{command, sleeper, world_with_repository};
+use crate::contenders::{sleeper, world_with_repository};
 use crate::sampling::{Side, medians, timed};
 use crate::table::{Line, Target};
 
@@ -29,12 +29,7 @@ fn ours() -> Side<1> {
     let members =
         String::from_iter((0..5).map(|n| sleeper(&format!("m{n}")) + "worktree = true\n"));
     world.write("paneteam.toml", format!("[worktrees]\ncopy = ['node_modules']\n{members}"));
-    Box::new(move |round| {
-        let name = format!("run-{round}");
-        let time = timed(&mut command(&world, "paneteam", &["up", "-d", "--name", &name]));
-        world.paneteam(&["down", "-t", &name]).ok();
-        [time]
-    })
+    super::worktrees::timed_up(world)
 }
 
 fn by_hand() -> Side<1> {

@@ -24,6 +24,11 @@ fn ours() -> Side<1> {
     let world = world_with_repository(FILES);
     let members = (0..5).map(|n| sleeper(&format!("m{n}")) + "worktree = true\n");
     world.write("paneteam.toml", sleeper("lead") + &String::from_iter(members));
+    timed_up(world)
+}
+
+/// Starts a new team in each round, and brings it down again untimed.
+pub fn timed_up(world: testkit::World) -> Side<1> {
     Box::new(move |round| {
         let name = format!("run-{round}");
         let time = timed(&mut command(&world, "paneteam", &["up", "-d", "--name", &name]));
