@@ -19,14 +19,23 @@ pub struct MergeCheck {
 }
 
 impl MergeCheck {
-    /// Refuses if the merge would be refused, or would bring nothing. Also returns the whole plan.
-    pub fn run(team: &Team) -> Result<(Self, Merged)> {
-        let plan = merge(team, &Choice::default(), true)?;
+    /// Refuses if the merge would be refused, or would bring nothing.
+    pub fn run(team: &Team) -> Result<Self> {
+        let plan = Self::plan(team)?;
         if plan.commits.is_empty() {
             let cause = format!("{} has all of {} already", plan.into, plan.branch);
             return Err(Refusal::new(cause, "a task can be merged once it has landed").into());
         }
-        let mut lines = vec![format!("The check has passed. The merge brings {}:", size(&plan))];
+        Self::of(team, &plan)
+    }
+
+    /// Refuses if the merge would be refused.
+    pub fn plan(team: &Team) -> Result<Merged> {
+        merge(team, &Choice::default(), true)
+    }
+
+    pub fn of(team: &Team, plan: &Merged) -> Result<Self> {
+        let mut lines = vec![format!("The check has passed. The merge brings {}:", size(plan))];
         let commits = plan.commits.iter().take(LISTED);
         lines.extend(commits.map(|it| format!("  {} {}", it.id, text::line(&it.subject, 52))));
         let more = plan.commits.len().saturating_sub(LISTED);
@@ -39,11 +48,11 @@ impl MergeCheck {
                 .take(3)
                 .map(|it| format!("Left behind in {}: {}", it.branch, it.summary())),
         );
-        let other_commits = (plan.commits.len() > plan.tasks.len()).then(|| digest(&plan));
+        let other_commits = (plan.commits.len() > plan.tasks.len()).then(|| digest(plan));
         let tasks =
             plan.tasks.iter().map(|&id| SeenChange::now(team, id)).collect::<Result<_>>()?;
         let (into, summary) = (plan.into.clone(), lines.join("\n"));
-        Ok((Self { into, tasks, other_commits, summary }, plan))
+        Ok(Self { into, tasks, other_commits, summary })
     }
 
     /// A task that has landed since the check is not merged.

@@ -158,9 +158,7 @@ impl Dashboard {
                     Some(Effect::Quit) => break,
                     Some(Effect::Start(action)) => self.start(action),
                     Some(Effect::CheckMerge) => {
-                        self.spawn(|team| {
-                            ThreadResult::MergeCheck(MergeCheck::run(&team).map(|(check, _)| check))
-                        });
+                        self.spawn(|team| ThreadResult::MergeCheck(MergeCheck::run(&team)));
                     }
                     None => {}
                 },

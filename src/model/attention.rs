@@ -72,21 +72,11 @@ impl Default for Notify {
 impl Prompt {
     /// Returns each argument's name, and its value in full.
     pub fn named_arguments(&self) -> Vec<(String, String)> {
-        let show = |name: &str, value: &Value| {
-            let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            (text::literal(name), text::literal(&value))
-        };
-        match self.input.as_object() {
-            Some(arguments) => arguments.iter().map(|(name, value)| show(name, value)).collect(),
-            None => vec![show("input", &self.input)],
-        }
+        named_arguments(&self.input)
     }
 
-    /// Returns all arguments in full, each starting on a new line.
     pub fn arguments(&self) -> String {
-        let show =
-            |(name, value): (_, String)| format!("{name}: {}\n", value.replace('\n', "\n    "));
-        self.named_arguments().into_iter().map(show).collect()
+        describe_arguments(&self.input)
     }
 
     /// Says how long is left to answer, if the prompt has a timeout.
@@ -98,6 +88,23 @@ impl Prompt {
     pub fn line(&self, columns: usize) -> String {
         describe_call(&self.tool, &self.input, columns)
     }
+}
+
+fn named_arguments(input: &Value) -> Vec<(String, String)> {
+    let show = |name: &str, value: &Value| {
+        let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        (text::literal(name), text::literal(&value))
+    };
+    match input.as_object() {
+        Some(arguments) => arguments.iter().map(|(name, value)| show(name, value)).collect(),
+        None => vec![show("input", input)],
+    }
+}
+
+/// Returns all arguments of a tool call in full, each starting on a new line.
+pub fn describe_arguments(input: &Value) -> String {
+    let show = |(name, value): (_, String)| format!("{name}: {}\n", value.replace('\n', "\n    "));
+    named_arguments(input).into_iter().map(show).collect()
 }
 
 pub(super) fn describe_call(tool: &str, input: &Value, columns: usize) -> String {

@@ -62,7 +62,7 @@ mod worktrees;
 
 pub use after_turn::{AfterTurn, TurnFacts};
 pub use alerts::{Alert, Alerts};
-pub use attention::{Need, Notify, Prompt, Recovery};
+pub use attention::{Need, Notify, Prompt, Recovery, describe_arguments};
 pub use board::{Board, Counts};
 pub use budget::{Budget, Overspent};
 pub use capture_timer::CaptureTimer;

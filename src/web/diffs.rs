@@ -59,7 +59,11 @@ pub async fn patch(Path(team): Path<TeamName>, Query(file): Query<File>) -> Answ
 
 pub async fn merge_check(Path(team): Path<TeamName>) -> Answer {
     with_team(team, |team| {
-        let (check, plan) = MergeCheck::run(&team)?;
+        let plan = MergeCheck::plan(&team)?;
+        if plan.commits.is_empty() {
+            return Ok(Value::Null);
+        }
+        let check = MergeCheck::of(&team, &plan)?;
         let commits = plan.commits.iter().take(MAX_COMMITS);
         let commits = commits.map(|it| json!({ "id": it.id, "subject": text::line(&it.subject, 200) }));
         Ok(json!({

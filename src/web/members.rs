@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::Context;
 use super::error::{Answer, with_team};
-use crate::model::transcript::Entry;
-use crate::model::{Approval, MemberName, TeamName, refuse, text};
+use crate::model::transcript::{Entry, EntryKind};
+use crate::model::{Approval, MemberName, TeamName, describe_arguments, refuse, text};
 use crate::team::{MailView, Monitor};
 
 const ENTRIES: usize = 100;
@@ -52,7 +52,10 @@ pub async fn transcript(
         entries.truncate(before.unwrap_or(usize::MAX));
         let first = entries.len().saturating_sub(ENTRIES);
         let shorten = |entry: Entry| {
-            let start = text::opening(&entry.text, ENTRY_BYTES, "see `paneteam transcript`");
+            let call = matches!(entry.kind, EntryKind::ToolCall { .. }).then_some(&entry.text);
+            let input = call.and_then(|text| serde_json::from_str(text).ok()).filter(Value::is_object);
+            let words = input.map_or(entry.text, |input| describe_arguments(&input));
+            let start = text::opening(words.trim_end(), ENTRY_BYTES, "see `paneteam transcript`");
             Entry { text: text::literal(&start), ..entry }
         };
         Ok(json!({ "first": first, "entries": Vec::from_iter(entries.drain(first..).map(shorten)) }))

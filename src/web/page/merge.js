@@ -23,10 +23,11 @@ export function mergePage(team) {
     return [header, emptyState("merge", "Nothing to merge", help)];
   }
   const version = [team.tasks_revision, team.needs.find((need) => need.kind === "merge")];
-  /** @type {Resource<MergeCheck>} */
+  /** @type {Resource<MergeCheck | null>} */
   const check = load(teamPath(team.name, "merge-check"), { body: {}, version });
-  /** @param {MergeCheck} latest */
+  /** @param {MergeCheck | null} latest */
   const draw = (latest) => {
+    if (!latest) return emptyState("merge", "Nothing to merge", "Tasks appear here once they have landed.");
     const first = shown.get(check) ?? latest;
     shown.set(check, first);
     if (contentOf(first) === contentOf(latest)) return checkedMerge(team, latest);
