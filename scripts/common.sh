@@ -148,6 +148,9 @@ need_test_kit() {
   need_package codex @openai/codex "$(<"$kit/codex-version")"
   need_package gemini @google/gemini-cli "$(<"$kit/gemini-version")"
   need_package opencode opencode-ai "$(<"$kit/opencode-version")" postinstall.mjs
+  need_package opencode2 @opencode/cli "$(<"$kit/opencode2-version")" postinstall.mjs
+  need_package pi @earendil-works/pi-coding-agent "$(<"$kit/pi-version")"
+  need_package copilot @github/copilot "$(<"$kit/copilot-version")"
 }
 
 # need_release PROFILE: builds the last release from this repository's history. Tests upgrade from a

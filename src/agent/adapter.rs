@@ -48,6 +48,8 @@ pub struct Setup<'a> {
     /// What the member has used so far.
     pub spent: Spending,
     pub has_cost_budget: bool,
+    /// The agent's version, once it has been looked up.
+    pub version: Option<[u32; 3]>,
 }
 
 /// What an agent has to know to keep to its member's own files.
@@ -113,12 +115,11 @@ impl Activity {
         }
     }
 
-    /// Describes an agent that has not reached its prompt. After `due`, we assume a dialog blocks
-    /// it.
-    pub(super) fn starting(title: &str, due: Instant) -> Self {
+    /// Describes an agent that has not reached its prompt. After `due` it needs a person, and `late` says why.
+    pub(super) fn starting(late: &str, due: Instant) -> Self {
         match Instant::now() < due {
             true => Self { state: State::Starting, ..Self::default() },
-            false => Self::waiting(Need::Dialog, format!("{title} has not reached its prompt")),
+            false => Self::waiting(Need::Dialog, late),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The events that adapters report, which are the same for all agents.
 //!
-//! OpenCode's plugin writes these as JSON, so the names are part of `opencode/plugin.js` too.
+//! An agent's extension writes these as JSON, so the names are part of the JavaScript too.
 
 use std::path::PathBuf;
 

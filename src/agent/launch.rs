@@ -9,19 +9,22 @@ use jiff::Timestamp;
 
 use super::labels::Labels;
 use super::profile::{OpeningQuestion, Profile};
-use super::{Adapter, Setup, claude, codex, gemini, opencode, terminal};
+use super::version::show;
+use super::{Adapter, Setup, terminal};
 use crate::model::transcript::Entry;
-use crate::model::{AgentKind, Conversation, MemberSpec, Message, refuse};
+use crate::model::{AgentKind, Conversation, MemberSpec, Message, Refusal, refuse, with_ai_agents};
 use crate::os::{Environment, paths};
 
-const PROFILES: [&Profile; 4] =
-    [&claude::PROFILE, &codex::PROFILE, &gemini::PROFILE, &opencode::PROFILE];
+macro_rules! profiles {
+    ($($kind:ident { name: $name:ident, $($rest:tt)* })+) => { &[$(&super::$name::PROFILE),+] };
+}
+const PROFILES: &[&Profile] = with_ai_agents!(profiles);
 
 /// Linux allows 128 KiB in one argument, and escaping can lengthen a text.
 const ARGUMENT_BYTES: usize = 100_000;
 
 fn profile(agent: AgentKind) -> Option<&'static Profile> {
-    PROFILES.into_iter().find(|profile| profile.agent == agent)
+    PROFILES.iter().copied().find(|profile| profile.agent == agent)
 }
 
 /// Returns whether the goal is to be an argument of the member's program.
@@ -35,14 +38,15 @@ pub fn start(setup: &Setup<'_>, goal: Option<&Message>) -> Result<(Command, Box<
     let Setup { spec, env, .. } = *setup;
     // The team file may have given the member another agent.
     let conversation = setup.conversation.clone().filter(|it| it.agent == spec.agent);
-    let setup = Setup { conversation, ..setup.clone() };
+    let mut setup = Setup { conversation, ..setup.clone() };
     let mut command = command(spec, env)?;
     let adapter: Box<dyn Adapter> = match profile(spec.agent) {
         Some(profile) => {
             // An older version might start, and silently ignore the limits that we pass to it.
-            if !profile.takes_every_setting {
-                profile.version(self::command(spec, env)?)?;
-            }
+            setup.version = match profile.takes_every_setting {
+                true => profile.installed_version(&command),
+                false => Some(profile.version(self::command(spec, env)?, env)?),
+            };
             let adapter = (profile.start)(profile, &setup, &mut command)?;
             if let Some((arguments, goal)) = profile.first_prompt.zip(goal) {
                 command.args(arguments(Labels::of_run(setup.run).prompt(goal, ARGUMENT_BYTES)));
@@ -139,8 +143,18 @@ fn without_agent_flags(command: &[String], agent: AgentKind) -> &[String] {
     &command[..flags.unwrap_or(command.len())]
 }
 
-pub fn version(spec: &MemberSpec, env: &Environment) -> Result<Option<String>> {
-    profile(spec.agent).map(|profile| profile.version(command(spec, env)?)).transpose()
+/// Returns the agent's name and version, with a warning if that is a major version past those tested.
+pub fn version(spec: &MemberSpec, env: &Environment) -> Result<Option<(String, Option<Refusal>)>> {
+    let Some(profile) = profile(spec.agent) else { return Ok(None) };
+    let version = profile.version(command(spec, env)?, env)?;
+    let warning =
+        profile.untested_major(version).map(|it| Refusal::new(it, profile.downgrade_hint()));
+    Ok(Some((format!("{} {}", profile.title, show(version)), warning)))
+}
+
+/// Returns the files and folders in a project that any agent reads its instructions from.
+pub fn project_files() -> impl Iterator<Item = &'static str> {
+    PROFILES.iter().flat_map(|profile| profile.project_files).copied()
 }
 
 pub fn opening_question(spec: &MemberSpec, env: &Environment) -> Option<OpeningQuestion> {
@@ -190,7 +204,7 @@ fn program(spec: &MemberSpec, env: &Environment) -> Result<PathBuf> {
     }
     let known = PROFILES.iter().find(|profile| profile.agent.name() == program);
     let hint = match (program.as_str(), known) {
-        (_, Some(Profile { title, package, .. })) => {
+        (_, Some(Profile { title, packages: [package, ..], .. })) => {
             &format!("install {title} with `npm install -g {package}`, or try `paneteam demo`")
         }
         (words, _) if words.contains(' ') => {
@@ -199,6 +213,21 @@ fn program(spec: &MemberSpec, env: &Environment) -> Result<PathBuf> {
         _ => "install it, or correct `command` in the team file",
     };
     refuse!("{name}'s program {program:?} is not on PATH, or is not executable"; "{hint}")
+}
+
+#[test]
+fn each_profile_names_the_versions_that_the_tests_run_on() {
+    let kit = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kit");
+    for profile in PROFILES {
+        let is_its_own = |path: &PathBuf| {
+            let name = path.file_name().unwrap().to_string_lossy();
+            name.starts_with(profile.agent.name()) && name.ends_with("-version")
+        };
+        let read = |path| crate::model::text::version(&std::fs::read_to_string(path).unwrap());
+        let pinned =
+            BTreeSet::from_iter(crate::os::files::entries(&kit).filter(is_its_own).flat_map(read));
+        assert_eq!(Vec::from_iter(pinned), profile.tested, "{}", profile.title);
+    }
 }
 
 #[test]

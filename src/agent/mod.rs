@@ -7,8 +7,10 @@
 mod adapter;
 pub mod claude;
 mod codex;
+mod copilot;
 mod event;
 pub mod exec;
+mod extension;
 mod gemini;
 pub mod hook_call;
 mod invocation;
@@ -19,16 +21,18 @@ mod launch;
 mod line_typer;
 mod open_calls;
 mod opencode;
+mod pi;
 mod profile;
 mod saved_text;
 mod socket;
 mod terminal;
 mod tool_guard;
 mod turns;
+mod version;
 
 pub use adapter::{Activity, Adapter, Confinement, Host, Report, Setup, View};
 pub use launch::{
     accounts, can_resume, check, check_among, check_answers_prompts, fails_alone, inheritable,
-    opening_question, read_conversation, remove_markers, share_account, start, takes_first_prompt,
-    typed_by_user, version,
+    opening_question, project_files, read_conversation, remove_markers, share_account, start,
+    takes_first_prompt, typed_by_user, version,
 };

@@ -3,16 +3,13 @@
 //! Each setting is either translated for the agent or refused by name. None is dropped or loosened.
 
 use std::process::Command;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use serde_json::Value;
 
 use super::{Adapter, Setup, invocation};
 use crate::model::transcript::Entry;
 use crate::model::{AgentKind, Conversation, MemberSpec, PermissionMode, Role, refuse, text};
-use crate::os::command::output_within;
-use crate::os::{Environment, files, sandbox};
+use crate::os::{Environment, sandbox};
 
 /// Only Claude Code knows these model names.
 const CLAUDE_MODELS: [&str; 4] = ["sonnet", "opus", "haiku", "opusplan"];
@@ -39,12 +36,16 @@ impl std::fmt::Display for OpeningQuestion {
 pub struct Profile {
     pub agent: AgentKind,
     pub title: &'static str,
-    /// The name of the agent's npm package.
-    pub package: &'static str,
+    /// The npm packages that it comes in. Users are told to install the first.
+    pub packages: &'static [&'static str],
     /// The agent's own command for upgrading, which works however it was installed.
     pub upgrade_command: Option<&'static str>,
     /// The oldest version that the adapter works with.
     pub oldest: [u32; 3],
+    /// The versions that the tests run on, oldest first.
+    pub tested: &'static [[u32; 3]],
+    /// The files and folders in a project from which it reads instructions, guards and servers.
+    pub project_files: &'static [&'static str],
     /// The hint that tells the user how to log in.
     pub login: &'static str,
     /// The permission modes that it has no match for.
@@ -93,7 +94,9 @@ impl Profile {
     pub const DEFAULTS: Self = Self {
         agent: AgentKind::External,
         title: "",
-        package: "",
+        packages: &[],
+        tested: &[],
+        project_files: &[],
         upgrade_command: None,
         oldest: [0; 3],
         login: "",
@@ -177,31 +180,5 @@ impl Profile {
     /// Words the status of an agent that has answered a request of ours with an error.
     pub fn refusal(&self, what: &str, error: &str) -> String {
         format!("{} has refused {what}: {}", self.title, text::line(error, 160))
-    }
-
-    /// Returns the agent's name and version, and refuses a version that is too old.
-    pub fn version(&self, mut command: Command) -> Result<String> {
-        let Self { title, package, oldest, .. } = self;
-        let printed = self
-            .installed_version(&command)
-            .or_else(|| output_within(Duration::from_secs(25), command.arg("--version")))
-            .unwrap_or_default();
-        let Some(numbers) = text::version(&printed) else {
-            refuse!("`{} --version` gives no version of {title}", self.agent.name(); "run it yourself to see why, or reinstall it with `npm install -g {package}`");
-        };
-        let [version, wanted] = [numbers, *oldest].map(|it| it.map(|it| it.to_string()).join("."));
-        if numbers < *oldest {
-            let by_npm = format!("npm install -g {package}@latest");
-            let upgrade = self.upgrade_command.unwrap_or(&by_npm);
-            refuse!("{title} {version} is older than {}", wanted.trim_end_matches(".0"); "upgrade it with `{upgrade}`");
-        }
-        Ok(format!("{title} {version}"))
-    }
-
-    /// Reads the version from npm's manifest, since running the program can take seconds.
-    fn installed_version(&self, command: &Command) -> Option<String> {
-        let program = std::fs::canonicalize(command.get_program()).ok()?;
-        let manifest: Value = files::peek_json(&program.parent()?.with_file_name("package.json"))?;
-        manifest["version"].as_str().filter(|_| manifest["name"] == self.package).map(str::to_owned)
     }
 }

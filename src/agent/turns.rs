@@ -37,6 +37,8 @@ const MAX_OVERFLOWS: u32 = 3;
 pub struct TurnTracker {
     pub profile: &'static Profile,
     pub labels: Labels,
+    /// The status to show if the agent is late to make contact.
+    pub late_start: String,
     /// When the agent last entered a conversation with a past that is not to be counted, such as a fork.
     pub forked_at: Option<Timestamp>,
     conversation: Option<Conversation>,
@@ -69,6 +71,7 @@ impl TurnTracker {
         Self {
             profile,
             labels: Labels::of_run(setup.run),
+            late_start: profile.late_start(setup.version),
             forked_at: None,
             conversation: setup.conversation.clone(),
             first_mode: setup.spec.permission_mode.unwrap_or(PermissionMode::Manual),
@@ -332,6 +335,7 @@ pub(super) mod tests {
             fork: None,
             spent: Spending::default(),
             has_cost_budget: false,
+            version: None,
         };
         TurnTracker::new(&Profile::DEFAULTS, &setup)
     }

@@ -101,7 +101,7 @@ fn names(id: &str, team: &Option<String>) -> Vec<String> {
         "to" => [members(), words(&["all", "user"])].concat(),
         "source" | "template" => Source::templates(),
         "layout" => words(&Layout::built_in_names()),
-        "agent" => words(&AgentKind::ALL.map(AgentKind::name)),
+        "agent" => words(&AgentKind::names()),
         "permission_mode" => words(&PermissionMode::NAMES),
         "role" => roles(),
         _ => Vec::new(),

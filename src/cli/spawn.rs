@@ -23,8 +23,7 @@ pub struct Args {
     /// A role from .claude/agents
     #[arg(long)]
     role: Option<String>,
-    /// claude, codex, gemini, opencode, exec or terminal [default: claude, or terminal for a command]
-    #[arg(long)]
+    #[arg(long, help = agent_help())]
     agent: Option<String>,
     /// [default: the role's, else the lead's]
     #[arg(long)]
@@ -68,4 +67,10 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
     }
     let member = json!({ "member": spec.name, "state": status.state, "pane": status.pane });
     context.out.print(&member, |_| format!("Spawned {}.", spec.name))
+}
+
+fn agent_help() -> String {
+    let kinds = crate::model::AgentKind::ALL.iter().filter(|kind| kind.has_pane());
+    let names = crate::model::text::list(kinds.map(|kind| kind.name()));
+    format!("One of {names} [default: claude, or terminal for a command]")
 }

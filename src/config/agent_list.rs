@@ -9,7 +9,7 @@ pub fn is_agent_list(name: &str) -> bool {
 
 pub fn parse_agent_list(list: &str) -> Result<Vec<(AgentKind, usize)>, Refusal> {
     let known =
-        Vec::from_iter(AgentKind::ALL.into_iter().filter(|it| it.is_ai()).map(AgentKind::name));
+        Vec::from_iter(AgentKind::ALL.iter().copied().filter(|it| it.is_ai()).map(AgentKind::name));
     let entry = |entry: &str| {
         let (name, count) = entry.split_once(':').unwrap_or((entry, "1"));
         let agent = AgentKind::parse(name.trim()).ok().filter(|agent| agent.is_ai());

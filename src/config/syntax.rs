@@ -76,7 +76,7 @@ pub struct Member {
     #[schemars(range(min = 1, max = limits::MEMBERS))]
     pub count: Option<Spanned<usize>>,
     /// Default: `terminal` if it has a command, else `claude`
-    #[schemars(extend("anyOf" = one_of(&AgentKind::ALL.map(AgentKind::name))))]
+    #[schemars(extend("anyOf" = one_of(&AgentKind::names())))]
     pub agent: Option<Spanned<String>>,
     /// The program and its arguments. No shell reads them
     pub command: Option<Spanned<Vec<String>>>,

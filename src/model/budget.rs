@@ -44,8 +44,7 @@ impl Budget {
 
     /// Refuses a member that could spend without limit although there is a budget.
     pub fn check_covers(self, member: &MemberName, agent: AgentKind) -> Result<(), Refusal> {
-        let reports_no_money = matches!(agent, AgentKind::Codex | AgentKind::Gemini);
-        if reports_no_money && self.cost.is_some() && self.tokens.is_none() {
+        if agent.hides_its_cost() && self.cost.is_some() && self.tokens.is_none() {
             refuse!(
                 "`cost_budget` cannot cover {member}, since {} reports no money", agent.name();
                 "add a `token_budget`, which covers every agent, or choose another agent for {member}"

@@ -7,61 +7,9 @@ use jiff::Timestamp;
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{MemberName, Need, PermissionMode, Prompt, Recovery, Refusal, Role, refuse, text};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum AgentKind {
-    #[default]
-    Claude,
-    Codex,
-    Gemini,
-    OpenCode,
-    /// Runs a command once for each task.
-    Exec,
-    /// Any long-running program.
-    Terminal,
-    /// A script or an MCP client that runs elsewhere, and has no pane.
-    External,
-}
-
-impl AgentKind {
-    pub const ALL: [Self; 7] = [
-        Self::Claude,
-        Self::Codex,
-        Self::Gemini,
-        Self::OpenCode,
-        Self::Exec,
-        Self::Terminal,
-        Self::External,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::OpenCode => "opencode",
-            Self::Exec => "exec",
-            Self::Terminal => "terminal",
-            Self::External => "external",
-        }
-    }
-
-    pub fn parse(name: &str) -> Result<Self, Refusal> {
-        let known = Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name));
-        known.ok_or_else(|| Refusal::unknown("agent", name, &Self::ALL.map(Self::name)))
-    }
-
-    pub fn has_pane(self) -> bool {
-        self != Self::External
-    }
-
-    /// Returns whether this is an AI agent, which is sent its mail and works in turns.
-    pub fn is_ai(self) -> bool {
-        matches!(self, Self::Claude | Self::Codex | Self::Gemini | Self::OpenCode)
-    }
-}
+use super::{
+    AgentKind, MemberName, Need, PermissionMode, Prompt, Recovery, Refusal, Role, refuse, text,
+};
 
 /// A member's settings, with every default filled in and every path absolute.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

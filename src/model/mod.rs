@@ -1,6 +1,7 @@
 //! Names, tasks, messages, members, events, and the rules that govern them. No I/O.
 
 mod after_turn;
+mod agent_kind;
 mod alerts;
 mod attention;
 mod board;
@@ -61,6 +62,8 @@ mod turn;
 mod worktrees;
 
 pub use after_turn::{AfterTurn, TurnFacts};
+pub use agent_kind::AgentKind;
+pub(crate) use agent_kind::with_ai_agents;
 pub use alerts::{Alert, Alerts};
 pub use attention::{Need, Notify, Prompt, Recovery, describe_arguments};
 pub use board::{Board, Counts};
@@ -78,7 +81,7 @@ pub use keys::Keys;
 pub use landing::{LandingStage, RefusalKind, Review, RunningGate, Submission, TaskChange};
 pub use layout::{Area, Fill, Layout};
 pub use member::{
-    AgentKind, Conversation, MemberSpec, Process, ProcessId, Route, State, Status, WatchFailure,
+    Conversation, MemberSpec, Process, ProcessId, Route, State, Status, WatchFailure,
 };
 pub use message::{Message, MessageId, MessageKind};
 pub use missed_events::MissedEvents;

@@ -40,10 +40,11 @@ use crate::os::Environment;
 pub(super) const PROFILE: Profile = Profile {
     agent: AgentKind::Claude,
     title: "Claude Code",
-    package: "@anthropic-ai/claude-code",
+    packages: &["@anthropic-ai/claude-code"],
+    project_files: &[".claude", "CLAUDE.md", "CLAUDE.local.md", ".mcp.json"],
     upgrade_command: Some("claude update"),
-    // This is the version that the tests run on.
     oldest: [2, 1, 358],
+    tested: &[[2, 1, 358]],
     login: if cfg!(target_os = "macos") {
         // A tmux server that was first started over ssh finds the login Keychain locked.
         "log in with /login in its pane; if tmux was started over ssh, run `security unlock-keychain` in it instead, and restart the member"
@@ -121,6 +122,5 @@ fn remove_markers(env: &mut Environment) {
 
 #[test]
 fn the_oldest_version_that_we_accept_is_the_one_that_the_tests_run_on() {
-    let pinned = include_str!("../../../tests/kit/claude-code-version");
-    assert_eq!(crate::model::text::version(pinned.trim()), Some(PROFILE.oldest));
+    assert_eq!([PROFILE.oldest], PROFILE.tested);
 }

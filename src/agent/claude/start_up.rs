@@ -113,7 +113,7 @@ impl StartUp {
             || Some(Activity::waiting(Need::Dialog, opening::shown(&screen, self.foreseen)?));
         subscription::dialog(&screen, turns.error())
             .or_else(opening)
-            .unwrap_or_else(|| Activity::starting(turns.profile.title, self.since + START_TIMEOUT))
+            .unwrap_or_else(|| Activity::starting(&turns.late_start, self.since + START_TIMEOUT))
     }
 }
 

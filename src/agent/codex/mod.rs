@@ -20,7 +20,9 @@ use crate::model::AgentKind;
 pub const PROFILE: Profile = Profile {
     agent: AgentKind::Codex,
     title: "Codex",
-    package: "@openai/codex",
+    packages: &["@openai/codex"],
+    project_files: &[".agents", ".codex", "AGENTS.md", "AGENTS.override.md"],
+    tested: &[[0, 177, 4]],
     oldest: [0, 177, 0],
     login: "log in with `codex login`",
     our_flags: &[

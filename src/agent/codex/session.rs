@@ -208,7 +208,7 @@ impl Session {
         } else if self.thread.id.is_none()
             || (self.needs_hook && self.hook_state == HookState::Unknown)
         {
-            Some(Activity::starting(self.turns.profile.title, self.launched + START_TIMEOUT))
+            Some(Activity::starting(&self.turns.late_start, self.launched + START_TIMEOUT))
         } else {
             None
         }

@@ -19,7 +19,9 @@ use crate::model::{AgentKind, PermissionMode};
 pub const PROFILE: Profile = Profile {
     agent: AgentKind::Gemini,
     title: "Gemini CLI",
-    package: "@google/gemini-cli",
+    packages: &["@google/gemini-cli"],
+    project_files: &[".gemini", "GEMINI.md"],
+    tested: &[[0, 72, 0]],
     oldest: [0, 72, 0],
     login: "run `gemini` once, and log in",
     lacks_modes: &[PermissionMode::DontAsk, PermissionMode::Auto],

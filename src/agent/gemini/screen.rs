@@ -36,6 +36,7 @@ const LOADING_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct ScreenWatcher {
     profile: &'static Profile,
+    late_start: String,
     has_session: bool,
     pub has_tools: bool,
     pub due: Option<Instant>,
@@ -46,10 +47,11 @@ pub struct ScreenWatcher {
 }
 
 impl ScreenWatcher {
-    pub fn new(profile: &'static Profile) -> Self {
+    pub fn new(profile: &'static Profile, late_start: String) -> Self {
         let launched = Instant::now();
         Self {
             profile,
+            late_start,
             has_session: false,
             has_tools: false,
             due: Some(launched),
@@ -123,7 +125,7 @@ impl ScreenWatcher {
                 Need::Dialog,
                 "Gemini CLI has not loaded the team's tools and hooks; in its pane, trust the folder with /permissions, or see /extensions",
             )),
-            _ => Some(Activity::starting(self.profile.title, self.launched + SLOW_START_TIMEOUT)),
+            _ => Some(Activity::starting(&self.late_start, self.launched + SLOW_START_TIMEOUT)),
         }
     }
 }

@@ -80,7 +80,7 @@ pub fn start(
         agent_socket,
         turns: TurnTracker::new(profile, setup),
         transcript: Transcript::default(),
-        screen_watcher: ScreenWatcher::new(profile),
+        screen_watcher: ScreenWatcher::new(profile, profile.late_start(setup.version)),
         line_typer: LineTyper::new(MemberSpec::ready_pattern(screen::READY)?, LINE, BEFORE_ENTER),
         tool_guard,
         instructions: setup.spec.instructions(),

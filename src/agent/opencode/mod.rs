@@ -4,7 +4,7 @@
 //! socket. So OpenCode opens no port, and none of the user's files is changed.
 
 mod entries;
-mod session;
+mod launch;
 mod settings;
 
 use super::invocation;
@@ -15,7 +15,9 @@ use crate::model::{AgentKind, PermissionMode};
 pub const PROFILE: Profile = Profile {
     agent: AgentKind::OpenCode,
     title: "OpenCode",
-    package: "opencode-ai",
+    packages: &["@opencode/cli", "opencode-ai"],
+    project_files: &[".opencode", "opencode.json", "opencode.jsonc", "AGENTS.md"],
+    tested: &[[1, 19, 5], [2, 2, 5]],
     oldest: [1, 19, 0],
     login: "log in with `opencode auth login`",
     lacks_modes: &[PermissionMode::Auto],
@@ -63,6 +65,6 @@ pub const PROFILE: Profile = Profile {
     // Only OpenCode can look into its database. If the session is gone, the plugin makes another.
     can_resume: |_| true,
     read_conversation: |conversation, command| entries::export(&conversation.id, command()?),
-    start: session::start,
+    start: launch::start,
     ..Profile::DEFAULTS
 };

@@ -1,30 +1,26 @@
 // Makes one OpenCode a member of a paneteam team. It talks to the member's runner in lines of JSON,
 // and decides nothing itself. OpenCode calls every export as a plugin, so there is only one.
 
-import { once } from "node:events";
-import { connect } from "node:net";
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+
+import { NO_RUNNER, reachRunner, TOOL_TIMEOUT } from "../extension/runner.mjs";
 
 /**
  * @typedef {"allow" | "ask" | "deny"} Action
  * @typedef {Record<string, Action | Record<string, Action>>} Rules
- * @typedef {{ paneteam: string, title: string, session?: string, model?: string,
- *   limitsTools: boolean }} Settings
- * @typedef {{ settings?: Settings, open?: true, show?: true, mail?: string, dialog?: string,
- *   denial?: string | null, interrupt?: true, ask?: number, answer?: string }} Order
+ * @typedef {import("../extension/runner.mjs").Order} Order
  * @typedef {Record<string, any>} Data What OpenCode's API gives and takes.
  * @typedef {(request: { url: string, body?: Data }) => Promise<{ data?: any, error?: Data }>} Call
  */
 
-/** Milliseconds. A tool call lasts as long as the gates that it runs. */
-const TOOL_TIMEOUT = 86_400_000;
 /** How many times in a row a request may fail before a person is told. */
 const QUIET_RETRIES = 2;
-/** The events of a turn's start. The runner's work on it would hold up the request to the model. */
-const CAN_WAIT = ["Accepted", "Working", "Prompted", "Saved"];
-/** Milliseconds. Those events wait until the model responds, and no longer than this. */
-const LONGEST_WAIT = 100;
+/** These are parts of OpenCode's prompt and logo. Until one is drawn, it would miss the order to show a session. */
+const DRAWN = /[┃▀]/;
+/** OpenCode shows these outside a session, in a large pane and in a small one. */
+const HOME = /Ask anything|▀▀▀▀ ▀▀▀▀/;
+/** We limit the orders to show a session, since a conversation may quote the home screen's text. */
+const MAX_SHOW_ORDERS = 25;
 /** The loosest mode for what each of OpenCode's agents may spawn. The user's own count as `manual`. */
 const MODES = new Map([["build", "bypassPermissions"], ["plan", "plan"]]);
 
@@ -34,33 +30,14 @@ const MODES = new Map([["build", "bypassPermissions"], ["plan", "plan"]]);
  */
 export async function paneteam({ client: { _client: api } }, { socket, permissions }) {
   const modeAlone = { config: async (/** @type {Data} */ config) => applyMode(config, permissions) };
-  const runner = await reach(socket);
-  if (!runner) {
-    const refuse = () => Promise.reject(new Error("paneteam cannot check this call. Ask the user to restart you."));
-    return { ...modeAlone, "tool.execute.before": refuse };
-  }
-  const { tell, flush } = teller(runner);
-  // An iterator keeps the lines that come while nobody is reading.
-  const lines = createInterface({ input: runner }).on("error", () => {})[Symbol.asyncIterator]();
-  /** @type {() => Promise<Order | undefined>} Nothing once the runner has hung up. */
-  const nextOrder = () => lines.next().then(({ value }) => value && JSON.parse(value), () => undefined);
-  tell(process.pid);
-  const settings = (await nextOrder())?.settings;
+  const runner = await reachRunner(socket);
+  if (!runner) return { ...modeAlone, "tool.execute.before": () => Promise.reject(new Error(NO_RUNNER)) };
+  const { settings, tell, flush, ask } = runner;
   if (!settings) return modeAlone;
 
   /** @type {(url: string, body: Data) => Promise<any>} */
   const post = async (url, body) => dataOf(await api.post({ url, body }));
 
-  /** @type {Map<number, (answer?: string) => void>} */
-  const asks = new Map();
-  let lastAsk = 0;
-  /** @type {(question: Data) => Promise<string | undefined>} */
-  const ask = (question) =>
-    new Promise((resolve) => {
-      const id = ++lastAsk;
-      asks.set(id, resolve);
-      tell({ ask: id, ...question });
-    });
   /** @type {Map<string, string>} Prompts that the model has not been shown, by message. */
   const unseen = new Map();
   const [providerID, ...modelID] = settings.model?.split("/") ?? [];
@@ -120,8 +97,7 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
 
   /** @type {(order: Order) => Promise<void>} */
   const obey = async (order) => {
-    if (order.open) await open(settings.session);
-    if (order.show) await show();
+
     if (order.mail) await deliver(order.mail);
     if (order.interrupt) {
       // OpenCode reports no error if the turn is between two requests.
@@ -133,21 +109,24 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
     if (order.dialog) await api.post(replyTo(order.dialog, order.denial, questions.get(order.dialog)));
   };
 
-  /** Answers are passed on at once, since an order that is under way may be waiting for one. */
-  async function serve() {
-    let queue = Promise.resolve();
-    for (;;) {
-      const order = await nextOrder();
-      if (!order) return;
-      if (order.ask) {
-        asks.get(order.ask)?.(order.answer);
-        asks.delete(order.ask);
-      } else {
-        queue = queue.then(() => obey(order)).catch((error) => tell({ event: "Refused", error: error.message }));
-      }
+  void runner.serve(obey);
+
+  /** @param {string | undefined} id Opens this session, and waits until the pane shows it. */
+  async function start(id) {
+    const started = Date.now();
+    const pause = () => sleep(Date.now() - started < 30_000 ? 200 : 2000);
+    const screen = async () => (await ask({ about: "screen" })) ?? "";
+    while (!DRAWN.test(await screen()) || !(await open(id).then(() => true, () => false))) await pause();
+    for (let orders = 0; orders < MAX_SHOW_ORDERS; orders++) {
+      await show();
+      await pause();
+      // The screen is blank for a moment between the home screen and a session.
+      const shown = await screen();
+      if (DRAWN.test(shown) && !HOME.test(shown)) break;
     }
+    tell({ notice: "ready", clears: false });
   }
-  void serve();
+  start(settings.session).catch(() => {});
 
   /** @param {Data} message */
   function onResponse({ id, parentID, summary }) {
@@ -186,8 +165,7 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
 
   return {
     async dispose() {
-      flush();
-      runner.end();
+      runner.close();
     },
 
     /** @param {Data} config */
@@ -244,56 +222,22 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
     /** @type {(input: Data, output: { system: string[] }) => Promise<void>} */
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
       if (sessionID !== session) return;
-      briefing ??= await ask({});
+      briefing ??= await ask({ about: "briefing" });
       if (briefing) system.push(briefing);
     },
 
     /** @type {(input: { tool: string }, output: { args: Data }) => Promise<void>} */
     async "tool.execute.before"({ tool }, { args }) {
-      const files = editedBy(tool, args);
-      const objection = (files.length || settings.limitsTools) && (await ask({ tool, files }));
-      if (objection) throw new Error(objection);
-      const refusal = tool === "bash" && (await ask({ command: `${args.command}` }));
+      const command = tool === "bash" ? `${args.command}` : undefined;
+      const refusal = await runner.refusal(tool, editedBy(tool, args), command);
       if (refusal) throw new Error(refusal);
     },
 
     /** @type {(input: { tool: string }) => Promise<void>} */
     async "tool.execute.after"({ tool }) {
-      if (tool === "bash") tell({ commandEnded: true });
+      if (tool === "bash") tell({ notice: "commandEnded" });
     },
   };
-}
-
-/**
- * A runner whose socket has been removed makes it again in a moment.
- * @param {string} socket
- */
-async function reach(socket) {
-  for (let tries = 0; tries < 50; tries++) {
-    const runner = connect(socket).on("error", () => {});
-    if (await once(runner, "connect").catch(() => false)) return runner;
-    await sleep(100);
-  }
-}
-
-/**
- * Writes lines to the runner, in their order.
- * @param {import("node:net").Socket} runner
- */
-function teller(runner) {
-  let waiting = "";
-  const flush = () => {
-    if (waiting) runner.write(waiting);
-    waiting = "";
-  };
-  /** @param {Data | number} line */
-  const tell = (line) => {
-    const canWait = typeof line === "object" && CAN_WAIT.includes(line.event);
-    if (canWait && !waiting) setTimeout(flush, LONGEST_WAIT);
-    waiting += `${JSON.stringify(line)}\n`;
-    if (!canWait) flush();
-  };
-  return { tell, flush };
 }
 
 /**

@@ -21,11 +21,18 @@ pub(super) fn agents(members: &[MemberSpec], context: &Context) -> Vec<Check> {
             checks.push(Check::failed("agent", &error));
         } else if spec.agent.is_ai() && !seen.contains(&key) {
             seen.push(key);
-            checks.extend(agent::version(spec, &env).transpose().map(|it| Check::of("agent", it)));
+            checks.extend(agent::version(spec, &env).transpose().map(|found| match found {
+                Ok((_, Some(untested))) => Check::warning("agent", untested.cause, untested.hint),
+                found => Check::of("agent", found.map(|(version, _)| version)),
+            }));
             checks.extend(agent::opening_question(spec, &env).map(|question| {
                 let fix = match question.is_about_folder {
                     true => {
-                        format!("run `claude` once in {}, and answer it", spec.folder.display())
+                        format!(
+                            "run `{}` once in {}, and answer it",
+                            spec.agent.name(),
+                            spec.folder.display()
+                        )
                     }
                     false => format!("answer it once in {}'s pane", spec.name),
                 };

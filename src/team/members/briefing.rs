@@ -155,12 +155,10 @@ fn owned_files(member: &MemberSpec) -> Option<String> {
 fn describe_teammate(member: &MemberSpec, columns: usize) -> String {
     let command = member.command.join(" ");
     let about = match member.agent {
-        AgentKind::Claude | AgentKind::Codex | AgentKind::Gemini | AgentKind::OpenCode => {
-            member.prompt.clone().unwrap_or_default()
-        }
         AgentKind::Exec => format!("no AI; runs this for each task assigned to it: {command}"),
         AgentKind::Terminal => format!("no AI; runs {command}"),
         AgentKind::External => "a program outside the team's panes".to_owned(),
+        _ => member.prompt.clone().unwrap_or_default(),
     };
     match text::line(&about, columns) {
         about if about.is_empty() || columns < 10 => format!("- {}\n", member.name),

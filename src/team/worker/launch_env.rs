@@ -71,6 +71,7 @@ impl Worker {
             conversation: self.history().conversation,
             fork: self.history().fork,
             spent: self.published.spent,
+            version: None,
             has_cost_budget: self.team.spec().rules.cost_budget.is_some(),
         }
     }

@@ -8,14 +8,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::repository::Repository;
+use crate::agent;
 use crate::git::Git;
 use crate::model::{refuse, relocation};
 use crate::os::copy::copy_file;
 use crate::os::files::{self, At};
 
-/// The agents read their instructions, guards and servers from these.
-const AGENT_FILES: &str = ".claude CLAUDE.md CLAUDE.local.md .mcp.json .agents .codex AGENTS.md \
-    AGENTS.override.md .gemini GEMINI.md .opencode opencode.json opencode.jsonc";
 /// A folder with one of these is an agent's home, with its login and its conversations.
 const HOME_SIGNS: [&str; 5] =
     [".credentials.json", "auth.json", "oauth_creds.json", "history.jsonl", "sessions"];
@@ -69,7 +67,7 @@ impl Repository<'_> {
         let folders = folders.filter_map(|dir| dir.strip_prefix(&self.repo.top).ok());
         let mut paths = BTreeSet::from_iter(self.git.relative_hooks_folder()?);
         for folder in folders.flat_map(Path::ancestors) {
-            paths.extend(AGENT_FILES.split_whitespace().map(|name| folder.join(name)));
+            paths.extend(agent::project_files().map(|name| folder.join(name)));
         }
         paths.retain(|path| {
             let path = self.repo.top.join(path);

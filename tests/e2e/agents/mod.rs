@@ -49,7 +49,15 @@ use crate::support::*;
 
 /// The team file for `bob`, with these keys, under a lead that is a program and keeps its mail.
 fn with_bob(agent: &str, keys: &str) -> String {
-    format!("{}[[member]]\nname = 'bob'\nagent = '{agent}'\n{keys}\n", sleepers(&["lead"]))
+    format!("{}[[member]]\nname = 'bob'\n{}\n{keys}\n", sleepers(&["lead"]), agent_keys(agent))
+}
+
+/// A world has both of OpenCode's major versions, the second as the program `opencode2`.
+fn agent_keys(agent: &str) -> String {
+    match agent {
+        "opencode2" => "agent = 'opencode'\ncommand = ['opencode2']".to_owned(),
+        _ => format!("agent = '{agent}'"),
+    }
 }
 
 /// A world in which `bob` is this agent, with these keys, and is idle.

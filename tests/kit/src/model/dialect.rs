@@ -1,9 +1,10 @@
-//! The APIs of Codex, OpenCode and Gemini CLI, to and from the form of Anthropic's. So one script
-//! serves all four agents, and calls `Bash`, `Write` and the team's tools by Claude Code's names.
+//! The APIs of the other agents, to and from the form of Anthropic's. So one script
+//! serves all agents, and calls `Bash`, `Write` and the team's tools by Claude Code's names.
 
 use serde_json::{Value, json};
 
 use super::Reply;
+use super::chat_agent::ChatAgent;
 use super::reply::{Kind, fresh_id};
 use crate::http::Outgoing;
 
@@ -14,7 +15,7 @@ pub(super) enum Dialect {
     /// OpenAI's Responses API.
     Codex,
     /// OpenAI's Chat Completions API.
-    OpenCode,
+    Chat(ChatAgent),
     Gemini,
 }
 
@@ -22,7 +23,7 @@ impl Dialect {
     pub fn of(path: &str) -> Option<Self> {
         match path {
             "/v1/responses" => Some(Self::Codex),
-            "/v1/chat/completions" => Some(Self::OpenCode),
+            _ if path.ends_with("/chat/completions") => ChatAgent::of(path).map(Self::Chat),
             _ => path.ends_with("enerateContent").then_some(Self::Gemini),
         }
     }
@@ -34,7 +35,7 @@ impl Dialect {
             Self::Codex => {
                 (&body["input"], body.get("tools").unwrap_or(&body["input"][0]["tools"]).clone())
             }
-            Self::OpenCode => (
+            Self::Chat(_) => (
                 &body["messages"],
                 items(&body["tools"]).map(|it| it["function"].clone()).collect(),
             ),
@@ -60,7 +61,7 @@ impl Dialect {
                 ("user", json!([result(&it["call_id"], &it["output"])]))
             }
             (_, _, Some("tool")) => ("user", json!([result(&it["tool_call_id"], &it["content"])])),
-            (Self::OpenCode, ..) if it["tool_calls"].is_array() => (
+            (Self::Chat(_), ..) if it["tool_calls"].is_array() => (
                 "assistant",
                 items(&it["tool_calls"])
                     .map(|it| call(&it["id"], &it["function"]["name"]))
@@ -113,7 +114,7 @@ impl Dialect {
                 let end = json!({ "type": "response.completed", "response": { "id": fresh_id("resp"), "usage": usage } });
                 said.into_iter().chain(calls).map(done).chain([end]).collect()
             }
-            Self::OpenCode => {
+            Self::Chat(_) => {
                 let reason = if text.is_some() { "stop" } else { "tool_calls" };
                 let numbered = |(index, call)| json!({ "index": index, "id": fresh_id("call"), "type": "function", "function": call });
                 let delta = json!({ "content": text, "tool_calls": Value::from_iter(calls.iter().enumerate().map(numbered)) });
@@ -161,7 +162,7 @@ impl Dialect {
                     body: format!("data: {event}\n\n"),
                 }
             }
-            Self::OpenCode => Outgoing::json(400, &error("context_length_exceeded".into())),
+            Self::Chat(_) => Outgoing::json(400, &error("context_length_exceeded".into())),
             Self::Gemini => Outgoing::json(400, &error(400.into())),
         }
     }
@@ -171,7 +172,7 @@ impl Dialect {
         let ours = name.strip_prefix(TEAM);
         let (name, input) = match (self, name, ours) {
             (Self::Codex, _, Some(tool)) => (tool.into(), input),
-            (Self::OpenCode, _, Some(tool)) => (format!("paneteam_{tool}"), input),
+            (Self::Chat(agent), ..) => agent.call(name, ours, input),
             (Self::Gemini, _, Some(tool)) => (format!("mcp_paneteam_{tool}"), input),
             (Self::Codex, "Bash", _) => {
                 let rights = input.get("description").map(|_| "require_escalated");
@@ -187,12 +188,9 @@ impl Dialect {
                     format!("*** Begin Patch\n*** Add File: {file}\n+{line}\n*** End Patch");
                 return json!({ "type": "custom_tool_call", "call_id": fresh_id("call"), "name": "apply_patch", "input": patch });
             }
-            (Self::OpenCode, "Bash", _) => ("bash".into(), json!({ "command": input["command"] })),
+
             (Self::Gemini, "Bash", _) => ("run_shell_command".into(), input),
-            (Self::OpenCode, "Write", _) => (
-                "write".into(),
-                json!({ "filePath": input["file_path"], "content": input["content"] }),
-            ),
+
             (Self::Gemini, "Write", _) => ("write_file".into(), input),
             _ => (name.to_owned(), input),
         };
@@ -201,7 +199,7 @@ impl Dialect {
                 "type": "function_call", "call_id": fresh_id("call"), "name": name, "arguments": input.to_string(),
                 "namespace": ours.map(|_| "mcp__paneteam"),
             }),
-            Self::OpenCode => json!({ "name": name, "arguments": input.to_string() }),
+            Self::Chat(_) => json!({ "name": name, "arguments": input.to_string() }),
             Self::Gemini => json!({ "functionCall": { "name": name, "args": input } }),
         }
     }

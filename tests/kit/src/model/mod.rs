@@ -2,6 +2,7 @@
 //! request that reaches the script is kept for the test to look at.
 
 mod bill;
+mod chat_agent;
 mod dialect;
 mod reply;
 mod request;

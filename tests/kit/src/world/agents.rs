@@ -53,7 +53,7 @@ impl World {
         self.write(&catalogue, "{}");
         let catalogue = quoted(&catalogue);
         self.install(&opencode, format!("export npm_config_offline=true OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_MODELS_PATH={catalogue}\nexec"));
-        let provider = json!({ "npm": "@ai-sdk/openai-compatible", "options": { "baseURL": format!("{api}/v1") }, "models": { "usual": { "cost": { "input": 1, "output": 2 } }, "other": {} } });
+        let provider = json!({ "npm": "@ai-sdk/openai-compatible", "options": { "baseURL": format!("{api}/opencode/v1") }, "models": { "usual": { "cost": { "input": 1, "output": 2 } }, "other": {} } });
         let config = json!({
             "$schema": "https://opencode.ai/config.json", "autoupdate": false, "share": "disabled",
             "model": "mock/usual", "provider": { "mock": provider },
@@ -64,7 +64,7 @@ impl World {
 
     /// Puts on `PATH` a script that has `start` before the agent's program. As after `npm install`,
     /// it is a link into a package, whose manifest spares paneteam a slow run of `--version`.
-    fn install(&self, pinned: &Pinned, start: String) {
+    pub(super) fn install(&self, pinned: &Pinned, start: String) {
         let Pinned { agent, package, modules } = pinned;
         self.script(agent, format!("{start} {} \"$@\"", quoted(&modules.join(".bin").join(agent))));
         let folder = self.root().join("lib").join(agent);
@@ -78,7 +78,7 @@ impl World {
 }
 
 /// An agent's npm package, as the scripts have installed it.
-struct Pinned {
+pub(super) struct Pinned {
     agent: &'static str,
     package: &'static str,
     modules: PathBuf,
@@ -86,7 +86,7 @@ struct Pinned {
 
 impl Pinned {
     #[track_caller]
-    fn new(agent: &'static str, package: &'static str, version: &str) -> Self {
+    pub fn new(agent: &'static str, package: &'static str, version: &str) -> Self {
         let path = format!("{agent}-{}/node_modules", version.trim());
         Self { agent, package, modules: installed_tool(&path, "scripts/test") }
     }
