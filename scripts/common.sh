@@ -5,6 +5,7 @@
 repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # The test kit looks here whatever CARGO_TARGET_DIR says.
 tools=$repository/target/tools
+mac_chrome='/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 fail() { say "$@"; exit 1; }
@@ -26,8 +27,13 @@ is_met() {
     cargo-fmt | cargo-clippy) cargo "${1#cargo-}" --version >/dev/null 2>&1 ;;
     venv) python3 -c 'import ensurepip, venv' 2>/dev/null ;;
     unshare) [[ $(unshare --help 2>&1) == *--map-current-user* ]] ;;
+    chromium) have google-chrome || have chromium || have chromium-browser || [[ -x $mac_chrome ]] ;;
     *) have "$1" ;;
   esac
+}
+
+ask_for_chromium() {
+  fail "the tests need a browser. Install Google Chrome, or put a build of Chromium on PATH as chromium, and try again"
 }
 
 # packages_for MANAGER NEED: prints the packages that meet the need.
@@ -51,6 +57,9 @@ packages_for() {
     zypper:ssh-keygen) echo openssh-common ;;
     *:ssh-keygen) echo openssh ;;
     apk:gh | pacman:gh) echo github-cli ;;
+    # Homebrew's Chromium is not signed, and Ubuntu's is a snap, which cannot use a scratch home.
+    brew:chromium) ask_for_chromium ;;
+    apt-get:chromium) if grep -qis ubuntu /etc/os-release; then ask_for_chromium; else echo chromium; fi ;;
     *:bwrap) echo bubblewrap ;;
     *:unshare) echo util-linux ;;
     *) echo "$2" ;;
@@ -139,7 +148,7 @@ need_package() {
 # All that a world in tests/kit uses.
 need_test_kit() {
   local kit=$repository/tests/kit
-  need_basics git gh less npm ps zsh fish groff ssh-keygen
+  need_basics chromium git gh less npm ps zsh fish groff ssh-keygen
   # The agents' sandboxes need these on Linux.
   [[ $(uname) != Linux ]] || need bwrap socat
   (($(node -p 'parseInt(process.versions.node)') >= 26)) ||

@@ -45,4 +45,5 @@ mod team_file;
 mod teams;
 mod tmux_plugins;
 mod watcher;
+mod web;
 mod worktrees;

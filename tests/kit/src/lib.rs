@@ -4,6 +4,7 @@
 //! In it run the real paneteam, the real tmux and the real agent CLIs. Only the [`Model`] is a
 //! mock, and a test scripts it with a closure from [`Request`] to [`Reply`].
 
+mod browser;
 mod claude;
 mod github;
 mod http;
@@ -16,8 +17,10 @@ mod run;
 mod system;
 mod terminal;
 mod wait;
+mod web;
 mod world;
 
+pub use browser::{Browser, Size, Tab};
 pub use claude::{CLAUDE_VERSION, installed_tool};
 pub use github::GitHub;
 pub use iterm2::{Iterm2, Pane};
@@ -28,4 +31,5 @@ pub use run::Run;
 pub use system::Process;
 pub use terminal::Terminal;
 pub use wait::{DEADLINE, Latch, insist, until, until_true};
+pub use web::{WebClient, WebResponse, WebServer};
 pub use world::World;

@@ -197,8 +197,11 @@ impl Drop for World {
 
 /// A program of the real machine's.
 pub(crate) fn find_program(name: &str) -> PathBuf {
+    search_path(name).unwrap_or_else(|| panic!("{name} is not on PATH; scripts/test installs it"))
+}
+
+pub(crate) fn search_path(name: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .map(|folder| folder.join(name))
         .find(|program| program.is_absolute() && program.is_file())
-        .unwrap_or_else(|| panic!("{name} is not on PATH; scripts/test installs it"))
 }

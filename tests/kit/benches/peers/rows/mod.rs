@@ -28,6 +28,7 @@ mod sync;
 mod tasks;
 mod tokens;
 mod wake;
+mod web;
 mod worktrees;
 
 use crate::table::Line;
@@ -58,6 +59,7 @@ pub const ALL: &[Row] = &[
     ("status", status::measure),
     ("dashboard", dashboard::measure),
     ("review", review::measure),
+    ("web", web::measure),
     ("idle", idle::measure),
     ("tokens", tokens::measure),
     ("diff", diff::measure),

@@ -1,7 +1,7 @@
 //! Every command and tool that needs no terminal and no agent, on a large team, beside one with a
 //! tenth of its tasks and mail. The floor is a small team.
 
-mod team;
+pub mod team;
 
 use std::time::{Duration, Instant};
 

@@ -1,0 +1,46 @@
+//! `paneteam web`. `access` and `requests` talk to the server directly, and the others use its page
+//! in the real Chromium.
+
+mod access;
+mod requests;
+
+use serde_json::{Value, json};
+use testkit::{WebClient, WebResponse, WebServer, World};
+
+use crate::support::*;
+use crate::worktrees::{Worktrees, gate, repository};
+
+const TEAM: &str = "/api/teams/project";
+
+fn serve(world: &World) -> WebServer {
+    world.web(&["--port", "0"])
+}
+
+/// Returns a request for this action, with a new id.
+fn intent(action: Value) -> Value {
+    json!({ "id": uuid::Uuid::new_v4().to_string(), "action": action })
+}
+
+fn act(client: &WebClient, intent: &Value) -> WebResponse {
+    client.post(&format!("{TEAM}/actions"), intent)
+}
+
+/// Sends each request on a connection of its own, all at the same moment.
+fn act_at_once<const N: usize>(client: &WebClient, intents: [&Value; N]) -> [WebResponse; N] {
+    std::thread::scope(|scope| {
+        intents.map(|it| scope.spawn(|| act(client, it))).map(|it| it.join().unwrap())
+    })
+}
+
+/// Returns a team file whose member `api` has a worktree, and whose changes the user reviews.
+fn reviewed_team() -> String {
+    sleepers(&["lead", "api"]) + "worktree = true\n" + &gate("true") + "review = 'user'\n"
+}
+
+/// `api` runs the script for a new task with this subject, which then waits for review.
+fn submit(world: &World, subject: &str, script: &str) {
+    let id = world.paneteam(&["task", "add", subject]).ok();
+    world.run(&format!("task claim {id} --as api")).ok();
+    world.shell_of("api", &format!("{script}; git add ."));
+    world.paneteam(&["task", "done", &id, "--as", "api", "--result", subject]).ok();
+}
