@@ -2,15 +2,32 @@
 //! in the real Chromium.
 
 mod access;
+mod hostile;
+mod prompts;
 mod requests;
+mod review;
+mod steering;
 
 use serde_json::{Value, json};
-use testkit::{WebClient, WebResponse, WebServer, World};
+use testkit::{
+    Model, Reply, Request, Size, Tab, WebClient, WebResponse, WebServer, World, until_true,
+};
 
 use crate::support::*;
 use crate::worktrees::{Worktrees, gate, repository};
 
 const TEAM: &str = "/api/teams/project";
+const LEAD: &str = "[[member]]\nname = 'lead'\npermission_mode = 'manual'\n";
+const SIZES: [Size; 2] = [Size::Phone, Size::Desktop];
+
+/// Goes to one of the team's screens by its address, as a link in an alert would.
+fn visit(tab: &Tab<'_>, server: &WebServer, screen: &str) {
+    tab.go(&format!("{}/#/project{screen}", server.origin()));
+}
+
+fn confirm(tab: &Tab<'_>, name: &str) {
+    tab.click_near("Cancel", name);
+}
 
 fn serve(world: &World) -> WebServer {
     world.web(&["--port", "0"])

@@ -53,7 +53,7 @@ fn a_verdict_is_for_the_change_that_was_seen_and_a_huge_diff_is_cut() {
     assert_ne!(act(&user, &intent(json!({ "accept": "1" }))).status, 200);
     assert_eq!(world.stage(1), "in_review");
     act(&user, &accept_what_is_shown()).json();
-    testkit::until_true("it to land", || world.stage(1) == "landed");
+    until_true("it to land", || world.stage(1) == "landed");
     assert_eq!(world.landed("work"), "second");
 
     submit(

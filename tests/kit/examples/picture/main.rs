@@ -1,5 +1,5 @@
-//! Takes the docs' pictures through attached terminals: a team halfway through a small job, and the
-//! review of its work. `scripts/picture` runs this with the path of paneteam and the folder to write to.
+//! Takes the docs' pictures of a team halfway through a small job, of the review of its work, and of
+//! the web page. `scripts/picture` runs this with the path of paneteam and the folder to write to.
 
 mod job;
 mod review;
@@ -7,7 +7,8 @@ mod review;
 use std::path::Path;
 
 use anstyle_svg::{Palette, Term};
-use testkit::{Terminal, World, until_true};
+use serde_json::json;
+use testkit::{Reply, Size, Terminal, World, until_true};
 
 /// The 16 colours of the pictures' terminal. The first is its background, and the eighth its text.
 const THEME: [u32; 16] = [
@@ -20,7 +21,8 @@ fn main() {
     let [paneteam, folder, only @ ..] = arguments.as_slice() else {
         panic!("run this by scripts/picture")
     };
-    assert!(only.iter().all(|name| name == "team" || name == "review"), "name team or review");
+    let is_known = |name: &String| ["team", "review", "web"].contains(&name.as_str());
+    assert!(only.iter().all(is_known), "name team, review or web");
     let is_wanted = |name| only.is_empty() || only.iter().any(|it| it == name);
     if is_wanted("team") {
         take_team(&World::new(paneteam), Path::new(folder));
@@ -28,6 +30,28 @@ fn main() {
     if is_wanted("review") {
         take_review(&World::new(paneteam), Path::new(folder));
     }
+    if is_wanted("web") {
+        take_web(&World::new(paneteam), &Path::new(folder).join("web.png"));
+    }
+}
+
+/// The team under review gets one more member, which asks for permission.
+fn take_web(world: &World, path: &Path) {
+    let call =
+        json!({ "command": "npm install currency.js", "description": "Add a library for amounts" });
+    world.claude(move |_| Reply::tool("Bash", call.clone()));
+    review::prepare(world);
+    world.paneteam(&["task", "rm", "5"]).ok();
+    world.paneteam(&["spawn", "billing"]).ok();
+    world.paneteam(&["task", "add", "Round amounts to cents", "--owner", "billing"]).ok();
+    let (server, browser) = (world.web(&["--port", "0"]), world.browser());
+    let tab = browser.open(&server.address, Size::Desktop);
+    tab.resize(1200, 720);
+    tab.prefer_colours("dark");
+    tab.await_text("Add a library for amounts");
+    tab.await_text("Add POST /refunds");
+    std::fs::write(path, tab.screenshot()).expect("write the picture");
+    eprintln!("wrote {}", path.display());
 }
 
 fn take_review(world: &World, folder: &Path) {

@@ -1,0 +1,125 @@
+//! Watching and steering a team on the page, and what the page keeps while things change under it.
+
+use testkit::Latch;
+
+use super::*;
+use crate::claude::heard;
+
+#[test]
+fn a_team_is_watched_and_steered() {
+    let (world, never) = (world(), Latch::new());
+    let model = world.claude(move |request| match request.text.contains("Ponder") {
+        true => (never.wait(), Reply::text("")).1,
+        false => {
+            Reply::text(format!("Answer-to-{}", request.text.matches("Desktop").count().min(1)))
+        }
+    });
+    world.up(&(LEAD.to_owned() + &sleepers(&["alice"])));
+    let (server, browser) = (serve(&world), world.browser());
+
+    for (round, size) in SIZES.into_iter().enumerate() {
+        let tab = browser.open(&server.address, size);
+        let mail = |text: &str| {
+            tab.fill("Message", text);
+            tab.click("Send");
+            heard(&model, text);
+        };
+        tab.click("lead");
+        tab.await_text("❯");
+        mail(&format!("Hello from {size:?}"));
+        tab.await_text(&format!("Answer-to-{round}"));
+        world.await_state("lead", "idle");
+        mail(&format!("Ponder on {size:?}"));
+        world.await_state("lead", "working");
+        tab.click("Interrupt");
+        world.await_state("lead", "idle");
+        tab.click("Transcript");
+        tab.await_gone("❯");
+        tab.await_text(&format!("Answer-to-{round}"));
+
+        visit(&tab, &server, "");
+        tab.click("Pause");
+        until_true("the pause", || world.member("lead")["paused"] == true);
+        tab.click("Resume");
+        until_true("its end", || world.member("lead")["paused"] == false);
+        tab.click("Give a further goal");
+        tab.fill("Goal", &format!("Also do {size:?}"));
+        confirm(&tab, "Give");
+        heard(&model, &format!("Also do {size:?}"));
+
+        tab.click("Tasks");
+        tab.click("Add a task");
+        tab.fill("Subject", &format!("Plan {size:?}"));
+        tab.fill("Description", "Größe 注文");
+        confirm(&tab, "Add");
+        tab.click_near(&format!("Plan {size:?}"), "Plan");
+        tab.click("Edit");
+        tab.fill("Subject", &format!("Build {size:?}"));
+        confirm(&tab, "Save");
+        let task = || world.task(round as u32 + 1);
+        until_true("the edit", || task()["subject"] == format!("Build {size:?}"));
+        assert_eq!(task()["description"], "Größe 注文");
+        visit(&tab, &server, "/graph");
+        tab.await_text(&format!("Build {size:?}"));
+
+        world.paneteam(&["send", "user", &format!("News for {size:?}"), "--as", "alice"]).ok();
+        tab.click("Mail");
+        tab.await_text(&format!("News for {size:?}"));
+        tab.await_text(&format!("Hello from {size:?}"));
+    }
+    assert_eq!(world.tasks().len(), 2);
+}
+
+#[test]
+fn a_draft_and_the_scroll_position_outlast_updates_and_a_restart_of_the_server() {
+    let world = running(&sleepers(&["lead"]));
+    world.shell("for n in $(seq 30); do paneteam send lead old-$n; done").ok();
+    let (mut server, browser) = (serve(&world), world.browser());
+
+    for size in SIZES {
+        let tab = browser.open(&server.address, size);
+        let draft = format!("Half a thought on {size:?}");
+        tab.click("Mail");
+        tab.await_text("old-15");
+        tab.fill("Message", &draft);
+        // New mail goes above this, which must stay where it is on the screen.
+        tab.evaluate(
+            "field = document.activeElement;
+             anchor = () => document.evaluate('//*[text()=\"old-15\"]', document).iterateNext();
+             anchor().scrollIntoView({ block: 'center', behavior: 'instant' })",
+        );
+        let place = || {
+            tab.evaluate("[Math.round(anchor().getBoundingClientRect().y / 4), field.isConnected && field.value]")
+        };
+        let before = place();
+        assert_eq!(before[1], draft);
+
+        world.run(&format!("send lead live-{size:?}")).ok();
+        tab.await_text(&format!("live-{size:?}"));
+        assert_eq!(place(), before);
+        assert_eq!(tab.evaluate("document.activeElement === field"), true);
+
+        let port = server.port.to_string();
+        server.stop();
+        tab.await_text("stale");
+        world.run(&format!("send lead missed-{size:?}")).ok();
+        server = world.web(&["--port", &port]);
+        tab.fill("Address", &server.address);
+        tab.press_enter();
+        tab.await_text(&format!("missed-{size:?}"));
+        tab.await_gone("stale");
+        assert_eq!(place(), before);
+
+        // A double tap sends it once.
+        tab.call("Fetch.enable", json!({ "patterns": [{ "urlPattern": "*/actions" }] }));
+        tab.evaluate("field.form.requestSubmit(); field.form.requestSubmit()");
+        tab.call("Fetch.disable", json!({}));
+        tab.await_text(&draft);
+        assert_eq!(world.mail_to("lead").iter().filter(|it| it["text"] == draft).count(), 1);
+    }
+
+    let tab = browser.open(&server.address, Size::Phone);
+    tab.await_text("lead");
+    world.run("rm --force").ok();
+    tab.await_text("removed");
+}
