@@ -6,6 +6,12 @@ use super::*;
 const MARKUP: &str = "<img id=injected src=x onerror=alert(1)><script id=injected>alert(2)<script>\
     \"><a id=injected href=javascript:alert(3)>\u{202e}desrever";
 
+/// A direction override must end with the text that holds it, and be spelled out in a command or a diff.
+const REORDERS: &str = "[...document.body.querySelectorAll('*')].some(parent =>
+    [...parent.childNodes].some(node => node.nodeValue?.includes('\u{202e}') && (
+        node.nextSibling || getComputedStyle(parent).unicodeBidi === 'normal' || parent.closest('code, .code, .lines')
+    )))";
+
 /// Returns hostile text that starts with the name of its field.
 fn hostile(field: &str) -> String {
     format!("{field}<b>{MARKUP}{}", "W".repeat(60))
@@ -66,17 +72,14 @@ fn hostile_text_in_every_field_is_shown_as_text_on_every_screen() {
         ("/mail", &["mail", "goal"]),
         ("/merge", &["landed", "merged"]),
         ("/members/crasher", &["output"]),
-        ("/members/bob", &["command"]),
+        ("/members/bob", &["command", "answer"]),
     ];
     for size in SIZES {
-        let tab = browser.open(&server.address, size);
-        tab.await_text("lead");
+        let tab = sign_in(&browser, &server, size);
         for (screen, fields) in screens {
             visit(&tab, &server, screen);
             assert_inert(&tab, size, fields);
         }
-        tab.click("Transcript");
-        assert_inert(&tab, size, &["answer"]);
     }
 }
 
@@ -90,7 +93,7 @@ fn assert_inert(tab: &Tab<'_>, size: Size, fields: &[&str]) {
         "Object.entries({{
             'has injected markup': document.querySelector('#injected'),
             'scrolls sideways': document.documentElement.scrollWidth > {width},
-            'has a direction override': document.body.innerText.includes('\u{202e}'),
+            'lets text be reordered': {REORDERS},
         }}).filter(([, isFound]) => isFound).map(([fault]) => fault)"
     ));
     assert_eq!(faults, json!([]), "the screen with {fields:?} on a {size:?}");

@@ -10,7 +10,7 @@ mod steering;
 
 use serde_json::{Value, json};
 use testkit::{
-    Model, Reply, Request, Size, Tab, WebClient, WebResponse, WebServer, World, until_true,
+    Browser, Model, Reply, Request, Size, Tab, WebClient, WebResponse, WebServer, World, until_true,
 };
 
 use crate::support::*;
@@ -25,8 +25,12 @@ fn visit(tab: &Tab<'_>, server: &WebServer, screen: &str) {
     tab.go(&format!("{}/#/project{screen}", server.origin()));
 }
 
-fn confirm(tab: &Tab<'_>, name: &str) {
-    tab.click_near("Cancel", name);
+/// Opens the printed address, and waits for the team's first screen.
+#[track_caller]
+fn sign_in<'a>(browser: &'a Browser<'_>, server: &WebServer, size: Size) -> Tab<'a> {
+    let tab = browser.open(&server.address, size);
+    tab.await_text("Pause all");
+    tab
 }
 
 fn serve(world: &World) -> WebServer {

@@ -2,6 +2,8 @@
 
 use super::*;
 
+const NOTIFICATIONS: &str = "navigator.serviceWorker.ready.then(it => it.getNotifications())";
+
 /// It runs a command for each word after `touch:` in its mail, or asks a question.
 fn script(request: &Request) -> Reply {
     if !request.results.is_empty() {
@@ -35,16 +37,21 @@ fn prompts_are_approved_denied_and_answered_and_each_only_once() {
 
     for size in SIZES {
         model.start_over(script);
-        let tab = browser.open(&server.address, size);
-        tab.await_text("lead");
+        let tab = sign_in(&browser, &server, size);
         let location = tab.evaluate("location.href + document.cookie");
         assert_eq!(location, server.origin() + "/#/project");
 
         let [yes, no, always] = ["yes", "no", "always"].map(|it| format!("{size:?}-{it}"));
+        tab.call("Browser.grantPermissions", json!({ "permissions": ["notifications"] }));
+        tab.click("Turn on notifications");
         world.run(&format!("send lead touch: {yes} {no} {always} {always}")).ok();
         tab.await_true("document.title.startsWith('(1)')");
+        tab.await_true(&format!(
+            "{NOTIFICATIONS}.then(all => all.some(it => it.body.includes('{yes}')))"
+        ));
+        tab.click("Turn off notifications");
         tab.click_near(&yes, "Approve");
-        tab.click_near(&no, "Deny");
+        tab.await_text(&no);
         tab.fill("Reason", "Leave that to me");
         tab.click_near(&no, "Deny");
         tab.click_near(&always, "Always");
@@ -61,7 +68,7 @@ fn prompts_are_approved_denied_and_answered_and_each_only_once() {
     }
 
     // The second tab has missed the first's answer, and its own must not reach the next prompt.
-    let [first, second] = SIZES.map(|size| browser.open(&server.address, size));
+    let [first, second] = SIZES.map(|size| sign_in(&browser, &server, size));
     world.run("send lead touch: contested next").ok();
     second.await_text("touch contested");
     second.call("Fetch.enable", json!({ "patterns": [{ "urlPattern": "*/actions" }] }));

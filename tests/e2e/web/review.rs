@@ -26,11 +26,10 @@ fn changes_are_accepted_rejected_and_dropped_and_the_merge_brings_what_its_check
     let (server, browser) = (serve(&world), world.browser());
 
     for size in SIZES {
-        let tab = browser.open(&server.address, size);
+        let tab = sign_in(&browser, &server, size);
         let [kept, dropped] = ["kept", "dropped"].map(|it| format!("{size:?}.{it}"));
         let review = |file: &str| {
             let id = world.run(&format!("task add {file} --owner api")).ok();
-            visit(&tab, &server, "");
             tab.click_near(file, "Review");
             tab.await_text(&format!("draft-{id}"));
             id
@@ -38,26 +37,26 @@ fn changes_are_accepted_rejected_and_dropped_and_the_merge_brings_what_its_check
 
         let id = review(&dropped);
         tab.click("Drop");
-        confirm(&tab, "Drop");
+        tab.click_near("Cancel", "Drop");
         until_true("the drop", || {
             world.run(&format!("task show {id}")).ok().contains("dropped it")
         });
 
         let id = review(&kept);
         tab.click("Reject");
-        tab.fill("Comment", "Be neat");
-        confirm(&tab, "Reject");
-        visit(&tab, &server, &format!("/tasks/{id}"));
+        tab.fill("What should change?", "Be neat");
+        tab.click("Send back");
+        tab.await_text("Pause all");
+        tab.click_near(&kept, "Review");
         tab.await_text(&format!("neat-{id}"));
         tab.click("Accept");
         until_true("it to land", || world.stage(id.parse().unwrap()) == "landed");
 
-        visit(&tab, &server, "");
-        tab.click("Check the merge");
-        tab.await_text("1 commit");
-        assert_has(&tab.text(), &[&kept, "main"]);
+        tab.click("Check and merge");
+        tab.await_text("1 commit and 1 file from paneteam/project/team into main");
+        tab.await_text(&format!("+neat-{id}"));
         assert!(!world.project().join(&kept).exists());
-        tab.click("Merge into");
+        tab.click_near("The check has passed", "Merge");
         assert_eq!(world.await_file(&kept), format!("neat-{id}\n"));
         assert!(!world.project().join(&dropped).exists());
         tab.await_text("Merged");

@@ -18,7 +18,7 @@ fn a_team_is_watched_and_steered() {
     let (server, browser) = (serve(&world), world.browser());
 
     for (round, size) in SIZES.into_iter().enumerate() {
-        let tab = browser.open(&server.address, size);
+        let tab = sign_in(&browser, &server, size);
         let mail = |text: &str| {
             tab.fill("Message", text);
             tab.click("Send");
@@ -27,35 +27,35 @@ fn a_team_is_watched_and_steered() {
         tab.click("lead");
         tab.await_text("❯");
         mail(&format!("Hello from {size:?}"));
-        tab.await_text(&format!("Answer-to-{round}"));
+        for part in ["Screen", "Transcript"] {
+            let text = format!("document.querySelector('[aria-label={part}]').innerText");
+            tab.await_true(&format!("{text}.includes('Answer-to-{round}')"));
+        }
+        tab.await_true("new Set([...document.querySelectorAll('[aria-label=Screen] pre span')].map(it => getComputedStyle(it).color)).size > 1");
         world.await_state("lead", "idle");
         mail(&format!("Ponder on {size:?}"));
         world.await_state("lead", "working");
         tab.click("Interrupt");
         world.await_state("lead", "idle");
-        tab.click("Transcript");
-        tab.await_gone("❯");
-        tab.await_text(&format!("Answer-to-{round}"));
 
         visit(&tab, &server, "");
         tab.click("Pause");
         until_true("the pause", || world.member("lead")["paused"] == true);
         tab.click("Resume");
         until_true("its end", || world.member("lead")["paused"] == false);
-        tab.click("Give a further goal");
-        tab.fill("Goal", &format!("Also do {size:?}"));
-        confirm(&tab, "Give");
+        tab.fill("A further goal", &format!("Also do {size:?}"));
+        tab.click("Give");
         heard(&model, &format!("Also do {size:?}"));
 
         tab.click("Tasks");
         tab.click("Add a task");
         tab.fill("Subject", &format!("Plan {size:?}"));
         tab.fill("Description", "Größe 注文");
-        confirm(&tab, "Add");
-        tab.click_near(&format!("Plan {size:?}"), "Plan");
+        tab.click("Add task");
+        tab.click(&format!("{} Plan", round + 1));
         tab.click("Edit");
         tab.fill("Subject", &format!("Build {size:?}"));
-        confirm(&tab, "Save");
+        tab.click("Save");
         let task = || world.task(round as u32 + 1);
         until_true("the edit", || task()["subject"] == format!("Build {size:?}"));
         assert_eq!(task()["description"], "Größe 注文");
@@ -77,7 +77,7 @@ fn a_draft_and_the_scroll_position_outlast_updates_and_a_restart_of_the_server()
     let (mut server, browser) = (serve(&world), world.browser());
 
     for size in SIZES {
-        let tab = browser.open(&server.address, size);
+        let tab = sign_in(&browser, &server, size);
         let draft = format!("Half a thought on {size:?}");
         tab.click("Mail");
         tab.await_text("old-15");
@@ -104,7 +104,7 @@ fn a_draft_and_the_scroll_position_outlast_updates_and_a_restart_of_the_server()
         tab.await_text("stale");
         world.run(&format!("send lead missed-{size:?}")).ok();
         server = world.web(&["--port", &port]);
-        tab.fill("Address", &server.address);
+        tab.fill("Address from", &server.address);
         tab.press_enter();
         tab.await_text(&format!("missed-{size:?}"));
         tab.await_gone("stale");
@@ -114,12 +114,11 @@ fn a_draft_and_the_scroll_position_outlast_updates_and_a_restart_of_the_server()
         tab.call("Fetch.enable", json!({ "patterns": [{ "urlPattern": "*/actions" }] }));
         tab.evaluate("field.form.requestSubmit(); field.form.requestSubmit()");
         tab.call("Fetch.disable", json!({}));
-        tab.await_text(&draft);
+        tab.await_true("field.value === ''");
         assert_eq!(world.mail_to("lead").iter().filter(|it| it["text"] == draft).count(), 1);
     }
 
-    let tab = browser.open(&server.address, Size::Phone);
-    tab.await_text("lead");
+    let tab = sign_in(&browser, &server, Size::Phone);
     world.run("rm --force").ok();
     tab.await_text("removed");
 }

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::Browser;
-use crate::{until, until_true};
+use crate::until_true;
 
 /// An expression for the controls that are drawn.
 const CONTROLS: &str =
@@ -16,6 +16,7 @@ const CONTROLS: &str =
 
 /// This scrolls to a control, and returns its centre if it is at rest and nothing covers it.
 /// Among several it takes the closest to the text `near`, and then one with exactly that name.
+/// The page may still move before the click. Then no other control gets it, and `hasClicked` is false.
 const LOCATE: &str = "async (controls, name, near) => {
     const distance = node => node ? (node.textContent.includes(near) ? 0 : 1 + distance(node.parentElement)) : Infinity;
     const [control] = controls
@@ -31,7 +32,16 @@ const LOCATE: &str = "async (controls, name, near) => {
     await new Promise(requestAnimationFrame);
     const point = centre();
     const isReachable = point && point.y === before?.y && control.contains(document.elementFromPoint(point.x, point.y));
-    return isReachable ? point : null;
+    if (!isReachable) return null;
+    globalThis.hasClicked = new Promise(resolve => {
+        const signal = AbortSignal.timeout(5000);
+        signal.onabort = () => resolve(false);
+        addEventListener('click', event => {
+            if (!control.contains(event.target)) event.preventDefault(), event.stopPropagation();
+            resolve(!event.defaultPrevented);
+        }, { capture: true, once: true, signal });
+    });
+    return point;
 }";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,9 +156,13 @@ impl Tab<'_> {
     #[track_caller]
     pub fn click_near(&self, near: &str, name: &str) {
         let locate = format!("({LOCATE})({CONTROLS}, {}, {})", json!(name), json!(near));
-        let point = until(&format!("the control {name:?} near {near:?}"), || {
-            Some(self.evaluate(&locate)).filter(Value::is_object)
+        until_true(&format!("the control {name:?} near {near:?}"), || {
+            let point = self.evaluate(&locate);
+            point.is_object() && self.click_at(&point)
         });
+    }
+
+    fn click_at(&self, point: &Value) -> bool {
         if self.size == Size::Phone {
             for (kind, points) in [("touchStart", json!([point])), ("touchEnd", json!([]))] {
                 self.call(
@@ -164,7 +178,7 @@ impl Tab<'_> {
                 self.call("Input.dispatchMouseEvent", event);
             }
         }
-        self.evaluate("new Promise(requestAnimationFrame)");
+        self.evaluate("hasClicked") == true
     }
 
     /// Replaces the text of the field with this name.
