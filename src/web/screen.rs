@@ -122,7 +122,7 @@ fn span(Span { content, style }: &Span<'_>) -> Value {
     let colours = colours.filter_map(|(name, it)| Some((name, colour(it?)?)));
     let modifiers = MODIFIERS.into_iter().filter(|(_, it)| style.add_modifier.contains(*it));
     let fields = colours.chain(modifiers.map(|(name, _)| (name, json!(true))));
-    fields.chain([("text", json!(content))]).collect()
+    fields.chain([("text", json!(model::text::literal(content)))]).collect()
 }
 
 /// Returns `None` for the terminal's default colour.

@@ -96,7 +96,7 @@ fn a_member_cannot_start_the_server() {
     let output = world.await_file("attempts");
     assert!(output.matches("status 1").count() == 2 && !output.contains("token="), "{output}");
     let marked = world.shell("PANETEAM_TEAM=project PANETEAM_MEMBER=lead paneteam web --port 0");
-    assert_has(&marked.refused(), &["lead", "cannot"]);
+    assert_has(&marked.refused(), &["a member cannot"]);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn an_outside_address_is_accepted_and_linked_to_and_the_token_is_kept_nowhere() 
     let world = running(&(sleepers(&["lead"]) + LOG_ALERTS));
     for address in ["box.example", "ftp://box.example", "https://box.example/#here"] {
         let run = world.paneteam(&["web", "--port", "0", "--url", address]);
-        assert!(run.code != 0 && run.stderr.contains("https://"), "{run}");
+        assert_has(&run.refused(), &["--url", "https"]);
     }
     let server = world.web(&["--port", "0", "--url", "https://box.example"]);
     let token = server.token.clone();

@@ -44,7 +44,8 @@ fn prompts_are_approved_denied_and_answered_and_each_only_once() {
         let [yes, no, always] = ["yes", "no", "always"].map(|it| format!("{size:?}-{it}"));
         tab.call("Browser.grantPermissions", json!({ "permissions": ["notifications"] }));
         tab.click("Turn on notifications");
-        world.run(&format!("send lead touch: {yes} {no} {always} {always}")).ok();
+        tab.await_text("Turn off notifications");
+        world.paneteam(&["send", "lead", &format!("touch: {yes} {no} {always} {always}")]).ok();
         tab.await_true("document.title.startsWith('(1)')");
         tab.await_true(&format!(
             "{NOTIFICATIONS}.then(all => all.some(it => it.body.includes('{yes}')))"
@@ -69,7 +70,7 @@ fn prompts_are_approved_denied_and_answered_and_each_only_once() {
 
     // The second tab has missed the first's answer, and its own must not reach the next prompt.
     let [first, second] = SIZES.map(|size| sign_in(&browser, &server, size));
-    world.run("send lead touch: contested next").ok();
+    world.paneteam(&["send", "lead", "touch: contested next"]).ok();
     second.await_text("touch contested");
     second.call("Fetch.enable", json!({ "patterns": [{ "urlPattern": "*/actions" }] }));
     second.click_near("touch contested", "Approve");

@@ -21,7 +21,7 @@ fn script(request: &Request) -> Reply {
 fn changes_are_accepted_rejected_and_dropped_and_the_merge_brings_what_its_check_showed() {
     let world = repository();
     world.claude(script);
-    let api = "[[member]]\nname = 'api'\nworktree = true\nallow = ['Bash']\n";
+    let api = "[[member]]\nname = 'api'\nworktree = true\npermission_mode = 'acceptEdits'\nallow = ['Bash']\n";
     world.up(&(sleepers(&["lead"]) + api + &gate("true") + "review = 'user'"));
     let (server, browser) = (serve(&world), world.browser());
 

@@ -24,7 +24,7 @@ fn a_team_is_watched_and_steered() {
             tab.click("Send");
             heard(&model, text);
         };
-        tab.click("lead");
+        visit(&tab, &server, "/members/lead");
         tab.await_text("❯");
         mail(&format!("Hello from {size:?}"));
         for part in ["Screen", "Transcript"] {

@@ -23,7 +23,7 @@ const PROGRAMS: [&str; 4] = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
 
-const FLAGS: [&str; 10] = [
+const FLAGS: [&str; 11] = [
     "--headless",
     "--remote-debugging-pipe",
     "--disable-gpu",
@@ -32,6 +32,8 @@ const FLAGS: [&str; 10] = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    // Or each window would load pages of Chromium's own, which takes seconds.
+    "--disable-features=InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     // Or macOS would ask for the real keychain.
     "--use-mock-keychain",
     // This gives each element `computedRole` and `computedName`, as a screen reader gets them.

@@ -23,16 +23,16 @@ const LOCATE: &str = "async (controls, name, near) => {
         .filter(each => each.computedName.trim().startsWith(name) && distance(each) < Infinity)
         .sort((a, b) => distance(a) - distance(b) || (b.computedName === name) - (a.computedName === name));
     if (!control || control.matches(':disabled, [aria-disabled=true]')) return null;
-    control.scrollIntoView({ block: 'center', behavior: 'instant' });
     const centre = () => {
         const [box] = control.getClientRects();
         return box && { x: box.x + box.width / 2, y: box.y + box.height / 2 };
     };
+    const isAt = point => point && control.contains(document.elementFromPoint(point.x, point.y));
+    if (!isAt(centre())) control.scrollIntoView({ block: 'center', behavior: 'instant' });
     const before = centre();
     await new Promise(requestAnimationFrame);
     const point = centre();
-    const isReachable = point && point.y === before?.y && control.contains(document.elementFromPoint(point.x, point.y));
-    if (!isReachable) return null;
+    if (!isAt(point) || point.y !== before?.y) return null;
     globalThis.hasClicked = new Promise(resolve => {
         const signal = AbortSignal.timeout(5000);
         signal.onabort = () => resolve(false);
