@@ -8,10 +8,12 @@ use crate::claude::heard;
 #[test]
 fn a_team_is_watched_and_steered() {
     let (world, never) = (world(), Latch::new());
-    let model = world.claude(move |request| match request.text.contains("Ponder") {
-        true => (never.wait(), Reply::text("")).1,
-        false => {
-            Reply::text(format!("Answer-to-{}", request.text.matches("Desktop").count().min(1)))
+    let model = world.claude(move |request| {
+        match request.text.contains("Ponder") && !request.text.contains("Go on") {
+            true => (never.wait(), Reply::text("")).1,
+            false => {
+                Reply::text(format!("Answer-to-{}", request.text.matches("Desktop").count().min(1)))
+            }
         }
     });
     world.up(&(LEAD.to_owned() + &sleepers(&["alice"])));
@@ -33,9 +35,19 @@ fn a_team_is_watched_and_steered() {
         }
         tab.await_true("new Set([...document.querySelectorAll('[aria-label=Screen] pre span')].map(it => getComputedStyle(it).color)).size > 1");
         world.await_state("lead", "idle");
+
+        tab.click("Overview");
+        tab.fill("A further goal", &format!("Also do {size:?}"));
+        tab.click("Give");
+        heard(&model, &format!("Also do {size:?}"));
+        world.await_state("lead", "idle");
+
+        visit(&tab, &server, "/members/lead");
         mail(&format!("Ponder on {size:?}"));
         world.await_state("lead", "working");
         tab.click("Interrupt");
+        world.await_state("lead", "idle");
+        mail(&format!("Go on, {size:?}"));
         world.await_state("lead", "idle");
 
         visit(&tab, &server, "");
@@ -43,9 +55,6 @@ fn a_team_is_watched_and_steered() {
         until_true("the pause", || world.member("lead")["paused"] == true);
         tab.click("Resume");
         until_true("its end", || world.member("lead")["paused"] == false);
-        tab.fill("A further goal", &format!("Also do {size:?}"));
-        tab.click("Give");
-        heard(&model, &format!("Also do {size:?}"));
 
         tab.click("Tasks");
         tab.click("Add a task");

@@ -52,9 +52,9 @@ impl WebServer {
         format!("http://127.0.0.1:{}", self.port)
     }
 
-    /// Ends it as Ctrl-C would, and returns all that it has printed.
+    /// Ends it, and returns all that it has printed.
     pub fn stop(mut self) -> String {
-        kill(Pid::from_raw(self.pid()), Signal::SIGINT).expect("signal it");
+        kill(Pid::from_raw(self.pid()), Signal::SIGTERM).expect("signal it");
         self.output.read_to_string(&mut self.printed).expect("read its output");
         self.child.wait().expect("wait for it");
         self.printed

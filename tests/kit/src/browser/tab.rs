@@ -15,13 +15,15 @@ const CONTROLS: &str =
     .filter(each => each.checkVisibility())";
 
 /// This scrolls to a control, and returns its centre if it is at rest and nothing covers it.
-/// Among several it takes the closest to the text `near`, and then one with exactly that name.
+/// Among several it takes the closest to the text `near`, then one with exactly that name, and
+/// then one that is not a link.
 /// The page may still move before the click. Then no other control gets it, and `hasClicked` is false.
 const LOCATE: &str = "async (controls, name, near) => {
     const distance = node => node ? (node.textContent.includes(near) ? 0 : 1 + distance(node.parentElement)) : Infinity;
     const [control] = controls
         .filter(each => each.computedName.trim().startsWith(name) && distance(each) < Infinity)
-        .sort((a, b) => distance(a) - distance(b) || (b.computedName === name) - (a.computedName === name));
+        .sort((a, b) => distance(a) - distance(b)
+            || (b.computedName === name) - (a.computedName === name) || a.matches('a') - b.matches('a'));
     if (!control || control.matches(':disabled, [aria-disabled=true]')) return null;
     const centre = () => {
         const [box] = control.getClientRects();
