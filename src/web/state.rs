@@ -9,7 +9,7 @@ use super::tasks;
 use crate::model::{Message, TeamName, describe_cost, text};
 use crate::team::{MemberView, Monitor, TeamView, Waiting};
 
-const MAX_NEEDS: usize = 100;
+const MAX_NEEDS: usize = 40;
 /// The user's oldest unread messages are listed, up to about this size.
 const MAIL_BYTES: usize = 16 << 10;
 const TEXT_BYTES: usize = 2 << 10;
@@ -38,6 +38,7 @@ fn describe(monitor: &mut Monitor) -> Result<Value> {
     let problems = overview.problems.iter().map(|problem| text::line(&problem.text, 300));
     Ok(json!({
         "name": overview.team,
+        "run": team.record().run,
         "folder": overview.folder.to_string_lossy(),
         "goal": overview.goal.as_deref().map(shorten),
         "is_up": team.is_up(),
@@ -89,7 +90,9 @@ fn needs(waiting: &Waiting<'_>, view: &TeamView, mail: &[Message]) -> Vec<Value>
     };
     let of_task = |kind: &str, id| {
         let task = view.tasks.get(id)?;
-        let key = format!("{kind} {id} {}", task.task.commit().unwrap_or_default());
+        // A failed task gets its commit a moment after it has failed, which is no new need.
+        let attempt = task.task.commit().filter(|_| task.task.awaits_verdict());
+        let key = format!("{kind} {id} {}", attempt.unwrap_or_default());
         Some(json!({ "key": key, "kind": kind, "task": tasks::row(task, view) }))
     };
     let of_message = |it: &Message| {

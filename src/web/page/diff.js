@@ -9,6 +9,8 @@ import { counted, emptyState, facts, notice, spellOut, withCode } from "./widget
 const SMALL_FILE_LINES = 300;
 const OPEN_LINES = 1500;
 const OPEN_FILES = 20;
+/** More lines than this would make the page slow on a phone. */
+const MAX_LINES = 5000;
 /** The files that the user has opened or closed. @type {Map<string, boolean>} */
 const toggled = new Map();
 /** A patch is described once, so that a redraw passes over its lines. @type {WeakMap<Patch, View>} */
@@ -23,7 +25,7 @@ export function changedFiles(team, diff) {
     facts(counted(diff.files.length + diff.more_files, "file"), counts(sum("added"), sum("removed"))),
     diff.files.map((file) => {
       const size = (file.added ?? 0) + (file.removed ?? 0);
-      const opens = size <= SMALL_FILE_LINES && (lines += size) <= OPEN_LINES && ++files <= OPEN_FILES;
+      const opens = size > 0 && size <= SMALL_FILE_LINES && (lines += size) <= OPEN_LINES && ++files <= OPEN_FILES;
       return fileSection(team, diff, file, opens);
     }),
     diff.more_files > 0 && tooLarge(`It also changes ${counted(diff.more_files, "more file")}, too many to list.`),
@@ -59,9 +61,11 @@ function fileSection(team, { from, to }, { path, renamed_from, added, removed },
 
 /** @param {Patch} patch */
 function patchView(patch) {
+  const rows = patch.rows.slice(0, MAX_LINES);
+  const isCut = patch.is_cut || rows.length < patch.rows.length;
   const view = described.get(patch) ?? h("div", {},
-    patch.is_cut && tooLarge("This file's change is too large, so only its start is shown."),
-    patch.rows.length ? h("div.lines", {}, numberedLines(patch.rows)) : h("p.loading", {}, "No lines to show."));
+    isCut && tooLarge("This file's change is too large, so only its start is shown."),
+    rows.length ? h("div.lines", {}, numberedLines(rows)) : h("p.loading", {}, "No lines to show."));
   described.set(patch, view);
   return view;
 }

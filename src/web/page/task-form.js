@@ -59,9 +59,9 @@ export function addTaskForm(team) {
     h("div.buttons", {}, submitButton("button.primary", "Add task"))));
 }
 
-/** @param {Team} team @param {Task} task */
-export function editTaskForm(team, task) {
-  const key = `${team.name}/task/${task.id}`;
+/** @param {Team} team @param {Task} task @param {Child} buttons */
+export function editTaskForm(team, task, buttons) {
+  const key = `${team.run}/task/${task.id}`;
   const ownerKey = `${key}/assign`;
   const edit = () =>
     ({ team: team.name, action: { edit_task: { task: task.id, edit: changes(key) } }, done: () => clear(key) });
@@ -78,5 +78,6 @@ export function editTaskForm(team, task) {
         h("button", { type: "button", onclick: () => clear(key) }, "Discard"))),
     actionForm("form.inline", assign,
       field("select", "Owner", ownerKey, { initial: task.owner ?? "" }, owners(team)),
-      submitButton("button", "Assign", !!draft(ownerKey))));
+      submitButton("button", "Assign", !!draft(ownerKey))),
+    h("div.buttons", {}, buttons));
 }

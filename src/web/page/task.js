@@ -18,6 +18,8 @@ const ACTIONS = {
   fail: { label: "Fail", effect: "The task is marked as failed. You can retry it later." },
   remove: { label: "Remove", effect: "The task is deleted from the list." },
 };
+/** These are under "Edit", and the others are always in reach. @param {TaskAction} name */
+const isRare = (name) => name === "fail" || name === "remove";
 /** The first commit that a task had while its page was open. @type {WeakMap<object, string>} */
 const firstCommits = new WeakMap();
 
@@ -71,7 +73,7 @@ function taskBody(team, task) {
   const links = (/** @type {string[]} */ ids) => ids.length > 0 &&
     h("p.badges", {}, ids.map((id) => h("a", { href: address(team.name, "tasks", id) }, `Task ${id}`)));
   const rows = [
-    row("Status", task.detail !== task.failure && prose(task.detail)),
+    row("Status", !task.failure && !task.actions.includes("accept") && prose(task.detail)),
     row("Description", prose(task.description)),
     row("Result", prose(task.result)),
     row("Failure", codeBlock(task.failure)),
@@ -79,17 +81,19 @@ function taskBody(team, task) {
     row("After", links(task.after)),
     row("Blocks", links(task.blocks)),
   ];
+  const rareButtons = taskButtons(team, task, task.actions.filter(isRare), true);
   return [
     h(diff ? "div.columns.aside-first" : "div", {},
-      section("About", rows.some(Boolean) && h("dl.card", {}, rows), editTaskForm(team, task)),
+      section("About", rows.some(Boolean) && h("dl.card", {}, rows), editTaskForm(team, task, rareButtons)),
       diff && section("Change", whenLoaded(diff, (it) => changedFiles(team, it)))),
-    task.actions.length > 0 && h("div.action-bar", {}, verdictControls(team, task, !diff || diff.data !== undefined)),
+    !task.actions.every(isRare) &&
+      h("div.action-bar", {}, verdictControls(team, task, !diff || diff.data !== undefined)),
   ];
 }
 
 /** @param {Team} team @param {Task} task @param {boolean} isChangeShown */
 function verdictControls(team, task, isChangeShown) {
-  const key = `${team.name}/task/${task.id}/comment`;
+  const key = `${team.run}/task/${task.id}/${task.commit}/comment`;
   const next = () => nextReview(team, task);
   const canReject = task.actions.includes("reject");
   if (canReject && draft(key) !== undefined) {
@@ -103,10 +107,11 @@ function verdictControls(team, task, isChangeShown) {
         h("button", { type: "button", onclick: () => setDraft(key) }, "Cancel"),
         submitButton("button.primary", "Send back", !!draft(key)?.trim())));
   }
+  const isWaiting = isChangeShown ? {} : { disabled: true };
   const accept = { ...verdict(team, task, { accept: task.id }), next };
   return h("div.buttons.fill", {},
     task.actions.includes("accept") &&
-      actionButton("button.primary", "Accept", accept, isChangeShown ? {} : { disabled: true }),
-    canReject && h("button", { onclick: () => setDraft(key, "") }, "Reject"),
-    taskButtons(team, task, task.actions, true));
+      actionButton("button.primary", "Accept", accept, isWaiting),
+    canReject && h("button", { onclick: () => setDraft(key, ""), ...isWaiting }, "Reject"),
+    taskButtons(team, task, task.actions.filter((name) => !isRare(name)), true));
 }
