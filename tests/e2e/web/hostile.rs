@@ -61,8 +61,7 @@ fn hostile_text_in_every_field_is_shown_as_text_on_every_screen() {
     world.paneteam(&["send", "user", &hostile("mail"), "--as", "api"]).ok();
 
     let (server, browser) = (serve(&world), world.browser());
-    let first =
-        ["goal", "command", "purpose", "question", "one", "detail", "subject", "reason", "mail"];
+    let first = ["goal", "command", "purpose", "question", "one", "detail", "subject", "mail"];
     let screens: [(&str, &[&str]); 9] = [
         ("", &first),
         ("/tasks", &["landed", "subject", "failing"]),

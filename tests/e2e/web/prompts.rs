@@ -2,7 +2,14 @@
 
 use super::*;
 
-const NOTIFICATIONS: &str = "navigator.serviceWorker.ready.then(it => it.getNotifications())";
+/// This records each notification that the browser has taken. Listing them can lose one that is new.
+const RECORD_NOTIFICATIONS: &str = "{
+    const { prototype } = ServiceWorkerRegistration, show = prototype.showNotification;
+    globalThis.notified = '';
+    prototype.showNotification = function (title, options) {
+        return show.call(this, title, options).then(() => notified += options.body);
+    };
+}";
 
 /// It runs a command for each word after `touch:` in its mail, or asks a question.
 fn script(request: &Request) -> Reply {
@@ -43,13 +50,12 @@ fn prompts_are_approved_denied_and_answered_and_each_only_once() {
 
         let [yes, no, always] = ["yes", "no", "always"].map(|it| format!("{size:?}-{it}"));
         tab.call("Browser.grantPermissions", json!({ "permissions": ["notifications"] }));
+        tab.evaluate(RECORD_NOTIFICATIONS);
         tab.click("Turn on notifications");
         tab.await_text("Turn off notifications");
         world.paneteam(&["send", "lead", &format!("touch: {yes} {no} {always} {always}")]).ok();
         tab.await_true("document.title.startsWith('(1)')");
-        tab.await_true(&format!(
-            "{NOTIFICATIONS}.then(all => all.some(it => it.body.includes('{yes}')))"
-        ));
+        tab.await_true(&format!("notified.includes('{yes}')"));
         tab.click("Turn off notifications");
         tab.click_near(&yes, "Approve");
         tab.await_text(&no);

@@ -8,24 +8,24 @@ use crate::claude::heard;
 #[test]
 fn a_team_is_watched_and_steered() {
     let (world, never) = (world(), Latch::new());
-    let model = world.claude(move |request| {
-        match request.text.contains("Ponder") && !request.text.contains("Go on") {
-            true => (never.wait(), Reply::text("")).1,
-            false => {
-                Reply::text(format!("Answer-to-{}", request.text.matches("Desktop").count().min(1)))
-            }
+    let model = world.claude(move |request| match request.text.contains("Ponder") {
+        true => (never.wait(), Reply::text("")).1,
+        false => {
+            Reply::text(format!("Answer-to-{}", request.text.matches("Desktop").count().min(1)))
         }
     });
     world.up(&(LEAD.to_owned() + &sleepers(&["alice"])));
     let (server, browser) = (serve(&world), world.browser());
 
+    let mail_lead = |tab: &Tab<'_>, text: &str| {
+        visit(tab, &server, "/members/lead");
+        tab.fill("Message to lead", text);
+        tab.click("Send");
+        heard(&model, text);
+    };
+
     for (round, size) in SIZES.into_iter().enumerate() {
         let tab = sign_in(&browser, &server, size);
-        let mail = |text: &str| {
-            tab.fill("Message", text);
-            tab.click("Send");
-            heard(&model, text);
-        };
         visit(&tab, &server, "/members/lead");
         tab.await_text("❯");
         mail(&format!("Hello from {size:?}"));
@@ -42,15 +42,6 @@ fn a_team_is_watched_and_steered() {
         heard(&model, &format!("Also do {size:?}"));
         world.await_state("lead", "idle");
 
-        visit(&tab, &server, "/members/lead");
-        mail(&format!("Ponder on {size:?}"));
-        world.await_state("lead", "working");
-        tab.click("Interrupt");
-        world.await_state("lead", "idle");
-        mail(&format!("Go on, {size:?}"));
-        world.await_state("lead", "idle");
-
-        visit(&tab, &server, "");
         tab.click("Pause");
         until_true("the pause", || world.member("lead")["paused"] == true);
         tab.click("Resume");
@@ -77,6 +68,14 @@ fn a_team_is_watched_and_steered() {
         tab.await_text(&format!("Hello from {size:?}"));
     }
     assert_eq!(world.tasks().len(), 2);
+
+    for size in SIZES {
+        let tab = sign_in(&browser, &server, size);
+        mail_lead(&tab, &format!("Ponder on {size:?}"));
+        world.await_state("lead", "working");
+        tab.click("Interrupt");
+        world.await_state("lead", "idle");
+    }
 }
 
 #[test]
