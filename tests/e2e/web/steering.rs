@@ -28,7 +28,7 @@ fn a_team_is_watched_and_steered() {
         let tab = sign_in(&browser, &server, size);
         visit(&tab, &server, "/members/lead");
         tab.await_text("❯");
-        mail(&format!("Hello from {size:?}"));
+        mail_lead(&tab, &format!("Hello from {size:?}"));
         for part in ["Screen", "Transcript"] {
             let text = format!("document.querySelector('[aria-label={part}]').innerText");
             tab.await_true(&format!("{text}.includes('Answer-to-{round}')"));
