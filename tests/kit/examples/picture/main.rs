@@ -42,14 +42,21 @@ fn take_web(world: &World, path: &Path) {
     world.claude(move |_| Reply::tool("Bash", call.clone()));
     review::prepare(world);
     world.paneteam(&["task", "rm", "5"]).ok();
-    world.paneteam(&["spawn", "billing"]).ok();
+    let billing = "[[member]]\nname = 'billing'\npermission_mode = 'manual'\n";
+    world.write("paneteam.toml", review::TEAM.to_owned() + billing);
+    world.paneteam(&["up", "-d"]).ok();
     world.paneteam(&["task", "add", "Round amounts to cents", "--owner", "billing"]).ok();
     let (server, browser) = (world.web(&["--port", "0"]), world.browser());
     let tab = browser.open(&server.address, Size::Desktop);
+    tab.call("Emulation.setScrollbarsHidden", json!({ "hidden": true }));
     tab.resize(1200, 720);
     tab.prefer_colours("dark");
     tab.await_text("Add a library for amounts");
     tab.await_text("Add POST /refunds");
+    // A button that has just appeared is held for a moment, and is dimmed meanwhile.
+    tab.await_true(
+        "!document.querySelector('[aria-disabled]') && !document.getAnimations().length",
+    );
     std::fs::write(path, tab.screenshot()).expect("write the picture");
     eprintln!("wrote {}", path.display());
 }

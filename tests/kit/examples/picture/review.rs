@@ -7,7 +7,7 @@ use testkit::{Run, World};
 /// What the review screen shows once it has loaded.
 pub const SHOWN: [&str; 2] = ["Last refusal", "2 files"];
 
-const TEAM: &str = r#"
+pub const TEAM: &str = r#"
 name = "shop"
 goal = "Add refunds"
 
