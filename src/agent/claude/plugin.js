@@ -7,7 +7,7 @@
  *
  * @typedef {object} Api The part of Claude Code's API for plugins that we use.
  * @property {{ spawn(request: { argv: string[], input: string }): AsyncIterable<{ stream: string, text: string }> }} process
- * @property {{ submit(args: { text: string, asUser: true }): Promise<unknown> }} prompt
+ * @property {{ submit(args: { text: string, asUser: true }): Promise<{ drop?: string }> }} prompt
  * @property {{ run(args: { command: string }): Promise<unknown> }} command
  */
 
@@ -26,18 +26,24 @@ export function register(on) {
   on("session.start", async ($, event, next) => {
     const started = await next(event);
     void (async () => {
+      let input = "";
       for (;;) {
         let printed = "";
-        for await (const { stream, text } of $.process.spawn({ argv: SETTINGS.takeOrder, input: "" })) {
+        for await (const { stream, text } of $.process.spawn({ argv: SETTINGS.takeOrder, input })) {
           if (stream === "stdout") printed += text;
         }
         // The runner has gone.
         if (!printed) return;
         /** @type {Order} */
         const order = JSON.parse(printed);
-        // The runner sees from the conversation whether an order has worked.
-        if ("prompt" in order) $.prompt.submit({ text: order.prompt, asUser: true }).catch(() => {});
-        else await $.command.run({ command: "clear" }).catch(() => {});
+        input = "";
+        if ("clear" in order) {
+          await $.command.run({ command: "clear" }).catch(() => {});
+        } else {
+          // After Esc, Claude Code drops a plugin's prompts until a person has typed one.
+          const result = await $.prompt.submit({ text: order.prompt, asUser: true }).catch(() => ({ drop: "" }));
+          if (result.drop !== undefined) input = "dropped";
+        }
       }
     })();
     return started;

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::agent::Setup;
 use crate::agent::hook_call::WaitingHook;
+use crate::model::Message;
 use crate::os::files;
 
 /// After this long, we take it that the plugin has died while it was clearing the conversation.
@@ -42,11 +43,15 @@ pub struct Plugin {
     waiting: Option<WaitingHook>,
     /// This is set while the plugin clears the conversation.
     give_up_at: Option<Instant>,
+    /// The goal that the plugin is submitting.
+    goal: Option<Message>,
 }
 
 impl Plugin {
-    pub fn note_waiting(&mut self, hook: WaitingHook) {
-        *self = Self { waiting: Some(hook), give_up_at: None };
+    /// `outcome` is what the plugin says of its last order. Returns a goal that Claude Code has dropped.
+    pub fn note_waiting(&mut self, hook: WaitingHook, outcome: &str) -> Option<Message> {
+        (self.waiting, self.give_up_at) = (Some(hook), None);
+        self.goal.take().filter(|_| outcome == "dropped")
     }
 
     /// A policy may keep the plugin from loading, and then it is never ready.
@@ -67,7 +72,8 @@ impl Plugin {
     }
 
     /// The model reads `text` as its user's prompt, once it is idle.
-    pub fn submit(&mut self, text: String) {
+    pub fn submit(&mut self, goal: Message, text: String) {
+        self.goal = Some(goal);
         self.waiting.take().into_iter().for_each(|it| it.print(Some(json!({ "prompt": text }))));
     }
 }

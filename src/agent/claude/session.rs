@@ -59,7 +59,7 @@ enum Call {
     ToolsListed,
     StatusLine(Reading),
     Listen(WaitingHook),
-    TakeOrder(WaitingHook),
+    TakeOrder(WaitingHook, String),
     /// The hook is still waiting if its answer depends on the runner's loop.
     Hook {
         input: Box<Input>,
@@ -114,7 +114,7 @@ fn receive((call, hook): (HookCall, WaitingHook), sender: &EventSender<Call>) {
             return sender.send(Call::StatusLine(Reading::new(&input.unwrap_or_default())));
         }
         Purpose::Listen => return sender.send(Call::Listen(hook)),
-        Purpose::TakeOrder => return sender.send(Call::TakeOrder(hook)),
+        Purpose::TakeOrder => return sender.send(Call::TakeOrder(hook, call.input)),
         Purpose::Report | Purpose::Guard => {
             json::parse_or_log::<Box<Input>>(&call.input, "read a hook's input")
         }
@@ -305,7 +305,11 @@ impl Adapter for Session {
                     self.turns.apply_all(self.meter.on_reading(&reading, is_unused, tokens))
                 }
                 Call::Listen(hook) => self.route.listen(hook),
-                Call::TakeOrder(hook) => self.plugin.note_waiting(hook),
+                Call::TakeOrder(hook, outcome) => {
+                    if let Some(goal) = self.plugin.note_waiting(hook, &outcome) {
+                        self.route.send(&[goal], &self.turns.labels, false);
+                    }
+                }
                 Call::Hook { input, call, at, hook } => self.on_hook(*input, &call, at, hook, host),
             }
         }
@@ -334,7 +338,8 @@ impl Adapter for Session {
         // Mail is introduced to the model as another session's, which a goal is not.
         if let Some(at) = batch.iter().position(Message::is_goal).filter(|_| self.plugin.is_ready())
         {
-            self.plugin.submit(self.turns.labels.prompt(&batch.remove(at), SOCKET_BYTES));
+            let prompt = self.turns.labels.prompt(&batch[at], SOCKET_BYTES);
+            self.plugin.submit(batch.remove(at), prompt);
         }
         if batch.is_empty() {
             return;

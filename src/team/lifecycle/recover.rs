@@ -215,7 +215,8 @@ impl Lifecycle<'_> {
         let record =
             Record { folder_id: folder_id::assign(&plan.record.folder), ..plan.record.clone() };
         // A team that has had no task or message gets its goal with the file's tasks.
-        let goal = plan.further_goal.as_ref().filter(|_| !summary.is_blank());
+        let goal =
+            plan.further_goal.as_ref().filter(|_| !summary.is_blank() || plan.tasks.is_none());
         if plan.tasks.is_some() || goal.is_some() {
             team.update_record_and(record, |team, change| {
                 if let Some(goal) = goal {

@@ -33,7 +33,7 @@ export function memberList(team) {
   return h("ul.list", {}, team.members.map((member) =>
     h("li", { key: member.name },
       h("a.row", { href: address(team.name, "members", member.name) },
-        h("header", {}, h("strong", {}, member.name), badges(member)),
+        h("div.heading", {}, h("strong", {}, member.name), badges(member)),
         member.task && h("p.clamped", {}, `Task ${member.task.id}: `, isolated(member.task.subject)),
         member.reason && h("p.clamped.note", { dir: "auto" }, member.reason),
         facts(...memberFacts(member))))));

@@ -76,7 +76,7 @@ function teamRow(team) {
     ? facts(withCode(team.error.cause))
     : [h("p.clamped", { dir: "auto" }, team.goal ?? team.folder), facts(progress(team), spending(team))];
   return h("li", { key: team.name },
-    h("a.row", { href: address(team.name) }, h("header", {}, h("strong", {}, team.name), mark), details));
+    h("a.row", { href: address(team.name) }, h("div.heading", {}, h("strong", {}, team.name), mark), details));
 }
 
 /** @param {string} title @param {Problem} problem */

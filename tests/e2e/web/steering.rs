@@ -24,8 +24,17 @@ fn a_team_is_watched_and_steered() {
         heard(&model, text);
     };
 
+    let give_goal = |tab: &Tab<'_>, goal: &str| {
+        tab.click("Overview");
+        tab.fill("A further goal", goal);
+        tab.click("Give");
+        heard(&model, goal);
+        world.await_state("lead", "idle");
+    };
+
     for (round, size) in SIZES.into_iter().enumerate() {
         let tab = sign_in(&browser, &server, size);
+        give_goal(&tab, &format!("Also do {size:?}").to_lowercase());
         visit(&tab, &server, "/members/lead");
         tab.await_text("❯");
         mail_lead(&tab, &format!("Hello from {size:?}"));
@@ -34,12 +43,6 @@ fn a_team_is_watched_and_steered() {
             tab.await_true(&format!("{text}.includes('Answer-to-{round}')"));
         }
         tab.await_true("new Set([...document.querySelectorAll('[aria-label=Screen] pre span')].map(it => getComputedStyle(it).color)).size > 1");
-        world.await_state("lead", "idle");
-
-        tab.click("Overview");
-        tab.fill("A further goal", &format!("Also do {size:?}"));
-        tab.click("Give");
-        heard(&model, &format!("Also do {size:?}"));
         world.await_state("lead", "idle");
 
         tab.click("Pause");
@@ -75,6 +78,7 @@ fn a_team_is_watched_and_steered() {
         world.await_state("lead", "working");
         tab.click("Interrupt");
         world.await_state("lead", "idle");
+        give_goal(&tab, &format!("Go on with {size:?}"));
     }
 }
 
