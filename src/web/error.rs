@@ -6,9 +6,12 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::model::{Refusal, TeamName, text};
+use crate::model::{Refusal, TeamName, limits, text};
 use crate::os;
 use crate::team::{Selector, Team};
+
+/// A request can hold a task's two texts, which grow when they are written as JSON.
+pub const MAX_REQUEST_BYTES: usize = 4 * limits::TEXT;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct ApiError {
@@ -79,7 +82,7 @@ pub async fn as_json(response: Response) -> Response {
     if is_json || status.is_success() {
         return response;
     }
-    let said = axum::body::to_bytes(response.into_body(), super::MAX_REQUEST_BYTES).await;
+    let said = axum::body::to_bytes(response.into_body(), MAX_REQUEST_BYTES).await;
     let said = text::line(&String::from_utf8_lossy(&said.unwrap_or_default()), 200);
     let error = match status {
         StatusCode::PAYLOAD_TOO_LARGE => {

@@ -1,28 +1,19 @@
-//! Keeps the state of all teams up to date, and streams it to each open page.
-//!
-//! One thread sleeps until a file changes, and does nothing while no page is open. A page gets the
-//! whole state once, and from then on only the differences.
+//! Keeps the state of all teams up to date. One thread sleeps until a file changes, and does nothing
+//! while no page is open.
 
-use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use axum::Json;
-use axum::extract::State;
-use axum::response::IntoResponse;
-use axum::response::sse::{Event, KeepAlive, Sse};
-use futures_util::{Stream, StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::error::{ApiError, blocking};
-use super::{Context, state};
+use super::state;
 use crate::model::TeamName;
 use crate::os::Wakeup;
 use crate::team::{AllTeams, Monitor};
 
-/// The page takes a silence of twice this length for a lost connection.
-const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// Each look takes the teams' locks, so a busy team is not looked at more often than this.
 const PAUSE: Duration = Duration::from_millis(25);
 
@@ -71,11 +62,16 @@ impl Live {
         self.state.subscribe()
     }
 
+    /// Returns a receiver that changes whenever the teams cannot be read.
+    pub fn failures(&self) -> watch::Receiver<()> {
+        self.failures.subscribe()
+    }
+
     fn lock(&self) -> MutexGuard<'_, AllTeams> {
         self.teams.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn refresh(&self) -> anyhow::Result<MutexGuard<'_, AllTeams>> {
+    pub fn refresh(&self) -> anyhow::Result<MutexGuard<'_, AllTeams>> {
         let mut teams = self.lock();
         let changed = teams.look()?;
         if changed.is_empty() {
@@ -91,35 +87,4 @@ impl Live {
         self.state.send_replace(Arc::new(json!({ "teams": all })));
         Ok(teams)
     }
-}
-
-pub async fn stream(State(shared): Context) -> Result<impl IntoResponse, ApiError> {
-    let (live, mut states) = (Arc::clone(&shared.live), shared.live.subscribe());
-    blocking(move || Ok(live.refresh().map(drop)?)).await?;
-    let first = Arc::clone(&states.borrow_and_update());
-    let whole = Event::default().event("state").data(first.to_string());
-    let patches = stream::unfold((states, first), async |(mut states, sent)| {
-        loop {
-            states.changed().await.ok()?;
-            let now = Arc::clone(&states.borrow_and_update());
-            let patch = json_patch::diff(&sent, &now);
-            if !patch.is_empty() {
-                let event = Event::default().event("patch").data(json!(patch).to_string());
-                return Some((event, (states, now)));
-            }
-        }
-    });
-    let mut failures = shared.live.failures.subscribe();
-    Ok(respond_with(
-        stream::iter([whole]).chain(patches).take_until(async move { failures.changed().await }),
-    ))
-}
-
-pub fn respond_with(events: impl Stream<Item = Event> + Send + 'static) -> impl IntoResponse {
-    let events = Sse::new(events.map(Ok::<_, Infallible>));
-    // This header keeps nginx from holding events back.
-    (
-        [("x-accel-buffering", "no")],
-        events.keep_alive(KeepAlive::new().interval(KEEP_ALIVE).text("keep-alive")),
-    )
 }

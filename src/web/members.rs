@@ -4,7 +4,7 @@ use axum::extract::{Path, Query, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Context;
+use super::context::Context;
 use super::error::{Answer, with_team};
 use crate::model::transcript::{Entry, EntryKind};
 use crate::model::{Approval, MemberName, TeamName, describe_arguments, refuse, text};

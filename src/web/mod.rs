@@ -6,9 +6,12 @@
 
 mod access;
 mod act;
+mod answers;
 mod assets;
+mod context;
 mod diffs;
 mod error;
+mod events;
 mod guard;
 mod live;
 mod members;
@@ -29,22 +32,11 @@ use axum::{Router, middleware};
 
 pub use access::OutsideAddress;
 
-use crate::model::{limits, refuse};
+use crate::model::refuse;
 use crate::os::{OrLog, Wakeup, log};
 use crate::team::{self, AllTeams};
 use access::Access;
-
-/// A request can hold a task's two texts, which grow when they are written as JSON.
-const MAX_REQUEST_BYTES: usize = 4 * limits::TEXT;
-
-/// What all requests share.
-struct Shared {
-    access: Access,
-    live: Arc<live::Live>,
-    answers: act::Answers,
-}
-
-type Context = axum::extract::State<Arc<Shared>>;
+use context::Shared;
 
 pub struct Server {
     listener: TcpListener,
@@ -72,7 +64,7 @@ impl Server {
         let address = access.outside_address().unwrap_or_else(|| access.local_address());
         let _address_file = teams.link_alerts_to(port, &address)?;
         let live = live::Live::start(teams, wakeup);
-        let shared = Shared { access, live, answers: act::Answers::default() };
+        let shared = Shared { access, live, answers: answers::Answers::default() };
         Ok(Self { listener, shared, _address_file })
     }
 
@@ -110,7 +102,7 @@ fn routes(shared: Arc<Shared>) -> Router {
         .route("/members/{member}/screen", get(screen::stream))
         .route("/actions", post(act::perform));
     let private = Router::new()
-        .route("/api/events", get(live::stream))
+        .route("/api/events", get(events::stream))
         .nest("/api/teams/{team}", of_team)
         .route_layer(middleware::from_fn_with_state(shared.clone(), guard::require_session));
     let with_assets = assets::ASSETS.iter().fold(private, |router, asset| {
@@ -118,7 +110,7 @@ fn routes(shared: Arc<Shared>) -> Router {
     });
     with_assets
         .route("/api/session", post(guard::sign_in))
-        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
+        .layer(DefaultBodyLimit::max(error::MAX_REQUEST_BYTES))
         .layer(middleware::map_response(error::as_json))
         .layer(middleware::from_fn_with_state(shared.clone(), guard::check_source))
         .with_state(shared)

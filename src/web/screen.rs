@@ -13,8 +13,9 @@ use ratatui::text::Span;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
+use super::context::Context;
 use super::error::with_team;
-use super::{Context, live};
+use super::events;
 use crate::model::{self, CaptureTimer, MemberName, Refusal, TeamName};
 
 const MODIFIERS: [(&str, Modifier); 5] = [
@@ -62,7 +63,7 @@ pub async fn stream(
 ) -> impl IntoResponse {
     let states = shared.live.subscribe();
     let viewer = Viewer { team, member, states, timer: CaptureTimer::default(), sent: None };
-    live::respond_with(stream::unfold(viewer, async |mut viewer| {
+    events::respond_with(stream::unfold(viewer, async |mut viewer| {
         let lines = viewer.next_screen().await;
         Some((Event::default().event("screen").data(json!({ "lines": lines }).to_string()), viewer))
     }))

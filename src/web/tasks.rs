@@ -6,7 +6,7 @@ use axum::extract::{Path, Query, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Context;
+use super::context::Context;
 use super::error::{Answer, with_team};
 use crate::model::graph_layout::{CELL, GAP, MAX_TASKS, lay_out};
 use crate::model::{LandingStage, TaskCommand, TaskId, TeamName, refuse, text};

@@ -8,10 +8,12 @@ use crate::claude::heard;
 #[test]
 fn a_team_is_watched_and_steered() {
     let (world, never) = (world(), Latch::new());
-    let model = world.claude(move |request| match request.text.contains("Ponder") {
-        true => (never.wait(), Reply::text("")).1,
-        false => {
-            Reply::text(format!("Answer-to-{}", request.text.matches("Desktop").count().min(1)))
+    let model = world.claude(move |request| {
+        match request.text.contains("Ponder") && !request.text.contains("Go on") {
+            true => (never.wait(), Reply::text("")).1,
+            false => {
+                Reply::text(format!("Answer-to-{}", request.text.matches("Desktop").count().min(1)))
+            }
         }
     });
     world.up(&(LEAD.to_owned() + &sleepers(&["alice"])));
