@@ -1,9 +1,13 @@
 //! Teams of several kinds of agent.
 
+use testkit::Latch;
+
 use super::*;
+use crate::claude::last_handed;
+use crate::worktrees::{Worktrees, gate, repository};
 
 #[test]
-fn all_four_finish_a_task_graph_together() {
+fn a_lead_plans_a_task_graph_that_other_vendors_finish() {
     let world = world();
     let model = world.agents(|request| {
         let step = ["design", "build", "test", "review"].iter().position(|it| request.text.contains(&format!("STEP-{it}")));
@@ -36,6 +40,50 @@ fn all_four_finish_a_task_graph_together() {
     assert_eq!(column(&tasks, "status"), ["completed"; 4]);
     assert_has(&heard(&model, "STEP-build").text, &["made by codex"]);
     assert_has(&heard(&model, "STEP-review").text, &["made by gemini", "made by opencode"]);
+}
+
+#[test]
+fn four_vendors_finish_dependent_tasks_in_worktrees_across_a_kill_of_everything() {
+    const AGENTS: [&str; 4] = ["claude", "codex", "pi", "copilot"];
+    let (world, never) = (repository(), Latch::new());
+    let model = world.agents(move |request| {
+        let Some((id, subject)) = last_handed(request) else { return ok(request) };
+        match request.results.last() {
+            _ if request.text.contains("is yours: Second") && !request.text.contains("started again") => {
+                (never.wait(), ok(request)).1
+            }
+            None => Reply::tool("Write", json!({ "file_path": format!("{id}.new"), "content": subject })),
+            Some(result) if result.tool.contains("complete_task") => ok(request),
+            Some(_) => ours("complete_task", json!({ "id": id, "result": "written" })),
+        }
+    });
+    let keys = "worktree = true\ncontext = 'keep'\npermission_mode = 'acceptEdits'";
+    let members = AGENTS.map(|it| format!("[[member]]\nname = '{it}'\nagent = '{it}'\n{keys}\n"));
+    // A second task passes only on top of all the first ones.
+    let check = gate("test ! -e 5.new -a ! -e 6.new -a ! -e 7.new -a ! -e 8.new || cat [1-4].new");
+    world.up(&(check + &sleepers(&["lead"]) + &members.concat()));
+    for (subject, after) in [("First", ""), ("Second", "--after 1,2,3,4")] {
+        for agent in AGENTS {
+            world.run(&format!("task add {subject}-of-{agent} --owner {agent} {after}")).ok();
+        }
+    }
+    let conversations = || AGENTS.map(|it| world.member(it)["conversation"].as_str().unwrap().to_owned());
+    for agent in AGENTS {
+        heard(&model, &format!("is yours: Second-of-{agent}"));
+        world.await_state(agent, "working");
+    }
+    let before = conversations();
+
+    world.end_processes();
+    world.run("up -d").ok();
+    world.finish();
+
+    assert_eq!(conversations(), before);
+    for agent in AGENTS {
+        let last = model.requests().into_iter().rfind(|it| who(it) == agent).unwrap();
+        assert_has(&last.all_text(), &[&format!("is yours: First-of-{agent}"), "started again"]);
+    }
+    assert_eq!(world.landed_files(), Vec::from_iter((1..=8).map(|id| format!("{id}.new"))).join(" "));
 }
 
 #[test]

@@ -37,6 +37,7 @@ mod refusals;
 mod sandbox;
 mod settings;
 mod snapshots;
+mod table;
 mod typing;
 
 use std::time::Duration;
