@@ -13,7 +13,7 @@ const LISTED: usize = 8;
 pub struct MergeCheck {
     pub into: String,
     pub tasks: Vec<SeenChange>,
-    /// If some commits were put on the team's branch by hand, this is a digest of the whole plan.
+    /// If some commits were put on the team's branch by hand, this is a digest of all that would be merged.
     pub other_commits: Option<String>,
     pub summary: String,
 }
@@ -48,7 +48,8 @@ impl MergeCheck {
                 .take(3)
                 .map(|it| format!("Left behind in {}: {}", it.branch, it.summary())),
         );
-        let other_commits = (plan.commits.len() > plan.tasks.len()).then(|| digest(plan));
+        let other_commits =
+            (plan.commits.len() > plan.tasks.len()).then(|| digest(team)).transpose()?;
         let tasks =
             plan.tasks.iter().map(|&id| SeenChange::now(team, id)).collect::<Result<_>>()?;
         let (into, summary) = (plan.into.clone(), lines.join("\n"));
@@ -58,16 +59,13 @@ impl MergeCheck {
     /// A task that has landed since the check is not merged.
     pub fn merge(&self, team: &Team) -> Result<String> {
         self.tasks.iter().try_for_each(|seen| seen.check(team))?;
-        let (mut choice, seen) =
-            (Choice::default(), Vec::from_iter(self.tasks.iter().map(|it| it.task)));
+        let mut choice = Choice::default();
         if let Some(checked) = &self.other_commits {
-            choice.except = merge(team, &choice, true)?.tasks;
-            choice.except.retain(|id| !seen.contains(id));
-            if digest(&merge(team, &choice, true)?) != *checked {
+            if digest(team)? != *checked {
                 refuse!("the team's branch has changed since the check"; "check it again");
             }
         } else {
-            choice.only = Some(seen);
+            choice.only = Some(self.tasks.iter().map(|it| it.task).collect());
         }
         let merged = merge(team, &choice, false)?;
         if !merged.merged {
@@ -85,10 +83,15 @@ fn merge(team: &Team, choice: &Choice, check: bool) -> Result<Merged> {
     }
 }
 
-/// The commits' ids are left out, since they change whenever the user's branch moves.
-fn digest(Merged { commits, files, .. }: &Merged) -> String {
-    let subjects = Vec::from_iter(commits.iter().map(|commit| &commit.subject));
-    format!("{:x}", xxhash_rust::xxh3::xxh3_64(format!("{subjects:?} {files:?}").as_bytes()))
+/// This is of the patch, since the commits' ids change whenever the user's branch moves.
+fn digest(team: &Team) -> Result<String> {
+    let (diff, mut digest) = (team.worktrees().diff_of_merge()?, xxhash_rust::xxh3::Xxh3::new());
+    let (mut lines, mut line) = (diff.lines(&[], false)?, Vec::new());
+    while lines.has_more()? {
+        lines.read(&mut line)?;
+        digest.update(&line);
+    }
+    Ok(format!("{:x}", digest.digest()))
 }
 
 fn size(Merged { commits, files, .. }: &Merged) -> String {

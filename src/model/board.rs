@@ -223,6 +223,12 @@ impl Board {
         self.ids(|card| card.stage == Stage::Failed).collect()
     }
 
+    /// Returns the tasks that some open task waits for.
+    pub fn awaited(&self) -> BTreeSet<TaskId> {
+        let waiting = self.open.all().values().filter(|card| card.stage == Stage::Pending);
+        waiting.flat_map(|card| &card.blocked_by).copied().collect()
+    }
+
     pub fn is_failed_by_user(&self, id: TaskId) -> bool {
         self.failed_by_user.contains(&id)
     }

@@ -27,7 +27,9 @@ pub fn literal(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in printable(text).chars() {
         match c {
-            '\u{61c}'
+            '\u{ad}'
+            | '\u{e0000}'..='\u{e007f}'
+            | '\u{61c}'
             | '\u{200b}'
             | '\u{200e}'
             | '\u{200f}'

@@ -16,7 +16,7 @@ use crate::os::files;
 
 /// This increases whenever the summary gains a field. A summary that another version has saved is
 /// not used, since that version may have skipped events.
-pub(super) const VERSION: u32 = 6;
+pub(super) const VERSION: u32 = 7;
 /// A member has fewer prompts open at once than this.
 const DECIDED_PROMPTS: usize = 16;
 

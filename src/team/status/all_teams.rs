@@ -20,6 +20,8 @@ pub struct AllTeams {
     root: PathBuf,
     watch: Watch,
     wakeup: Wakeup,
+    /// The last look has taken its events, and has not been finished.
+    has_failed: bool,
     /// Archived runs are left out.
     teams: BTreeMap<TeamName, Result<Monitor>>,
     /// Whether a thread waits for the end of one of that team's runners.
@@ -32,7 +34,7 @@ impl AllTeams {
         let (registry, waker) = (Registry::new(&Environment::current())?, wakeup.clone());
         let (watch, root) = registry.watch(move || waker.wake())?;
         let (teams, is_end_awaited) = Default::default();
-        Ok(Self { registry, root, watch, wakeup, teams, is_end_awaited })
+        Ok(Self { registry, root, watch, wakeup, has_failed: false, teams, is_end_awaited })
     }
 
     /// Has alerts link to this address, for as long as the returned file is open.
@@ -55,8 +57,10 @@ impl AllTeams {
         // A new team or member adds paths, whose earlier changes have raised no event.
         loop {
             let paths = self.paths();
-            let changed = self.watch.changed_among(&paths);
+            let mut changed = self.watch.changed_among(&paths);
+            changed.anything |= std::mem::replace(&mut self.has_failed, true);
             news.extend(self.update(&changed)?);
+            self.has_failed = false;
             if self.paths() == paths {
                 return Ok(news);
             }

@@ -20,7 +20,7 @@ pub enum ChangeGroup {
     Stuck,
     ToMerge,
     NoChange,
-    /// The user has dropped it, or marked it as failed.
+    /// The user has dropped it, or marked it as failed, and no task waits for it.
     Dropped,
     Underway,
     Delivered,
@@ -117,8 +117,11 @@ pub fn review_order(
     let for_user = board.in_review().filter(|(_, review)| review.reviewer.is_user());
     add(ChangeGroup::ToReview, &mut for_user.map(|(id, _)| id));
     add(ChangeGroup::Stuck, &mut branch.conflict.iter().filter_map(|it| it.task));
-    let (dropped, failed): (Vec<_>, Vec<_>) =
-        board.failed().into_iter().partition(|&id| board.is_failed_by_user(id));
+    let awaited = board.awaited();
+    let (dropped, failed): (Vec<_>, Vec<_>) = board
+        .failed()
+        .into_iter()
+        .partition(|&id| board.is_failed_by_user(id) && !awaited.contains(&id));
     add(ChangeGroup::Stuck, &mut board.stalled().map(|(id, _)| id).chain(failed));
     add(ChangeGroup::Stuck, &mut branch.left_out.iter().filter_map(|it| it.task));
     add(ChangeGroup::ToMerge, &mut branch.landed.iter().filter_map(|it| it.task));

@@ -8,10 +8,8 @@ import { guardTaps } from "./tap-guard.js";
 import { showMessage, showProblem } from "./toast.js";
 
 const DOUBLE_TAP_MS = 700;
-/** After this time, or after another action, the same action is a new intent. */
-const RETRY_MS = 120_000;
-/** @type {{name: string, id: string, at: number} | null} */
-let unanswered = null;
+/** The ids of the actions that add something and have had no answer. @type {Map<string, string>} */
+const unanswered = new Map();
 const busy = new Set();
 
 /** @param {Intent} intent */
@@ -23,6 +21,9 @@ function newId() {
   return crypto.randomUUID?.() ?? "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, digit);
 }
 
+/** Any other action is refused, or changes nothing, when it comes again. @param {Intent} intent */
+const addsSomething = ({ action }) => ["send", "add_task", "start"].some((name) => name in action);
+
 /** @param {Intent} intent */
 const runOf = ({ team }) => readableTeams().find((it) => it.name === team)?.run;
 
@@ -30,10 +31,10 @@ const runOf = ({ team }) => readableTeams().find((it) => it.name === team)?.run;
 export async function act(intent, run = runOf(intent)) {
   const name = nameOf(intent);
   if (busy.has(name)) return;
-  const id = unanswered?.name === name && Date.now() - unanswered.at < RETRY_MS ? unanswered.id : newId();
+  const id = unanswered.get(name) ?? newId();
   const { team, action, seen } = intent;
   const startedAt = location.hash;
-  unanswered = null;
+  unanswered.delete(name);
   busy.add(name);
   redraw();
   try {
@@ -42,7 +43,7 @@ export async function act(intent, run = runOf(intent)) {
     intent.done?.();
     if (intent.next && location.hash === startedAt) location.assign(intent.next());
   } catch (error) {
-    if (!(error instanceof Refusal)) unanswered = { name, id, at: Date.now() };
+    if (!(error instanceof Refusal) && addsSomething(intent)) unanswered.set(name, id);
     showProblem(problemOf(error));
   }
   setTimeout(() => (busy.delete(name), redraw()), DOUBLE_TAP_MS);

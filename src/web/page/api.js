@@ -5,6 +5,9 @@ import { redraw, state } from "./state.js";
 export const KEY_NAME = "paneteam.key";
 const UNREACHABLE = { cause: "the server has not answered", hint: "check the connection, and try again" };
 
+const TIMEOUT_MS = 60_000;
+let underWay = new AbortController();
+
 /** The server has answered with an error. */
 export class Refusal extends Error {
   /** @param {Problem} problem */
@@ -34,9 +37,20 @@ async function send(path, options) {
   throw new Refusal(await response.json());
 }
 
-/** Gets a path, or posts a body to it. @param {string} path @param {object} [body] @param {AbortSignal} [signal] */
-export async function request(path, body, signal) {
-  return (await send(path, body ? { method: "POST", body: JSON.stringify(body), signal } : { signal })).json();
+/** A request that began before the network changed may never end. */
+export function abortRequests() {
+  underWay.abort();
+  underWay = new AbortController();
+}
+
+/**
+ * Gets a path, or posts a body to it. A post has no time limit, since it may run the gates.
+ * @param {string} path @param {object} [body]
+ */
+export async function request(path, body) {
+  const { signal } = underWay;
+  const get = () => ({ signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]) });
+  return (await send(path, body ? { method: "POST", body: JSON.stringify(body), signal } : get())).json();
 }
 
 /**

@@ -2,9 +2,8 @@
 //
 // A browser allows six connections to a host, so only the tab that holds a lock stays connected while hidden.
 
-import { KEY_NAME, readEvents } from "./api.js";
+import { abortRequests, KEY_NAME, readEvents } from "./api.js";
 import { announceNeeds } from "./notifications.js";
-import { abortLoads } from "./resources.js";
 import { applyChanges, isLive, redraw, state } from "./state.js";
 
 /** The server sends a keep-alive every 15 seconds. */
@@ -43,7 +42,7 @@ function receive(name, data) {
   clearTimeout(timer);
   timer = setTimeout(connect, SILENT_MS);
   if (name === "state") {
-    abortLoads();
+    abortRequests();
     Object.assign(state, { teams: data.teams, status: "live", connections: state.connections + 1 });
     failures = 0;
   } else if (name === "patch") applyChanges(data);

@@ -8,14 +8,6 @@ import { problemText } from "./widgets.js";
 /** @type {Map<string, Resource<any> & {asked: string, isBusy: boolean}>} */
 const resources = new Map();
 const used = new Set();
-const TIMEOUT_MS = 60_000;
-let underWay = new AbortController();
-
-/** A request that began before the network changed may never end. */
-export function abortLoads() {
-  underWay.abort();
-  underWay = new AbortController();
-}
 
 /**
  * Gives the latest answer for a path, and asks again when `version` changes, at most once in `pauseMs`. Paths with
@@ -35,7 +27,7 @@ export function load(path, { version, slot = path, body, pauseMs = 0 } = {}) {
   const wanted = JSON.stringify([path, version, state.connections]);
   if (resource.asked === wanted || resource.isBusy || !isLive()) return resource;
   Object.assign(resource, { asked: wanted, isBusy: true });
-  request(path, body, AbortSignal.any([underWay.signal, AbortSignal.timeout(TIMEOUT_MS)]))
+  request(path, body)
     .then((data) => Object.assign(resource, { data, problem: null }))
     .catch((error) => (resource.problem = problemOf(error)))
     .then(() => pauseMs && new Promise((resolve) => (redraw(), setTimeout(resolve, pauseMs))))

@@ -57,11 +57,12 @@ fn hostile_text_in_every_field_is_shown_as_text_on_every_screen() {
     submit(&world, &hostile("subject"), &change("file"));
     let (subject, description) = (hostile("failing"), hostile("description"));
     world.paneteam(&["task", "add", &subject, "--description", &description, "--after", "1"]).ok();
-    world.paneteam(&["task", "fail", "3", "--reason", &hostile("reason")]).ok();
+    world.paneteam(&["task", "fail", "3", "--reason", &hostile("reason"), "--as", "lead"]).ok();
     world.paneteam(&["send", "user", &hostile("mail"), "--as", "api"]).ok();
 
     let (server, browser) = (serve(&world), world.browser());
-    let first = ["goal", "command", "purpose", "question", "one", "detail", "subject", "mail"];
+    let first =
+        ["goal", "command", "purpose", "question", "one", "detail", "subject", "reason", "mail"];
     let screens: [(&str, &[&str]); 9] = [
         ("", &first),
         ("/tasks", &["landed", "subject", "failing"]),
@@ -77,6 +78,9 @@ fn hostile_text_in_every_field_is_shown_as_text_on_every_screen() {
         let tab = sign_in(&browser, &server, size);
         for (screen, fields) in screens {
             visit(&tab, &server, screen);
+            if screen == "/graph" {
+                tab.await_true("!!document.querySelector('.graph')");
+            }
             assert_inert(&tab, size, fields);
         }
     }

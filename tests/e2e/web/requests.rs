@@ -25,6 +25,10 @@ fn a_bad_request_does_nothing_and_a_repeated_one_is_done_once() {
     let astray = intent(json!({ "send": { "to": "led", "text": "hello" } }));
     assert_has(&act(&user, &astray).refused(409), &["led"]);
 
+    let mut late = mail("late");
+    late["run"] = json!("an earlier one");
+    assert_has(&act(&user, &late).refused(409), &["a new run"]);
+
     let once = mail("once");
     let answers = act_at_once(&user, [&once; 4]).map(|it| it.json());
     assert_eq!(answers, [(); 4].map(|()| act(&user, &once).json()));
@@ -55,6 +59,23 @@ fn a_verdict_is_for_the_change_that_was_seen_and_a_huge_diff_is_cut() {
     act(&user, &accept_what_is_shown()).json();
     until_true("it to land", || world.stage(1) == "landed");
     assert_eq!(world.landed("work"), "second");
+
+    // A commit that was put on the team's branch by hand is merged only as it was checked.
+    let by_hand = |text: &str| {
+        let branch = "paneteam/project/team";
+        let line = format!(
+            "git worktree add -qd ../hand {branch} && cd ../hand && echo {text} >by-hand && git add . && git commit -qm Hand && git update-ref refs/heads/{branch} HEAD && git worktree remove ."
+        );
+        world.shell(&line).ok();
+    };
+    let check =
+        || user.request("POST", &format!("{TEAM}/merge-check"), "{}").json()["check"].take();
+    by_hand("seen");
+    let seen = check();
+    by_hand("unseen");
+    assert_has(&act(&user, &intent(json!({ "merge": seen }))).refused(409), &["since the check"]);
+    act(&user, &intent(json!({ "merge": check() }))).json();
+    assert_eq!(world.await_file("by-hand"), "unseen\n");
 
     submit(
         &world,
