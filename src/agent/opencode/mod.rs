@@ -1,10 +1,12 @@
 //! OpenCode as a member.
 //!
 //! A plugin, named in a variable for that one process, does what is asked of it over the runner's
-//! socket. So OpenCode opens no port, and none of the user's files is changed.
+//! socket. So none of the user's files is changed. Each major version has a plugin of its own, and
+//! `major.rs` holds what else differs between them.
 
 mod entries;
 mod launch;
+mod major;
 mod settings;
 
 use super::invocation;
@@ -25,6 +27,10 @@ pub const PROFILE: Profile = Profile {
         "--pure",
         "--mini",
         "--auto",
+        "--yolo",
+        "--dangerously-skip-permissions",
+        "--standalone",
+        "--server",
         "--agent",
         "--model",
         "-m",
@@ -40,8 +46,9 @@ pub const PROFILE: Profile = Profile {
     ],
     account: &["OPENCODE_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY"],
     remove_markers: |env| {
-        env.remove(&["OPENCODE", "OPENCODE_PID"]);
+        env.remove(&["OPENCODE", "OPENCODE_PID", "OPENCODE_SESSION_ID", "OPENCODE_TERMINAL"]);
         invocation::restore(env, settings::INLINE_CONFIG);
+        invocation::restore(env, settings::INTERFACE_CONFIG);
     },
     tools: &[
         ("read", "Read"),
@@ -49,13 +56,19 @@ pub const PROFILE: Profile = Profile {
         ("glob", "Glob"),
         ("grep", "Grep"),
         ("bash", "Bash"),
+        ("shell", "Bash"),
         ("edit", "Edit"),
         ("write", "Write"),
         ("apply_patch", "Edit"),
         ("apply_patch", "Write"),
+        ("patch", "Edit"),
+        ("patch", "Write"),
         ("webfetch", "WebFetch"),
+        // A script can fetch pages, and the tools that it calls are checked one by one.
+        ("execute", "WebFetch"),
         ("websearch", "WebSearch"),
         ("task", "Agent"),
+        ("subagent", "Agent"),
         ("skill", "Skill"),
         ("question", "AskUserQuestion"),
         ("todowrite", HARMLESS),
@@ -64,7 +77,7 @@ pub const PROFILE: Profile = Profile {
     check_more: settings::check,
     // Only OpenCode can look into its database. If the session is gone, the plugin makes another.
     can_resume: |_| true,
-    read_conversation: |conversation, command| entries::export(&conversation.id, command()?),
+    read_conversation: |conversation, command| entries::export(&conversation.id, command),
     start: launch::start,
     ..Profile::DEFAULTS
 };

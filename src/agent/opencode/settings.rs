@@ -7,6 +7,8 @@ use crate::model::{MemberSpec, PermissionMode, refuse};
 use crate::os::Environment;
 
 pub const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+/// The inline settings of version 2's interface.
+pub const INTERFACE_CONFIG: &str = "OPENCODE_CLI_CONFIG_CONTENT";
 
 pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
     let name = &spec.name;
@@ -16,16 +18,16 @@ pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
     if env.get("OPENCODE_PURE").is_some_and(|value| value != "0" && value != "false") {
         refuse!("OPENCODE_PURE turns off the plugin that {name} needs"; "unset it");
     }
-    inline_config(env).map(drop)
+    inline_config(env, INLINE_CONFIG).and(inline_config(env, INTERFACE_CONFIG)).map(drop)
 }
 
 /// Returns the user's own inline configuration, which we add to.
-pub fn inline_config(env: &Environment) -> Result<Value> {
-    let Some(text) = env.get(INLINE_CONFIG) else { return Ok(json!({})) };
+pub fn inline_config(env: &Environment, name: &str) -> Result<Value> {
+    let Some(text) = env.get(name) else { return Ok(json!({})) };
     match serde_json::from_slice(text.as_encoded_bytes()).ok().filter(Value::is_object) {
         Some(config) => Ok(config),
         None => {
-            refuse!("{INLINE_CONFIG} is not a plain JSON object"; "remove any comments from it, or unset it")
+            refuse!("{name} is not a plain JSON object"; "remove any comments from it, or unset it")
         }
     }
 }

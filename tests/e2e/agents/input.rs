@@ -2,7 +2,8 @@
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: one_that_is_missing_or_too_old_fails_alone, one_that_is_logged_out_says_how_to_log_in);
+for_agents!([codex, gemini, opencode]: one_that_is_missing_or_too_old_fails_alone);
+for_agents!([codex, gemini, opencode, opencode2]: one_that_is_logged_out_says_how_to_log_in);
 
 fn one_that_is_missing_or_too_old_fails_alone(agent: &str) {
     let world = world();
@@ -47,7 +48,7 @@ fn one_that_is_logged_out_says_how_to_log_in(agent: &str) {
     }
     world.up(&with_bob(agent, ""));
     tell(&world, "hello");
-    await_need(&world, &["log in", &format!("`{agent}")]);
+    await_need(&world, &["log in", &format!("`{}", agent.trim_end_matches('2'))]);
     assert_eq!(world.member("lead")["state"], "running");
 }
 

@@ -7,8 +7,8 @@ use testkit::{Latch, until, until_true};
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: its_spawn_is_no_looser_than_the_mode_in_its_pane);
-for_agents!([claude, gemini, opencode]: half_a_character_gets_no_edit_past_a_territory);
+for_agents!([codex, gemini, opencode, opencode2]: its_spawn_is_no_looser_than_the_mode_in_its_pane);
+for_agents!([claude, gemini, opencode, opencode2]: half_a_character_gets_no_edit_past_a_territory);
 
 fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
     let world = world();
@@ -22,7 +22,8 @@ fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
         )
     });
     world.up(&format!(
-        "[[member]]\nname = 'bob'\nagent = '{agent}'\npermission_mode = 'acceptEdits'"
+        "[[member]]\nname = 'bob'\n{}\npermission_mode = 'acceptEdits'",
+        agent_keys(agent)
     ));
     world.await_state("bob", "idle");
     world.tmux(&["resize-window", "-t", &world.pane("bob"), "-x", "240", "-y", "60"]).ok();
@@ -40,11 +41,12 @@ fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
     };
     assert_eq!(spawn("loose"), "acceptEdits");
     heard(&model, "from loose]");
-    assert_eq!(world.member("loose")["agent"], agent);
+    assert_eq!(world.member("loose")["agent"], agent.trim_end_matches('2'));
     await_rest(&world);
     let (key, shown) = match agent {
         "codex" => ("BTab", "Plan mode"),
         "gemini" => ("BTab", "plan Shift"),
+        "opencode2" => ("BTab", "Plan"),
         _ => ("Tab", "Plan"),
     };
     if agent == "gemini" {
@@ -146,6 +148,7 @@ fn flags_and_settings_that_would_loosen_a_member_are_refused() {
         ("gemini", "-dy", "-y"),
         ("codex", "-sdanger-full-access", "-s"),
         ("opencode", "--port=1", "--port"),
+        ("opencode2", "--server=x", "--server"),
     ] {
         world.write("paneteam.toml", with_bob(agent, &format!("args = ['{word}']")));
         world.assert_refused("up -d", &[&format!("with {flag}")]);

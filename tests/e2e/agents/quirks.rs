@@ -6,8 +6,8 @@ use testkit::{Latch, until_true};
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: it_works_in_a_pane_of_five_rows);
-for_agents!([codex, opencode]: a_denied_call_does_not_run_and_the_turn_goes_on);
+for_agents!([codex, gemini, opencode, opencode2]: it_works_in_a_pane_of_five_rows);
+for_agents!([codex, opencode, opencode2]: a_denied_call_does_not_run_and_the_turn_goes_on);
 
 fn it_works_in_a_pane_of_five_rows(agent: &str) {
     let world = world();
@@ -66,7 +66,9 @@ pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
     world: &World,
     model: &Model,
 ) {
-    model.start_over(|_| Reply::text(String::from_iter((0..2000).map(|n| format!("FILLER{n} ")))));
+    // OpenCode 2 takes no summary that lacks its headings.
+    let filler = String::from_iter((0..2000).map(|n| format!("FILLER{n} "))) + "\n## Objective";
+    model.start_over(move |_| Reply::text(&filler));
     for _ in 0..3 {
         tell(world, "Fill up");
         await_rest(world);
@@ -112,8 +114,11 @@ pub fn one_that_it_starts_in_its_shell_is_not_taken_for_it(
     world: &World,
     model: &Model,
 ) {
-    let nested =
-        if agent == "gemini" { "gemini -p NESTED" } else { "opencode run NESTED </dev/null" };
+    let nested = match agent {
+        "gemini" => "gemini -p NESTED",
+        "opencode2" => "opencode2 run --standalone NESTED </dev/null",
+        _ => "opencode run NESTED </dev/null",
+    };
     model.start_over(on_order(shell(nested)));
     let before = world.member("bob");
     tell(world, "ORDER");

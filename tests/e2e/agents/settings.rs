@@ -4,8 +4,8 @@ use std::fs;
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: the_model_gates_and_the_users_own_instructions_hold, a_looser_or_stricter_mode_holds, its_work_in_a_worktree_lands);
-for_agents!([gemini, opencode]: a_territory_and_a_role_refuse_its_calls);
+for_agents!([codex, gemini, opencode, opencode2]: the_model_gates_and_the_users_own_instructions_hold, a_looser_or_stricter_mode_holds, its_work_in_a_worktree_lands);
+for_agents!([gemini, opencode, opencode2]: a_territory_and_a_role_refuse_its_calls);
 
 fn write(file: &str) -> Reply {
     Reply::tool("Write", json!({ "file_path": file, "content": "new\n" }))
@@ -59,7 +59,7 @@ fn a_looser_or_stricter_mode_holds(agent: &str) {
 }
 
 fn it_changes_a_file_until_it_is_restarted_in_plan_mode(agent: &str, world: &World, model: &Model) {
-    let change = if agent == "opencode" {
+    let change = if agent.starts_with("opencode") {
         write("changed")
     } else {
         Reply::tool("Bash", json!({ "command": "touch changed" }))

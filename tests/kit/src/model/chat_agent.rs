@@ -45,7 +45,13 @@ fn opencode(name: &str, ours: Option<&str>, input: Value) -> (String, Value) {
 }
 
 fn opencode2(name: &str, ours: Option<&str>, input: Value) -> (String, Value) {
-    opencode(name, ours, input)
+    match name {
+        "Bash" => ("shell".into(), json!({ "command": input["command"] })),
+        "Write" => {
+            ("write".into(), json!({ "path": input["file_path"], "content": input["content"] }))
+        }
+        _ => opencode(name, ours, input),
+    }
 }
 
 fn pi(name: &str, _ours: Option<&str>, input: Value) -> (String, Value) {

@@ -53,12 +53,13 @@ impl World {
         self.write(&catalogue, "{}");
         let catalogue = quoted(&catalogue);
         self.install(&opencode, format!("export npm_config_offline=true OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_MODELS_PATH={catalogue}\nexec"));
-        let provider = json!({ "npm": "@ai-sdk/openai-compatible", "options": { "baseURL": format!("{api}/opencode/v1") }, "models": { "usual": { "cost": { "input": 1, "output": 2 } }, "other": {} } });
+        let provider = json!({ "npm": "@ai-sdk/openai-compatible", "options": { "baseURL": format!("{api}/opencode/v1") }, "models": { "usual": { "cost": { "input": 1, "output": 2 }, "limit": { "context": 200_000, "output": 8000 } }, "other": {} } });
         let config = json!({
             "$schema": "https://opencode.ai/config.json", "autoupdate": false, "share": "disabled",
             "model": "mock/usual", "provider": { "mock": provider },
         });
         self.write(self.home().join(".config/opencode/opencode.json"), config.to_string());
+        self.set_up_opencode2(&api);
         model
     }
 

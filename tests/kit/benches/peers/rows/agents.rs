@@ -4,6 +4,8 @@
 //! request to OpenCode's server, and for Gemini CLI a typed line whose hook prints a file.
 //! There too it has the team's tools, which it describes anew in each request.
 
+mod opencode2;
+
 use std::io::{self, Write};
 use std::net::TcpStream;
 use std::os::unix::net::UnixStream;
@@ -28,10 +30,11 @@ const PORT: &str = "4096";
 type Sender = Box<dyn Fn(&World, &str)>;
 type Route = fn(&World, &Model) -> Sender;
 
-const AGENTS: [(&str, &str, Route); 3] = [
+const AGENTS: [(&str, &str, Route); 4] = [
     ("Codex", "codex", codex),
     ("OpenCode", "opencode", opencode),
     ("Gemini CLI", "gemini", gemini),
+    ("OpenCode 2", "opencode2", opencode2::route),
 ];
 
 fn title(name: &str) -> String {
@@ -56,7 +59,8 @@ pub fn against_release() -> Vec<Line> {
     let lines = |(name, agent, _): (&str, &str, Route)| {
         paired(ROUNDS / 2, [title(name)], || side(|world, _| ours(world, agent)))
     };
-    AGENTS.into_iter().flat_map(lines).collect()
+    // The last release has no OpenCode 2.
+    AGENTS.into_iter().filter(|it| it.1 != "opencode2").flat_map(lines).collect()
 }
 
 fn side(set_up: impl Fn(&World, &Model) -> Sender) -> Side<1> {
@@ -74,7 +78,13 @@ fn side(set_up: impl Fn(&World, &Model) -> Sender) -> Side<1> {
 }
 
 fn ours(world: &World, agent: &str) -> Sender {
-    world.paneteam(&["up", "-d", "--with", agent]).ok();
+    if agent == "opencode2" {
+        let team = "[[member]]\nname = 'lead'\nagent = 'opencode'\ncommand = ['opencode2']";
+        world.write("paneteam.toml", team);
+        world.paneteam(&["up", "-d"]).ok();
+    } else {
+        world.paneteam(&["up", "-d", "--with", agent]).ok();
+    }
     await_members(world, "idle");
     Box::new(|world, text| {
         drop(Run::of(&mut command(world, "paneteam", &["send", "lead", text])).ok())

@@ -1,28 +1,25 @@
-// Makes one OpenCode a member of a paneteam team. It talks to the member's runner in lines of JSON,
+// Makes one OpenCode 1 a member of a paneteam team. It talks to the member's runner in lines of JSON,
 // and decides nothing itself. OpenCode calls every export as a plugin, so there is only one.
 
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { NO_RUNNER, reachRunner, TOOL_TIMEOUT } from "../extension/runner.mjs";
+import { context, editedBy, QUIET_RETRIES, used, within } from "./shared.js";
 
 /**
- * @typedef {"allow" | "ask" | "deny"} Action
+ * @typedef {import("./shared.js").Action} Action
  * @typedef {Record<string, Action | Record<string, Action>>} Rules
  * @typedef {import("../extension/runner.mjs").Order} Order
- * @typedef {Record<string, any>} Data What OpenCode's API gives and takes.
+ * @typedef {import("./shared.js").Data} Data
  * @typedef {(request: { url: string, body?: Data }) => Promise<{ data?: any, error?: Data }>} Call
  */
 
-/** How many times in a row a request may fail before a person is told. */
-const QUIET_RETRIES = 2;
 /** These are parts of OpenCode's prompt and logo. Until one is drawn, it would miss the order to show a session. */
 const DRAWN = /[┃▀]/;
 /** OpenCode shows these outside a session, in a large pane and in a small one. */
 const HOME = /Ask anything|▀▀▀▀ ▀▀▀▀/;
 /** We limit the orders to show a session, since a conversation may quote the home screen's text. */
 const MAX_SHOW_ORDERS = 25;
-/** The loosest mode for what each of OpenCode's agents may spawn. The user's own count as `manual`. */
-const MODES = new Map([["build", "bypassPermissions"], ["plan", "plan"]]);
 
 /**
  * @param {{ client: { _client: { get: Call, post: Call } } }} input
@@ -50,6 +47,8 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
   let response = "";
   /** The agent whose mode the runner knows. */
   let toldAgent = "";
+  /** The size of the model's context. */
+  let limit = 0;
   let wasRejected = false;
   let wasAborted = false;
   /** @type {Set<string>} The tool calls that have started, and have no result yet. */
@@ -97,7 +96,6 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
 
   /** @type {(order: Order) => Promise<void>} */
   const obey = async (order) => {
-
     if (order.mail) await deliver(order.mail);
     if (order.interrupt) {
       // OpenCode reports no error if the turn is between two requests.
@@ -154,6 +152,7 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
     if (part?.type === "text" && part.messageID === response && part.time?.end) {
       tell({ event: "Said", text: part.text });
     }
+    if (part?.type === "step-finish") tell(context(part.tokens, limit));
     if (status?.type === "busy") tell({ event: "Working" });
     if (status?.type === "idle") tell({ event: wasRejected || wasAborted ? "Interrupted" : "Ended" });
     if (status?.attempt > QUIET_RETRIES) tell({ event: "Retrying", error: status.message });
@@ -180,14 +179,7 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
       if (it.sessionID === session) onSessionEvent(type, it);
       // The rest counts for subagents too.
       if (it.part?.type === "step-start") flush();
-      if (it.part?.type === "step-finish") {
-        const { input, output, reasoning, cache } = it.part.tokens;
-        const tokens = input + output + reasoning + cache.read + cache.write;
-        const cached = { cache_read: cache.read, cache_write: cache.write };
-        const usage = { input, output: output + reasoning, ...cached };
-        // OpenCode gives 0 for a model whose price it does not know.
-        tell({ event: "Used", tokens, usage, cost: it.part.cost > 0 ? Number(it.part.cost) : null });
-      }
+      if (it.part?.type === "step-finish") tell(used(it.part));
       if (it.part?.type === "tool") onToolCall(it.part);
       if (type === "file.edited") tell({ event: "Edited" });
       if (type === "permission.asked") {
@@ -214,14 +206,15 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
       }
       const { variant, ...model } = message.model;
       choice = { agent: message.agent, model, variant };
-      if (message.agent !== toldAgent) tell({ event: "Within", mode: MODES.get(message.agent) ?? "manual" });
+      if (message.agent !== toldAgent) tell(within(message.agent));
       toldAgent = message.agent;
       if (textOf(parts)) unseen.set(message.id, textOf(parts));
     },
 
     /** @type {(input: Data, output: { system: string[] }) => Promise<void>} */
-    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+    async "experimental.chat.system.transform"({ sessionID, model }, { system }) {
       if (sessionID !== session) return;
+      limit = model.limit.context;
       briefing ??= await ask({ about: "briefing" });
       if (briefing) system.push(briefing);
     },
@@ -274,13 +267,6 @@ function dataOf({ data, error }) {
 /** @param {Data[]} parts */
 function textOf(parts) {
   return parts.map((part) => (part.type === "text" && !part.synthetic ? part.text : "")).join("");
-}
-
-/** @type {(tool: string, args: Data) => string[]} */
-function editedBy(tool, args) {
-  if (tool === "edit" || tool === "write") return [`${args.filePath}`];
-  const patch = tool === "apply_patch" ? `${args.patchText}` : "";
-  return [...patch.matchAll(/^\s*\*\*\* (?:\w+ File|Move to):(.+)$/gm)].map((it) => it[1].trim());
 }
 
 /**
