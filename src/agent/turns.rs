@@ -321,6 +321,10 @@ pub(super) mod tests {
     pub const MAIL: &str = "[paneteam m1 from lead] (run abc)";
 
     pub fn tracker() -> TurnTracker {
+        with_setup(|setup| TurnTracker::new(&Profile::DEFAULTS, &setup))
+    }
+
+    pub fn with_setup<T>(make: impl FnOnce(Setup<'_>) -> T) -> T {
         let setup = Setup {
             team: &"t".parse().unwrap(),
             run: "abc",
@@ -337,7 +341,7 @@ pub(super) mod tests {
             has_cost_budget: false,
             version: None,
         };
-        TurnTracker::new(&Profile::DEFAULTS, &setup)
+        make(setup)
     }
 
     #[test]

@@ -18,7 +18,7 @@ use crate::agent::profile::Profile;
 use crate::agent::socket::{AgentSocket, EventSender, line_writer};
 use crate::agent::tool_guard::ToolGuard;
 use crate::agent::turns::TurnTracker;
-use crate::agent::{Activity, Adapter, Host, Report, Setup, json};
+use crate::agent::{Activity, Adapter, Host, Report, Setup, json, json_lines};
 use crate::model::{ConversationSize, Message, MessageId, Need, PromptAnswer, Route};
 
 const BATCH_BYTES: usize = 100_000;
@@ -137,6 +137,9 @@ impl Session {
                     self.settings["session"] = id.as_str().into();
                     self.size = self.size.map(|_| ConversationSize::default());
                 }
+                if let (AgentEvent::Saved { .. }, Some(it)) = (&event, self.turns.conversation()) {
+                    json_lines::make_durable(&it.transcript);
+                }
                 self.turns.apply(event);
             }
             Line::Question { ask, question } => {
@@ -161,6 +164,12 @@ impl Session {
             Question::Briefing => host.briefing_with(&[self.instructions.as_deref()]),
             Question::Screen => host.view_pane().map(|view| view.screen),
         }
+    }
+
+    /// Returns what keeps the agent from its prompt.
+    fn blocker(&self) -> Option<Activity> {
+        let blocked = self.blocked.as_ref().map(|reason| Activity::waiting(Need::Dialog, reason));
+        blocked.or(self.late_at.map(|due| Activity::starting(&self.turns.late_start, due)))
     }
 
     /// Returns when to read the screen next, if an opening dialog may be on it.
@@ -217,9 +226,7 @@ impl Adapter for Session {
         if self.screen_due().is_some_and(|due| due <= Instant::now()) {
             self.look_for_dialog(host);
         }
-        let blocked = self.blocked.as_ref().map(|reason| Activity::waiting(Need::Dialog, reason));
-        let starting = self.late_at.map(|due| Activity::starting(&self.turns.late_start, due));
-        self.turns.report(Some(Route::Plugin), blocked.or(starting))
+        self.turns.report(Some(Route::Plugin), self.blocker())
     }
 
     fn capacity(&self) -> Option<usize> {
@@ -273,4 +280,18 @@ impl Adapter for Session {
     fn deadline(&self) -> Option<Instant> {
         self.screen_due().or(self.late_at.filter(|&due| due > Instant::now()))
     }
+}
+
+#[test]
+fn a_newer_major_version_that_makes_no_contact_is_soon_named() {
+    let runtime_dir = tempfile::tempdir().unwrap();
+    let mut session = crate::agent::turns::tests::with_setup(|setup| {
+        let setup = Setup { runtime_dir: runtime_dir.path(), version: Some([9, 0, 0]), ..setup };
+        Session::listen(&crate::agent::pi::PROFILE, &setup).unwrap()
+    });
+    assert_eq!(session.blocker().unwrap().state, crate::model::State::Starting);
+    session.late_at = session.deadline().map(|due| due - START_TIMEOUT);
+    let Activity { need, reason, .. } = session.blocker().unwrap();
+    assert_eq!((need, session.capacity()), (Some(Need::Dialog), None));
+    assert!(reason.unwrap().contains("Pi 9.0.0 is newer than"));
 }

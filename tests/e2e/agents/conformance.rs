@@ -5,14 +5,14 @@ use testkit::{Latch, until_true};
 use super::*;
 
 for_agents! {
-    [claude, codex, gemini, opencode]:
+    [claude, codex, gemini, opencode, pi]:
     it_works_takes_mail_and_outlives_errors_and_kills,
     a_dialog_is_reported_and_left_unanswered,
     its_transcript_holds_each_goal_of_the_run,
 }
 
 for_agents! {
-    [codex, gemini]: a_task_can_start_in_a_new_conversation_that_knows_the_users_words,
+    [codex, gemini, pi]: a_task_can_start_in_a_new_conversation_that_knows_the_users_words,
 }
 
 const MANUAL: &str = "permission_mode = 'manual'";
@@ -62,13 +62,13 @@ fn it_is_briefed_does_a_task_and_its_answer_is_forwarded(
     until_true("its tokens to be counted", || {
         world.member("bob")["tokens"].as_u64() >= Some(110 * requests)
     });
-    let reports_money = ["claude", "opencode"].contains(&agent);
+    let reports_money = ["claude", "opencode", "pi"].contains(&agent);
     until_true("its usage and its cost", || {
         let bob = world.member("bob");
         bob["usage"]["output"].as_u64() >= Some(10 * requests)
             && bob["cost"].is_f64() == reports_money
     });
-    assert_eq!(world.member("bob")["context"].is_u64(), ["claude", "codex"].contains(&agent));
+    assert_eq!(world.member("bob")["context"].is_u64(), ["claude", "codex", "pi"].contains(&agent));
 
     let route = match agent {
         "claude" => "Claude Code's session socket",

@@ -2,7 +2,7 @@
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: one_that_is_missing_or_too_old_fails_alone, one_that_is_logged_out_says_how_to_log_in);
+for_agents!([codex, gemini, opencode, pi]: one_that_is_missing_or_too_old_fails_alone, one_that_is_logged_out_says_how_to_log_in);
 
 fn one_that_is_missing_or_too_old_fails_alone(agent: &str) {
     let world = world();

@@ -29,6 +29,7 @@ mod input;
 mod limits;
 mod logins;
 mod mixed;
+mod pi;
 mod plan_mode;
 mod progress;
 mod prompts;

@@ -6,8 +6,8 @@ use testkit::{Latch, until_true};
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: it_works_in_a_pane_of_five_rows);
-for_agents!([codex, opencode]: a_denied_call_does_not_run_and_the_turn_goes_on);
+for_agents!([codex, gemini, opencode, pi]: it_works_in_a_pane_of_five_rows);
+for_agents!([codex, opencode, pi]: a_denied_call_does_not_run_and_the_turn_goes_on);
 
 fn it_works_in_a_pane_of_five_rows(agent: &str) {
     let world = world();
@@ -75,6 +75,7 @@ pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
     let (compact, done, new) = match agent {
         "gemini" => ("/compress", "compressed", "/clear"),
         "codex" => ("/compact", "compacted", "/new"),
+        "pi" => ("/compact", "Compacted", "/new"),
         _ => ("/compact", "Compaction", "/new"),
     };
     draft(world, compact);
@@ -112,8 +113,11 @@ pub fn one_that_it_starts_in_its_shell_is_not_taken_for_it(
     world: &World,
     model: &Model,
 ) {
-    let nested =
-        if agent == "gemini" { "gemini -p NESTED" } else { "opencode run NESTED </dev/null" };
+    let nested = match agent {
+        "gemini" => "gemini -p NESTED",
+        "pi" => "pi -p NESTED </dev/null",
+        _ => "opencode run NESTED </dev/null",
+    };
     model.start_over(on_order(shell(nested)));
     let before = world.member("bob");
     tell(world, "ORDER");

@@ -59,6 +59,7 @@ impl World {
             "model": "mock/usual", "provider": { "mock": provider },
         });
         self.write(self.home().join(".config/opencode/opencode.json"), config.to_string());
+        self.install_pi(&api, &node);
         model
     }
 
