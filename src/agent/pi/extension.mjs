@@ -11,7 +11,7 @@ import { addTeamTools } from "./team_tools.mjs";
 
 /**
  * @import { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent"
- * @import { Runner, Settings } from "../extension/runner.mjs"
+ * @import { Order, Runner, Settings } from "../extension/runner.mjs"
  */
 
 const SOCKET_FLAG = "paneteam-socket";
@@ -26,14 +26,16 @@ const NO_TOOLS = "Pi's flags turn off the team's tools; add `mcp__paneteam__*` t
 /** @param {ExtensionAPI} pi */
 export default function paneteam(pi) {
   pi.registerFlag(SOCKET_FLAG, { type: "string", description: "The socket of this member's runner" });
-  // Pi asks about nothing by itself, so no call may run until the guard is in place.
-  const stopRefusing = pi.on("tool_call", () => ({ block: true, reason: NO_RUNNER }));
+  // Pi asks about nothing by itself, so no call may run unless the guard is in place.
+  let isGuarded = false;
+  pi.on("tool_call", () => (isGuarded ? undefined : { block: true, reason: NO_RUNNER }));
 
   pi.on("session_start", async (_, context) => {
     const runner = await reachRunner(`${pi.getFlag(SOCKET_FLAG)}`);
     if (!runner?.settings) return;
-    await join(pi, context, runner, runner.settings);
-    stopRefusing();
+    const obey = await join(pi, context, runner, runner.settings);
+    isGuarded = true;
+    void runner.serve(obey).then(() => (isGuarded = false));
   });
 
   pi.on("session_shutdown", ({ reason }) => {
@@ -42,7 +44,11 @@ export default function paneteam(pi) {
   });
 }
 
-/** @type {(pi: ExtensionAPI, context: ExtensionContext, runner: Runner, settings: Settings) => Promise<void>} */
+/**
+ * Sets up all that a member needs, and gives the function that obeys the runner's orders.
+ * @param {ExtensionAPI} pi @param {ExtensionContext} context @param {Runner} runner @param {Settings} settings
+ * @returns {Promise<(order: Order) => Promise<void>>}
+ */
 async function join(pi, context, runner, settings) {
   const { tell } = runner;
   const teamTools = await addTeamTools(pi, settings.paneteam);
@@ -89,7 +95,10 @@ async function join(pi, context, runner, settings) {
     runner.close();
   });
 
-  void runner.serve(async (order) => {
+  // This event follows the start of every extension. Mail must not come before that.
+  pi.on("resources_discover", () => void setImmediate(reportReady));
+
+  return async (order) => {
     if (order.mail) {
       if (await isLoggedIn(context)) return mail.deliver(order.mail, order.urgent);
       await reportReady();
@@ -98,9 +107,7 @@ async function join(pi, context, runner, settings) {
     if (order.dialog) prompts.answer(order.dialog, order.denial ?? undefined);
     if (order.interrupt) context.abort();
     if (order.clear) pi.sendUserMessage(`/${CLEAR_COMMAND}`, { expandPromptTemplates: true });
-  });
-  // This event follows the start of every extension. Mail must not come before that.
-  pi.on("resources_discover", () => void setImmediate(reportReady));
+  };
 }
 
 /** @param {ExtensionContext} context */

@@ -23,6 +23,8 @@ export function createPrompts(pi, { ui }, { tell }) {
     const [first] = open.values();
     const line = first && `${KEY.toUpperCase()} to answer: ${describe(first.call).replaceAll("\n", " ").slice(0, 100)}`;
     ui.setWidget("paneteam", first && [ui.theme.fg("warning", line)], { placement: "belowEditor" });
+    // A low pane has no room for the widget.
+    ui.setWorkingMessage(first && `Needs permission: press ${KEY.toUpperCase()}`);
   }
 
   /** @param {string} key @param {string} [denial] */
@@ -56,10 +58,9 @@ export function createPrompts(pi, { ui }, { tell }) {
       if (!first || isShowingDialog) return;
       const [key, { call, closed }] = first;
       isShowingDialog = true;
-      const options = { signal: closed.signal, blockedKind: /** @type {const} */ ("permission") };
-      const choice = await ui.select(describe(call), ["Allow", "Deny"], options);
+      const isAllowed = await showDialog(ui, describe(call), closed.signal);
       isShowingDialog = false;
-      if (choice) answer(key, choice === "Allow" ? undefined : DENIED);
+      if (isAllowed !== undefined) answer(key, isAllowed ? undefined : DENIED);
     },
   });
 
@@ -69,6 +70,40 @@ export function createPrompts(pi, { ui }, { tell }) {
   });
 
   return { ask, answer, isShowingDialog: () => isShowingDialog };
+}
+
+/**
+ * Gives nothing if it is closed with no answer. Pi's own selector does not show its choices in a low pane.
+ * @type {(ui: ExtensionContext["ui"], text: string, closed: AbortSignal) => Promise<boolean | undefined>}
+ */
+function showDialog(ui, text, closed) {
+  /** @type {Parameters<typeof ui.custom<boolean | undefined>>[0]} */
+  const create = (tui, theme, keys, done) => {
+    closed.addEventListener("abort", () => done(undefined));
+    let top = 0;
+    return {
+      invalidate() {},
+      render(width) {
+        // A character outside ASCII may take two columns.
+        const columns = /[^\n -~]/.test(text) ? Math.ceil(width / 2) : width;
+        const lines = text.match(new RegExp(`.{1,${columns}}`, "gu")) ?? [];
+        const height = Math.max(1, tui.terminal.rows - 2);
+        top = Math.max(0, Math.min(top, lines.length - height));
+        const title = lines.length > top + height ? "Allow this call? Down shows more" : "Allow this call?";
+        const [head, foot] = [title, "Enter allows, n denies, Esc closes"].map((it) => theme.fg("warning", it));
+        return [head, ...lines.slice(top, top + height), foot];
+      },
+      handleInput(key) {
+        if (keys.matches(key, "tui.select.confirm")) done(true);
+        if (key === "n") done(false);
+        if (keys.matches(key, "tui.select.cancel")) done(undefined);
+        if (keys.matches(key, "tui.select.down")) top++;
+        if (keys.matches(key, "tui.select.up")) top--;
+        tui.requestRender();
+      },
+    };
+  };
+  return ui.custom(create, { overlay: true, overlayOptions: { width: "100%", anchor: "bottom-left" } });
 }
 
 /** @param {Call} call Control characters are spelt out, since they could hide a part of it. */

@@ -109,7 +109,7 @@ fn its_prompt_is_answered_in_the_pane_but_never_by_typing() {
     draft(&world, "half a thought");
     assert!(world.member("bob")["state"] == "waiting" && !world.project().join("ran").exists());
     world.press("bob", &["F2"]);
-    world.await_screen("bob", "Deny");
+    world.await_screen("bob", "Enter allows");
     world.press("bob", &["Enter"]);
     world.await_file("ran");
     await_rest(&world);
@@ -118,9 +118,15 @@ fn its_prompt_is_answered_in_the_pane_but_never_by_typing() {
     // An answer from outside closes the dialog.
     await_prompt(&world, "write", write("denied"), "denied");
     world.press("bob", &["F2"]);
-    world.await_screen("bob", "Deny");
+    world.await_screen("bob", "Enter allows");
     world.run("deny bob").ok();
     world.await_screen("bob", "half a thought");
+    await_rest(&world);
+
+    await_prompt(&world, "write", write("denied"), "denied");
+    world.press("bob", &["F2"]);
+    world.await_screen("bob", "Enter allows");
+    world.press("bob", &["n"]);
     await_rest(&world);
 
     // Esc ends the turn. The mail that has waited goes to the model, and not into the draft.
