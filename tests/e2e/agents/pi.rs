@@ -111,8 +111,8 @@ fn its_prompt_is_answered_in_the_pane_but_never_by_typing() {
     world.press("bob", &["F2"]);
     world.await_screen("bob", "Enter allows");
     world.press("bob", &["Enter"]);
-    world.await_file("ran");
     await_rest(&world);
+    assert!(world.project().join("ran").exists());
     world.await_screen("bob", "half a thought");
 
     // An answer from outside closes the dialog.
@@ -222,7 +222,9 @@ fn urgent_mail_aborts_a_response_and_a_fresh_start_keeps_the_process_and_the_dra
     world.run("restart bob").ok();
     model.start_over(on_order(shell("touch ran")));
     tell(&world, "ORDER");
-    world.await_file("moved/ran");
+    assert_has(&heard(&model, "ORDER").all_text(), &["Task 1 is yours"]);
+    await_rest(&world);
+    assert!(world.project().join("moved/ran").exists());
 }
 
 #[test]
