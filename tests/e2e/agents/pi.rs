@@ -210,7 +210,7 @@ fn urgent_mail_aborts_a_response_and_a_fresh_start_keeps_the_process_and_the_dra
     world.run("task add Work").ok();
     world.finish();
     let handover = heard(&model, "Task 1 is yours");
-    assert!(handover.all_text().contains("You are bob") && !handover.all_text().contains("ORDER"));
+    assert_has(&handover.text, &["You are bob", "This is a new conversation"]);
     let after = await_rest(&world);
     assert!(after["pid"] == before["pid"] && after["conversation"] != before["conversation"]);
     world.await_screen("bob", "half a thought");
