@@ -5,14 +5,14 @@ use testkit::{Latch, until_true};
 use super::*;
 
 for_agents! {
-    [claude, codex, gemini, opencode, opencode2]:
+    [claude, codex, gemini, opencode, opencode2, pi]:
     it_works_takes_mail_and_outlives_errors_and_kills,
     a_dialog_is_reported_and_left_unanswered,
     its_transcript_holds_each_goal_of_the_run,
 }
 
 for_agents! {
-    [codex, gemini, opencode2]: a_task_can_start_in_a_new_conversation_that_knows_the_users_words,
+    [codex, gemini, opencode2, pi]: a_task_can_start_in_a_new_conversation_that_knows_the_users_words,
 }
 
 const MANUAL: &str = "permission_mode = 'manual'";

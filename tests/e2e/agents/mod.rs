@@ -30,6 +30,7 @@ mod limits;
 mod logins;
 mod mixed;
 mod opencode2;
+mod pi;
 mod plan_mode;
 mod progress;
 mod prompts;

@@ -6,8 +6,8 @@ use testkit::{Latch, until_true};
 
 use super::*;
 
-for_agents!([codex, gemini, opencode, opencode2]: it_works_in_a_pane_of_five_rows);
-for_agents!([codex, opencode, opencode2]: a_denied_call_does_not_run_and_the_turn_goes_on);
+for_agents!([codex, gemini, opencode, opencode2, pi]: it_works_in_a_pane_of_five_rows);
+for_agents!([codex, opencode, opencode2, pi]: a_denied_call_does_not_run_and_the_turn_goes_on);
 
 fn it_works_in_a_pane_of_five_rows(agent: &str) {
     let world = world();
@@ -77,6 +77,7 @@ pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
     let (compact, done, new) = match agent {
         "gemini" => ("/compress", "compressed", "/clear"),
         "codex" => ("/compact", "compacted", "/new"),
+        "pi" => ("/compact", "Compacted", "/new"),
         _ => ("/compact", "Compaction", "/new"),
     };
     draft(world, compact);
@@ -117,6 +118,7 @@ pub fn one_that_it_starts_in_its_shell_is_not_taken_for_it(
     let nested = match agent {
         "gemini" => "gemini -p NESTED",
         "opencode2" => "opencode2 run --standalone NESTED </dev/null",
+        "pi" => "pi -p NESTED </dev/null",
         _ => "opencode run NESTED </dev/null",
     };
     model.start_over(on_order(shell(nested)));

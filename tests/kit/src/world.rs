@@ -3,6 +3,7 @@
 
 mod agents;
 mod opencode2;
+mod pi;
 
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder};

@@ -60,6 +60,7 @@ impl World {
         });
         self.write(self.home().join(".config/opencode/opencode.json"), config.to_string());
         self.set_up_opencode2(&api);
+        self.install_pi(&api, &node);
         model
     }
 

@@ -5,6 +5,7 @@
 //! There too it has the team's tools, which it describes anew in each request.
 
 mod opencode2;
+mod pi;
 
 use std::io::{self, Write};
 use std::net::TcpStream;
@@ -35,6 +36,7 @@ const AGENTS: [(&str, &str, Route); 4] = [
     ("OpenCode", "opencode", opencode),
     ("Gemini CLI", "gemini", gemini),
     ("OpenCode 2", "opencode2", opencode2::route),
+    ("Pi", "pi", pi::route),
 ];
 
 fn title(name: &str) -> String {
