@@ -5,14 +5,14 @@ use testkit::{Latch, until_true};
 use super::*;
 
 for_agents! {
-    [claude, codex, gemini, opencode]:
+    [claude, codex, gemini, opencode, copilot]:
     it_works_takes_mail_and_outlives_errors_and_kills,
     a_dialog_is_reported_and_left_unanswered,
     its_transcript_holds_each_goal_of_the_run,
 }
 
 for_agents! {
-    [codex, gemini]: a_task_can_start_in_a_new_conversation_that_knows_the_users_words,
+    [codex, gemini, copilot]: a_task_can_start_in_a_new_conversation_that_knows_the_users_words,
 }
 
 const MANUAL: &str = "permission_mode = 'manual'";
@@ -68,7 +68,10 @@ fn it_is_briefed_does_a_task_and_its_answer_is_forwarded(
         bob["usage"]["output"].as_u64() >= Some(10 * requests)
             && bob["cost"].is_f64() == reports_money
     });
-    assert_eq!(world.member("bob")["context"].is_u64(), ["claude", "codex"].contains(&agent));
+    assert_eq!(
+        world.member("bob")["context"].is_u64(),
+        ["claude", "codex", "copilot"].contains(&agent)
+    );
 
     let route = match agent {
         "claude" => "Claude Code's session socket",

@@ -2,7 +2,7 @@
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: one_that_is_missing_or_too_old_fails_alone, one_that_is_logged_out_says_how_to_log_in);
+for_agents!([codex, gemini, opencode, copilot]: one_that_is_missing_or_too_old_fails_alone, one_that_is_logged_out_says_how_to_log_in);
 
 fn one_that_is_missing_or_too_old_fails_alone(agent: &str) {
     let world = world();
@@ -42,6 +42,7 @@ fn one_that_is_logged_out_says_how_to_log_in(agent: &str) {
             world.script(agent, script.lines().last().unwrap());
             world.write(world.home().join(".gemini/settings.json"), "{}");
         }
+        "copilot" => world.script(agent, script.lines().last().unwrap()),
         // It finds out only by asking.
         _ => {}
     }

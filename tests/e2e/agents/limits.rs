@@ -7,8 +7,8 @@ use testkit::{Latch, until, until_true};
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: its_spawn_is_no_looser_than_the_mode_in_its_pane);
-for_agents!([claude, gemini, opencode]: half_a_character_gets_no_edit_past_a_territory);
+for_agents!([codex, gemini, opencode, copilot]: its_spawn_is_no_looser_than_the_mode_in_its_pane);
+for_agents!([claude, gemini, opencode, copilot]: half_a_character_gets_no_edit_past_a_territory);
 
 fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
     let world = world();
@@ -45,6 +45,7 @@ fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
     let (key, shown) = match agent {
         "codex" => ("BTab", "Plan mode"),
         "gemini" => ("BTab", "plan Shift"),
+        "copilot" => ("BTab", "Plan"),
         _ => ("Tab", "Plan"),
     };
     if agent == "gemini" {

@@ -24,6 +24,7 @@ macro_rules! steps {
 
 mod codex_hook;
 mod conformance;
+mod copilot;
 mod doctor;
 mod input;
 mod limits;

@@ -8,7 +8,7 @@ use super::*;
 use crate::worktrees::repository;
 
 for_agents! {
-    [claude, codex, gemini, opencode]:
+    [claude, codex, gemini, opencode, copilot]:
     a_loop_is_stopped_in_steps_and_the_user_can_interrupt_a_tool,
     the_budget_holds_inside_a_turn_and_the_users_mail_still_arrives,
     a_full_context_gives_way_to_a_new_conversation_with_the_task,

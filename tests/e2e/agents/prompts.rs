@@ -2,7 +2,7 @@
 
 use super::*;
 
-for_agents!([claude, codex, opencode]: a_prompt_is_approved_always_or_denied_with_a_reason);
+for_agents!([claude, codex, opencode, copilot]: a_prompt_is_approved_always_or_denied_with_a_reason);
 
 fn a_prompt_is_approved_always_or_denied_with_a_reason(agent: &str) {
     let commands = ["echo x >>log", "echo x >>log", "touch denied"];

@@ -6,8 +6,8 @@ use testkit::{Latch, until_true};
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: it_works_in_a_pane_of_five_rows);
-for_agents!([codex, opencode]: a_denied_call_does_not_run_and_the_turn_goes_on);
+for_agents!([codex, gemini, opencode, copilot]: it_works_in_a_pane_of_five_rows);
+for_agents!([codex, opencode, copilot]: a_denied_call_does_not_run_and_the_turn_goes_on);
 
 fn it_works_in_a_pane_of_five_rows(agent: &str) {
     let world = world();
@@ -42,7 +42,7 @@ fn it_works_in_a_pane_of_five_rows(agent: &str) {
     heard(&model, "third");
 }
 
-pub fn after_escape_it_is_idle_and_mail_wakes_it(_: &str, world: &World, model: &Model) {
+pub fn after_escape_it_is_idle_and_mail_wakes_it(agent: &str, world: &World, model: &Model) {
     let never = Latch::new();
     model.start_over(move |request| {
         if !request.text.contains("Wake up") {
@@ -53,7 +53,8 @@ pub fn after_escape_it_is_idle_and_mail_wakes_it(_: &str, world: &World, model: 
     draft(world, "Think hard");
     submit(world, || !model.requests().is_empty());
     world.await_state("bob", "working");
-    let escape = || world.press("bob", &["Escape"]);
+    let keys: &[_] = if agent == "copilot" { &["Escape", "Escape"] } else { &["Escape"] };
+    let escape = || keys.iter().for_each(|key| world.press("bob", &[key]));
     let is_idle = || world.member("bob")["state"] == "idle";
     testkit::insist("Esc to be taken", Duration::from_secs(1), escape, is_idle);
     tell(world, "Wake up");
@@ -75,6 +76,7 @@ pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
     let (compact, done, new) = match agent {
         "gemini" => ("/compress", "compressed", "/clear"),
         "codex" => ("/compact", "compacted", "/new"),
+        "copilot" => ("/compact", "ompacted", "/new"),
         _ => ("/compact", "Compaction", "/new"),
     };
     draft(world, compact);
@@ -112,8 +114,11 @@ pub fn one_that_it_starts_in_its_shell_is_not_taken_for_it(
     world: &World,
     model: &Model,
 ) {
-    let nested =
-        if agent == "gemini" { "gemini -p NESTED" } else { "opencode run NESTED </dev/null" };
+    let nested = match agent {
+        "gemini" => "gemini -p NESTED",
+        "copilot" => "copilot -p NESTED",
+        _ => "opencode run NESTED </dev/null",
+    };
     model.start_over(on_order(shell(nested)));
     let before = world.member("bob");
     tell(world, "ORDER");

@@ -4,8 +4,8 @@ use std::fs;
 
 use super::*;
 
-for_agents!([codex, gemini, opencode]: the_model_gates_and_the_users_own_instructions_hold, a_looser_or_stricter_mode_holds, its_work_in_a_worktree_lands);
-for_agents!([gemini, opencode]: a_territory_and_a_role_refuse_its_calls);
+for_agents!([codex, gemini, opencode, copilot]: the_model_gates_and_the_users_own_instructions_hold, a_looser_or_stricter_mode_holds, its_work_in_a_worktree_lands);
+for_agents!([gemini, opencode, copilot]: a_territory_and_a_role_refuse_its_calls);
 
 fn write(file: &str) -> Reply {
     Reply::tool("Write", json!({ "file_path": file, "content": "new\n" }))
@@ -17,6 +17,7 @@ fn the_model_gates_and_the_users_own_instructions_hold(agent: &str) {
     let (name, own, config) = match agent {
         "codex" => ("gpt-other", ".codex/AGENTS.md", ".codex/config.toml"),
         "gemini" => ("gemini-other", ".gemini/GEMINI.md", ".gemini/settings.json"),
+        "copilot" => ("other", ".copilot/copilot-instructions.md", ".copilot/settings.json"),
         _ => ("mock/other", ".config/opencode/AGENTS.md", ".config/opencode/opencode.json"),
     };
     world.write(world.home().join(own), "Always say please.");

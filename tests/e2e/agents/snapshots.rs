@@ -8,7 +8,7 @@ use super::*;
 use crate::snapshots::{follow, notices};
 use crate::worktrees::{Worktrees, repository};
 
-for_agents!([claude, codex, gemini, opencode]: the_users_edit_that_it_wipes_can_be_restored);
+for_agents!([claude, codex, gemini, opencode, copilot]: the_users_edit_that_it_wipes_can_be_restored);
 
 /// Starts `bob` in a repository. It makes the call that `call` returns for a mail's last line.
 fn bob_in_repository(

@@ -59,6 +59,7 @@ impl World {
             "model": "mock/usual", "provider": { "mock": provider },
         });
         self.write(self.home().join(".config/opencode/opencode.json"), config.to_string());
+        self.install_copilot(&api, &node);
         model
     }
 
@@ -81,7 +82,7 @@ impl World {
 pub(super) struct Pinned {
     agent: &'static str,
     package: &'static str,
-    modules: PathBuf,
+    pub modules: PathBuf,
 }
 
 impl Pinned {

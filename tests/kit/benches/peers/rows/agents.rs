@@ -4,6 +4,8 @@
 //! request to OpenCode's server, and for Gemini CLI a typed line whose hook prints a file.
 //! There too it has the team's tools, which it describes anew in each request.
 
+mod copilot;
+
 use std::io::{self, Write};
 use std::net::TcpStream;
 use std::os::unix::net::UnixStream;
@@ -28,10 +30,11 @@ const PORT: &str = "4096";
 type Sender = Box<dyn Fn(&World, &str)>;
 type Route = fn(&World, &Model) -> Sender;
 
-const AGENTS: [(&str, &str, Route); 3] = [
+const AGENTS: [(&str, &str, Route); 4] = [
     ("Codex", "codex", codex),
     ("OpenCode", "opencode", opencode),
     ("Gemini CLI", "gemini", gemini),
+    ("Copilot CLI", "copilot", copilot::route),
 ];
 
 fn title(name: &str) -> String {
