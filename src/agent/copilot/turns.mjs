@@ -42,11 +42,12 @@ export class Turns {
 
   /** @param {SessionEvent} event These count for subagents too. */
   #followCallsAndUsage({ type, data, agentId }) {
-    if (type === "assistant.usage") {
-      const { inputTokens = 0, outputTokens: output = 0, cacheReadTokens: cache_read = 0, cacheWriteTokens: cache_write = 0 } = data;
-      const usage = { input: Math.max(0, inputTokens - cache_read - cache_write), output, cache_read, cache_write };
-      this.tell({ event: "Used", tokens: inputTokens + output, usage });
-      if (!agentId && data.interactionType === "conversation-agent") this.tell({ notice: "request", tokens: inputTokens });
+    if (type === "assistant.usage" && data.interactionType !== "conversation-compaction") {
+      this.#tellUsed(data);
+      const isOwn = !agentId && data.interactionType === "conversation-agent";
+      if (isOwn) this.tell({ notice: "request", tokens: data.inputTokens ?? 0 });
+    } else if (type === "session.compaction_complete" && data.compactionTokensUsed) {
+      this.#tellUsed(data.compactionTokensUsed);
     } else if (type === "tool.execution_start") {
       this.calls.set(data.toolCallId, { tool: data.toolName, input: data.arguments ?? null });
     } else if (type === "tool.execution_complete") {
@@ -116,6 +117,13 @@ export class Turns {
     this.calls.clear();
     this.tell({ event: "Interrupted" });
     await this.mail.sendDroppedAgain();
+  }
+
+  /** @param {Partial<Record<`${"input" | "output" | "cacheRead" | "cacheWrite"}Tokens`, number>>} used */
+  #tellUsed({ inputTokens = 0, outputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0 }) {
+    const input = Math.max(0, inputTokens - cacheReadTokens - cacheWriteTokens);
+    const usage = { input, output: outputTokens, cache_read: cacheReadTokens, cache_write: cacheWriteTokens };
+    this.tell({ event: "Used", tokens: inputTokens + outputTokens, usage });
   }
 
   /** @param {{ is_busy?: boolean, has_background_job?: boolean }} change */

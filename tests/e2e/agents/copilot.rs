@@ -146,3 +146,13 @@ fn copilot_is_refused_in_dont_ask_and_clears_its_conversation_without_a_restart(
     let after = world.member("bob");
     assert!(after["pid"] == before["pid"] && after["conversation"] != before["conversation"]);
 }
+
+/// It takes two presses in quick succession, and reads two that come at once as another key.
+pub fn escape_twice(world: &World, is_taken: impl Fn() -> bool) {
+    let escape = || {
+        world.press("bob", &["Escape"]);
+        std::thread::sleep(Duration::from_millis(200));
+        world.press("bob", &["Escape"]);
+    };
+    testkit::insist("Esc to be taken", Duration::from_secs(5), escape, is_taken);
+}

@@ -53,10 +53,12 @@ pub fn after_escape_it_is_idle_and_mail_wakes_it(agent: &str, world: &World, mod
     draft(world, "Think hard");
     submit(world, || !model.requests().is_empty());
     world.await_state("bob", "working");
-    let keys: &[_] = if agent == "copilot" { &["Escape", "Escape"] } else { &["Escape"] };
-    let escape = || keys.iter().for_each(|key| world.press("bob", &[key]));
+    let escape = || world.press("bob", &["Escape"]);
     let is_idle = || world.member("bob")["state"] == "idle";
-    testkit::insist("Esc to be taken", Duration::from_secs(1), escape, is_idle);
+    match agent {
+        "copilot" => copilot::escape_twice(world, is_idle),
+        _ => testkit::insist("Esc to be taken", Duration::from_secs(1), escape, is_idle),
+    }
     tell(world, "Wake up");
     heard(model, "Wake up");
     await_rest(world);
@@ -76,7 +78,6 @@ pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
     let (compact, done, new) = match agent {
         "gemini" => ("/compress", "compressed", "/clear"),
         "codex" => ("/compact", "compacted", "/new"),
-        "copilot" => ("/compact", "ompacted", "/new"),
         _ => ("/compact", "Compaction", "/new"),
     };
     draft(world, compact);
