@@ -20,8 +20,9 @@ use crate::model::{
 const LOGIN_ERRORS: [&str; 5] = ["401", "unauthorized", "api key", "autherror", "authentication"];
 
 /// These words in an error mean that the conversation is too long for the model.
-const OVERFLOW_ERRORS: [&str; 8] = [
+const OVERFLOW_ERRORS: [&str; 9] = [
     "prompt is too long",
+    "prompt as too long",
     "input is too long",
     "context window",
     "context length",

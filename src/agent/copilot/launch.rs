@@ -45,8 +45,7 @@ pub fn start(
     );
     let mut session = Session::listen(profile, setup)?;
     session.opening_dialog = Some(opening::dialog);
-    session.settings["start"] =
-        json!({ "session": id, "mode": mode, "mayAllowAll": may_allow_all });
+    session.settings["start"] = json!({ "session": id, "mode": mode, "mayAllowAll": may_allow_all, "loggedOut": opening::LOGGED_OUT });
 
     let features = match env.get(FEATURES) {
         Some(own) => OsString::from_iter([own, ",EXTENSIONS".as_ref()]),

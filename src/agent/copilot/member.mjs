@@ -16,14 +16,13 @@ import { Turns } from "./turns.mjs";
  * @typedef {import("@github/copilot-sdk").CopilotSession} Session
  * @typedef {import("@github/copilot-sdk").SessionEvent} SessionEvent
  * @typedef {import("../extension/runner.mjs").Runner} Runner
- * @typedef {{ session: string, mode: string | null, mayAllowAll: boolean }} Start
+ * @typedef {{ session: string, mode: string | null, mayAllowAll: boolean, loggedOut: string }} Start
  */
 
 /** With these the model could stop this extension, or run code of its own without a prompt. */
 const EXTENSION_TOOLS = ["extensions_manage", "extensions_reload"];
-const LOGGED_OUT = "Copilot CLI is logged out; log in with /login in its pane, or run `copilot login` and restart it";
-/** Copilot finds a saved login only after its start, so we look this many times before we call a person. */
-const QUIET_LOGIN_CHECKS = 5;
+/** Milliseconds. Copilot finds a saved login only after its start, so we wait before we call a person. */
+const LOGIN_TIMEOUT = 10_000;
 
 /** @param {string} socket @param {string} pidFile Until this names a live process, a hook refuses every call. */
 export async function join(socket, pidFile) {
@@ -66,20 +65,20 @@ export async function join(socket, pidFile) {
     events = events.then(() => turns.follow(event)).then(() => dialogs.follow(event)).catch(console.error);
   });
 
+  const tellReady = () => runner.tell({ notice: "ready", clears: true });
+  await awaitLogin(session, () => {
+    tellReady();
+    runner.tell({ notice: "blocked", reason: start.loggedOut });
+  });
   if (session.sessionId === start.session) await enforceMode(session, start);
   await turns.reportMode();
   writeFileSync(pidFile, `${process.pid}\n`);
 
-  const tellReady = () => runner.tell({ notice: "ready", clears: true });
   obey.resolve(async (order) => {
     if (order.mail) await mail.send(order.mail, Boolean(order.urgent) && turns.awaitsResponse);
     if (order.dialog) await dialogs.close(order.dialog, order.denial);
     if (order.interrupt) await session.abort();
     if (order.clear) await session.rpc.commands.enqueue({ command: "/clear" }).catch(tellReady);
-  });
-  await awaitLogin(session, () => {
-    tellReady();
-    runner.tell({ notice: "blocked", reason: LOGGED_OUT });
   });
   tellReady();
 }
@@ -102,8 +101,7 @@ async function awaitLogin({ rpc }, callPerson) {
   // The list needs no login if the user has a provider of their own. Without a login, it fails.
   const hasModel = async () =>
     (await rpc.gitHubAuth.getStatus()).isAuthenticated || rpc.model.list().then(() => true, () => false);
-  for (let checks = 1; !(await hasModel()); checks++) {
-    if (checks === QUIET_LOGIN_CHECKS) callPerson();
-    await sleep(1000);
-  }
+  const timer = setTimeout(callPerson, LOGIN_TIMEOUT);
+  while (!(await hasModel())) await sleep(1000);
+  clearTimeout(timer);
 }

@@ -6,6 +6,8 @@ use crate::model::MemberSpec;
 use crate::os::Environment;
 
 const TRUST: &str = "Copilot CLI asks whether to trust the folder";
+pub const LOGGED_OUT: &str = "Copilot CLI is logged out; log in with /login in its pane, \
+    or run `copilot login` and restart it";
 
 /// Foresees the question of trust, so that only one member in a folder shows it.
 pub fn question(spec: &MemberSpec, env: &Environment) -> Option<OpeningQuestion> {
@@ -18,6 +20,9 @@ pub fn question(spec: &MemberSpec, env: &Environment) -> Option<OpeningQuestion>
 pub fn dialog(screen: &str) -> Option<String> {
     if screen.contains("remember this folder") {
         return Some(format!("{TRUST}; answer in its pane"));
+    }
+    if screen.contains("/login to sign in") {
+        return Some(LOGGED_OUT.to_owned());
     }
     screen.contains("to navigate").then(|| {
         "Copilot CLI asks a question, such as whether to trust the folder; answer in its pane"

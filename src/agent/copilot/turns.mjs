@@ -78,7 +78,8 @@ export class Turns {
         this.tell({ event: "Context", percent: this.#contextPercent });
         return data.content && this.tell({ event: "Said", text: data.content });
       case "model.call_failure":
-        if (++this.#failures <= QUIET_RETRIES) break;
+        // A request that is too long is tried again after a compaction, and ends in an error if that fails.
+        if (data.statusCode === 400 || ++this.#failures <= QUIET_RETRIES) break;
         return this.tell({ event: "Retrying", error: `${data.statusCode ?? ""} ${data.errorMessage ?? "no answer"}`.trim() });
       case "session.error":
         return this.tell({ event: "Failed", error: [data.errorType, data.errorCode, data.message].filter(Boolean).join(": ") });
