@@ -80,6 +80,10 @@ pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
         "codex" => ("/compact", "compacted", "/new"),
         _ => ("/compact", "Compaction", "/new"),
     };
+    if agent == "copilot" {
+        // Its input may still hold the prompt that Esc has aborted.
+        world.press("bob", &["C-u"]);
+    }
     draft(world, compact);
     submit(world, || world.screen(world.pane("bob")).contains(done));
     await_rest(world);
