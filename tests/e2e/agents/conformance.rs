@@ -162,7 +162,8 @@ fn a_dialog_is_reported_and_left_unanswered(agent: &str) {
     } else {
         world.run("approve bob").ok();
     }
-    heard(&model, "yes 1");
+    // Copilot CLI puts a call of its own after mail that comes during a command.
+    model.wait_for("the mail", |request| request.all_text().contains("yes 1"));
     await_rest(&world);
     assert!(world.project().join("approved").exists());
 }
