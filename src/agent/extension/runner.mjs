@@ -33,6 +33,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const TOOL_TIMEOUT = 86_400_000;
 /** What the model is told of any call while there is no runner. */
 export const NO_RUNNER = "paneteam cannot check this call. Ask the user to restart you.";
+/** How many times in a row a request may fail before a person is told. */
+export const QUIET_RETRIES = 2;
 /** The events of a turn's start. The runner's work on it would hold up the request to the model. */
 const CAN_WAIT = ["Accepted", "Working", "Prompted", "Saved"];
 /** Milliseconds. Those events wait for `flush` or any other line, and no longer than this. */
@@ -125,6 +127,11 @@ export async function reachRunner(socket, pid = process.pid) {
       stream.end();
     },
   };
+}
+
+/** @param {string} patch Gives the files that a patch in OpenAI's format changes. */
+export function patchedBy(patch) {
+  return [...patch.matchAll(/^\s*\*\*\* (?:\w+ File|Move to):(.+)$/gm)].map((it) => it[1].trim());
 }
 
 /**

@@ -75,7 +75,9 @@ pub struct Session {
     late_at: Option<Instant>,
     start_timeout: Duration,
     next_screen: Instant,
-    /// Why the agent cannot work until a person has done something.
+    /// The opening dialog that the screen shows.
+    dialog: Option<String>,
+    /// Why the extension says that the agent cannot work until a person has done something.
     blocked: Option<String>,
     /// This is `None` if the extension cannot start a new conversation.
     size: Option<ConversationSize>,
@@ -111,6 +113,7 @@ impl Session {
             late_at: Some(Instant::now() + start_timeout),
             start_timeout,
             next_screen: Instant::now() + SCREEN_INTERVAL,
+            dialog: None,
             blocked: None,
             size: None,
         })
@@ -146,7 +149,7 @@ impl Session {
                 self.send(json!({ "ask": ask, "answer": self.answer(question, host) }));
             }
             Line::Notice(Notice::Ready { clears }) => {
-                (self.late_at, self.blocked) = (None, None);
+                (self.late_at, self.dialog, self.blocked) = (None, None, None);
                 self.size = clears.then(|| self.size.unwrap_or_default());
             }
             Line::Notice(Notice::Blocked { reason }) => self.blocked = reason,
@@ -168,7 +171,11 @@ impl Session {
 
     /// Returns what keeps the agent from its prompt.
     fn blocker(&self) -> Option<Activity> {
-        let blocked = self.blocked.as_ref().map(|reason| Activity::waiting(Need::Dialog, reason));
+        let blocked = self
+            .blocked
+            .as_ref()
+            .or(self.dialog.as_ref())
+            .map(|reason| Activity::waiting(Need::Dialog, reason));
         blocked.or(self.late_at.map(|due| Activity::starting(&self.turns.late_start, due)))
     }
 
@@ -180,11 +187,11 @@ impl Session {
     fn look_for_dialog(&mut self, host: &dyn Host) {
         let Some(name_dialog) = self.opening_dialog else { return };
         let dialog = host.view_pane().and_then(|view| name_dialog(&view.screen));
-        if self.blocked.is_some() && dialog.is_none() {
+        if self.dialog.is_some() && dialog.is_none() {
             // The time that a person has taken to answer does not make the agent late.
             self.late_at = Some(Instant::now() + self.start_timeout);
         }
-        (self.blocked, self.next_screen) = (dialog, Instant::now() + SCREEN_INTERVAL);
+        (self.dialog, self.next_screen) = (dialog, Instant::now() + SCREEN_INTERVAL);
     }
 }
 
@@ -210,6 +217,7 @@ impl Adapter for Session {
                 Connection::Opened(orders) => {
                     (self.orders, self.connections) = (Some(orders), self.connections + 1);
                     self.turns.apply(AgentEvent::Interrupted);
+                    self.blocked = None;
                     self.await_ready();
                     self.send(json!({ "settings": self.settings }));
                 }

@@ -1,13 +1,13 @@
 // What the plugins for both of OpenCode's major versions have in common.
 
+import { patchedBy } from "../extension/runner.mjs";
+
 /**
  * @typedef {Record<string, any>} Data What OpenCode's API gives and takes.
  * @typedef {"allow" | "ask" | "deny"} Action
  * @typedef {import("../extension/runner.mjs").AgentEvent} AgentEvent
  */
 
-/** How many times in a row a request may fail before a person is told. */
-export const QUIET_RETRIES = 2;
 /** The loosest mode for what each of OpenCode's agents may spawn. The user's own count as `manual`. */
 const MODES = new Map([["build", "bypassPermissions"], ["plan", "plan"]]);
 
@@ -38,6 +38,5 @@ export function editedBy(tool, input) {
   if (tool === "edit" || tool === "write") {
     return [input.path, input.filePath].filter((path) => path !== undefined).map(String);
   }
-  const patch = tool === "apply_patch" || tool === "patch" ? `${input.patchText}` : "";
-  return [...patch.matchAll(/^\s*\*\*\* (?:\w+ File|Move to):(.+)$/gm)].map((it) => it[1].trim());
+  return tool === "apply_patch" || tool === "patch" ? patchedBy(`${input.patchText}`) : [];
 }

@@ -3,8 +3,8 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { NO_RUNNER, reachRunner, TOOL_TIMEOUT } from "../extension/runner.mjs";
-import { context, editedBy, QUIET_RETRIES, used, within } from "./shared.js";
+import { NO_RUNNER, QUIET_RETRIES, reachRunner, TOOL_TIMEOUT } from "../extension/runner.mjs";
+import { context, editedBy, used, within } from "./shared.js";
 
 /**
  * @typedef {import("./shared.js").Action} Action

@@ -1,5 +1,6 @@
 // Reports what Pi does. Prompts, answers and usage are read from its saved entries, so a receipt is never early.
 
+import { QUIET_RETRIES } from "../extension/runner.mjs";
 import { MAIL_TYPE } from "./mail.mjs";
 
 /**
@@ -8,8 +9,6 @@ import { MAIL_TYPE } from "./mail.mjs";
  * @import { Runner } from "../extension/runner.mjs"
  */
 
-/** How many times in a row a request may fail before a person is told. */
-const QUIET_RETRIES = 2;
 /** A crash may have come between a message and its receipt, so this many old prompts are reported again. */
 const LAST_PROMPTS = 50;
 /** Milliseconds. Pi saves a message after its event, and the request to the model should go first. */

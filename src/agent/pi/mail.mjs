@@ -9,6 +9,7 @@
 export const MAIL_TYPE = "paneteam";
 /** Milliseconds. Pi may be busy outside a turn, as with a summary, and has no event for the end of all such work. */
 const BUSY_INTERVAL = 200;
+const RESTART_TIMEOUT = 10_000;
 
 /** @param {ExtensionAPI} pi @param {ExtensionContext} context @param {Runner} runner */
 export function carryMail(pi, context, { tell }) {
@@ -42,6 +43,12 @@ export function carryMail(pi, context, { tell }) {
     clearTimeout(nextTry);
     // Pi may be leaving this conversation, and would wait for a turn that started here.
     nextTry = setTimeout(startTurn);
+    // Another extension may swallow the mail for which we have aborted, and then no turn follows.
+    const endTurn = () => {
+      if (isAborting) tell({ event: "Interrupted" });
+      isAborting = false;
+    };
+    if (isAborting) setTimeout(endTurn, RESTART_TIMEOUT);
   });
 
   pi.on("session_shutdown", () => {
@@ -56,7 +63,8 @@ export function carryMail(pi, context, { tell }) {
     /** @param {string} text @param {boolean} [isUrgent] */
     deliver(text, isUrgent) {
       held.push(text);
-      if (isUrgent && isResponding && !context.isIdle()) {
+      // An abort would move the prompts that a person has queued back into their draft.
+      if (isUrgent && isResponding && !context.isIdle() && !context.hasPendingMessages()) {
         isAborting = true;
         context.abort();
       }

@@ -19,7 +19,7 @@ const SHELLS = ["bash", "powershell"];
 /** These only reach other tools, whose calls are checked in their turn. */
 const DISPATCHERS = ["codemode", "tool_search"];
 /** An edit of these could run a program later, or loosen a member. */
-const GUARDED_NAMES = /^(\.git|\.pi|\.agents|\.claude|\.codex|\.gemini|\.opencode|\.mcp\.json|paneteam\.toml)$/i;
+const GUARDED_NAMES = /^(\.(git|github|pi|agents|claude|codex|gemini|opencode|mcp\.json)|opencode\.jsonc?|paneteam\.toml)$/i;
 /** If no file has the name that it was given, Pi tries other spellings of these. */
 const RESPELT = /[^ -~]|'| [AP]M\./i;
 
@@ -42,7 +42,9 @@ export function guardCalls(pi, runner, { mode, rules, folder }, teamTools, askPe
     if (isPisOwn && DISPATCHERS.includes(tool)) return "harmless";
     if (EDITORS.includes(tool)) {
       const names = isPisOwn && path && namesBelow(folder, path);
-      return names && !names.some((name) => GUARDED_NAMES.test(name)) ? "edit" : "guardedEdit";
+      // A guarded folder may be a link to one with a plain name.
+      const isPlain = names && ![...names, ...relative(folder, path).split(sep)].some((it) => GUARDED_NAMES.test(it));
+      return isPlain ? "edit" : "guardedEdit";
     }
     if (!isPisOwn || !READERS.includes(tool) || !path || mayBeRespelt(path)) return "other";
     return [folder, ...skillFolders].some((it) => namesBelow(it, path)) ? "harmless" : "other";
@@ -87,9 +89,10 @@ export function guardCalls(pi, runner, { mode, rules, folder }, teamTools, askPe
  * @type {(tool: string, input: Data, path: string | undefined) => { tool: string, input: Data }}
  */
 function shown(tool, input, path) {
-  if (tool === "bash") return { tool: "Bash", input };
-  const { path: _, ...rest } = input;
-  const named = { file_path: path && realPath(path), ...rest };
+  // Pi keeps arguments that a tool does not have, and one of those could pass for the file or the command.
+  const { command, timeout, offset, limit, content, edits } = input;
+  if (tool === "bash") return { tool: "Bash", input: { command, timeout } };
+  const named = { file_path: path && realPath(path), offset, limit, content, edits };
   if (tool === "read") return { tool: "Read", input: named };
   if (tool === "write") return { tool: "Write", input: named };
   if (tool !== "edit") return { tool, input };

@@ -5,14 +5,14 @@ use testkit::{Latch, until_true};
 use super::*;
 
 for_agents! {
-    [claude, codex, gemini, opencode, opencode2, pi]:
+    [claude, codex, gemini, opencode, opencode2, pi, copilot]:
     it_works_takes_mail_and_outlives_errors_and_kills,
     a_dialog_is_reported_and_left_unanswered,
     its_transcript_holds_each_goal_of_the_run,
 }
 
 for_agents! {
-    [codex, gemini, opencode2, pi]: a_task_can_start_in_a_new_conversation_that_knows_the_users_words,
+    [codex, gemini, opencode2, pi, copilot]: a_task_can_start_in_a_new_conversation_that_knows_the_users_words,
 }
 
 const MANUAL: &str = "permission_mode = 'manual'";
@@ -62,13 +62,13 @@ fn it_is_briefed_does_a_task_and_its_answer_is_forwarded(
     until_true("its tokens to be counted", || {
         world.member("bob")["tokens"].as_u64() >= Some(110 * requests)
     });
-    let reports_money = ["claude", "opencode", "opencode2"].contains(&agent);
+    let reports_money = table::can(agent, "Cost");
     until_true("its usage and its cost", || {
         let bob = world.member("bob");
         bob["usage"]["output"].as_u64() >= Some(10 * requests)
             && bob["cost"].is_f64() == reports_money
     });
-    assert_eq!(world.member("bob")["context"].is_u64(), agent != "gemini");
+    assert_eq!(world.member("bob")["context"].is_u64(), table::can(agent, "How full"));
 
     let route = match agent {
         "claude" => "Claude Code's session socket",
@@ -129,8 +129,8 @@ fn mail_is_inert_and_keeps_a_persons_draft(agent: &str, world: &World, model: &M
     draft(world, "half a thought");
     tell(world, "news");
     // Gemini CLI can be woken only by typing, so its mail goes with the person's prompt.
-    match agent {
-        "gemini" => await_reason(world, "mail waits"),
+    match table::cell(agent, "Mail while you have a draft") {
+        "Waits" => await_reason(world, "mail waits"),
         _ => drop(await_rest(world)),
     }
     world.await_screen("bob", "half a thought");
@@ -154,12 +154,13 @@ fn a_dialog_is_reported_and_left_unanswered(agent: &str) {
     assert_eq!(world.run("wait --timeout 100").code, 3);
     assert!(!world.project().join("approved").exists() && model.requests().len() == 1);
 
-    if agent == "gemini" {
+    if !table::can(agent, "`approve`") {
         submit(&world, || model.requests().len() > 1);
     } else {
         world.run("approve bob").ok();
     }
-    heard(&model, "yes 1");
+    // Copilot CLI puts a call of its own after mail that comes during a command.
+    model.wait_for("the mail", |request| request.all_text().contains("yes 1"));
     await_rest(&world);
     assert!(world.project().join("approved").exists());
 }

@@ -49,10 +49,15 @@ fn four_vendors_finish_dependent_tasks_in_worktrees_across_a_kill_of_everything(
     let model = world.agents(move |request| {
         let Some((id, subject)) = last_handed(request) else { return ok(request) };
         match request.results.last() {
-            _ if request.text.contains("is yours: Second") && !request.text.contains("started again") => {
+            _ if request.text.contains("is yours: Second")
+                && !request.text.contains("started again") =>
+            {
                 (never.wait(), ok(request)).1
             }
-            None => Reply::tool("Write", json!({ "file_path": format!("{id}.new"), "content": subject })),
+            None => Reply::tool(
+                "Write",
+                json!({ "file_path": format!("{id}.new"), "content": subject }),
+            ),
             Some(result) if result.tool.contains("complete_task") => ok(request),
             Some(_) => ours("complete_task", json!({ "id": id, "result": "written" })),
         }
@@ -67,7 +72,8 @@ fn four_vendors_finish_dependent_tasks_in_worktrees_across_a_kill_of_everything(
             world.run(&format!("task add {subject}-of-{agent} --owner {agent} {after}")).ok();
         }
     }
-    let conversations = || AGENTS.map(|it| world.member(it)["conversation"].as_str().unwrap().to_owned());
+    let conversations =
+        || AGENTS.map(|it| world.member(it)["conversation"].as_str().unwrap().to_owned());
     for agent in AGENTS {
         heard(&model, &format!("is yours: Second-of-{agent}"));
         world.await_state(agent, "working");
@@ -83,7 +89,10 @@ fn four_vendors_finish_dependent_tasks_in_worktrees_across_a_kill_of_everything(
         let last = model.requests().into_iter().rfind(|it| who(it) == agent).unwrap();
         assert_has(&last.all_text(), &[&format!("is yours: First-of-{agent}"), "started again"]);
     }
-    assert_eq!(world.landed_files(), Vec::from_iter((1..=8).map(|id| format!("{id}.new"))).join(" "));
+    assert_eq!(
+        world.landed_files(),
+        Vec::from_iter((1..=8).map(|id| format!("{id}.new"))).join(" ")
+    );
 }
 
 #[test]

@@ -6,8 +6,8 @@ use testkit::{Latch, until_true};
 
 use super::*;
 
-for_agents!([codex, gemini, opencode, opencode2, pi]: it_works_in_a_pane_of_five_rows);
-for_agents!([codex, opencode, opencode2, pi]: a_denied_call_does_not_run_and_the_turn_goes_on);
+for_agents!([codex, gemini, opencode, opencode2, pi, copilot]: it_works_in_a_pane_of_five_rows);
+for_agents!([codex, opencode, opencode2, pi, copilot]: a_denied_call_does_not_run_and_the_turn_goes_on);
 
 fn it_works_in_a_pane_of_five_rows(agent: &str) {
     let world = world();
@@ -42,7 +42,7 @@ fn it_works_in_a_pane_of_five_rows(agent: &str) {
     heard(&model, "third");
 }
 
-pub fn after_escape_it_is_idle_and_mail_wakes_it(_: &str, world: &World, model: &Model) {
+pub fn after_escape_it_is_idle_and_mail_wakes_it(agent: &str, world: &World, model: &Model) {
     let never = Latch::new();
     model.start_over(move |request| {
         if !request.text.contains("Wake up") {
@@ -55,7 +55,10 @@ pub fn after_escape_it_is_idle_and_mail_wakes_it(_: &str, world: &World, model: 
     world.await_state("bob", "working");
     let escape = || world.press("bob", &["Escape"]);
     let is_idle = || world.member("bob")["state"] == "idle";
-    testkit::insist("Esc to be taken", Duration::from_secs(1), escape, is_idle);
+    match agent {
+        "copilot" => copilot::escape_twice(world, is_idle),
+        _ => testkit::insist("Esc to be taken", Duration::from_secs(1), escape, is_idle),
+    }
     tell(world, "Wake up");
     heard(model, "Wake up");
     await_rest(world);
@@ -80,6 +83,10 @@ pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
         "pi" => ("/compact", "Compacted", "/new"),
         _ => ("/compact", "Compaction", "/new"),
     };
+    if agent == "copilot" {
+        // Its input may still hold the prompt that Esc has aborted.
+        world.press("bob", &["C-u"]);
+    }
     draft(world, compact);
     submit(world, || world.screen(world.pane("bob")).contains(done));
     await_rest(world);
@@ -119,6 +126,7 @@ pub fn one_that_it_starts_in_its_shell_is_not_taken_for_it(
         "gemini" => "gemini -p NESTED",
         "opencode2" => "opencode2 run --standalone NESTED </dev/null",
         "pi" => "pi -p NESTED </dev/null",
+        "copilot" => "copilot -p NESTED",
         _ => "opencode run NESTED </dev/null",
     };
     model.start_over(on_order(shell(nested)));

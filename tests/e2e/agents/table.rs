@@ -37,7 +37,8 @@ fn a_setting_is_refused_exactly_where_it_says_so() {
         world.write(format!(".claude/agents/{role}.md"), text);
     }
     let modes = ["plan", "dontAsk", "manual", "acceptEdits", "auto", "bypassPermissions"];
-    let modes = modes.map(|mode| (format!("The mode `{mode}`"), format!("permission_mode = '{mode}'")));
+    let modes =
+        modes.map(|mode| (format!("The mode `{mode}`"), format!("permission_mode = '{mode}'")));
     let others = [
         ("`prompt_timeout`", "prompt_timeout = 5"),
         ("A role's `tools`", "role = 'reader'"),

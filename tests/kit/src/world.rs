@@ -2,6 +2,7 @@
 //! server or agents, and nothing that runs in it outlives it.
 
 mod agents;
+mod copilot;
 mod opencode2;
 mod pi;
 

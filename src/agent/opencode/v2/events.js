@@ -1,6 +1,7 @@
 // Reports the events of an OpenCode 2 server to the runner.
 
-import { context, editedBy, inputOf, QUIET_RETRIES, used, within } from "../shared.js";
+import { QUIET_RETRIES } from "../../extension/runner.mjs";
+import { context, editedBy, inputOf, used, within } from "../shared.js";
 import { alwaysAllowed, promptFor } from "./permissions.js";
 
 /** @typedef {import("../shared.js").Data} Data */

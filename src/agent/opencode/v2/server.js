@@ -19,6 +19,8 @@ import { enforce, withSessionRules } from "./permissions.js";
 /** Milliseconds. After an hour with no event of a session, OpenCode stops the turn and unloads its plugins. */
 const KEEP_ALIVE = 600_000;
 const ELSEWHERE = "A member of a team works only in its own folder.";
+/** These run commands or remove files where no role, territory or snapshot would apply. */
+const UNCHECKED_TOOLS = ["opencode_schedule_create", "opencode_worktree_create", "opencode_worktree_remove"];
 /** See `invocation.rs`. */
 const SAVED_SUFFIX = "_BEFORE_PANETEAM";
 
@@ -35,6 +37,7 @@ export default {
 
     await opencode.tool.hook("execute.before", async ({ tool, input, sessionID, agent, messageID, id }) => {
       if (!isHome || tool === "opencode_session_move") throw new Error(ELSEWHERE);
+      if (UNCHECKED_TOOLS.includes(tool)) throw new Error(`A member of a team cannot use ${tool}.`);
       const args = /** @type {Data} */ (input ?? {});
       const command = tool === "shell" ? `${args.command}` : undefined;
       const refusal = runner?.settings ? await runner.refusal(tool, editedBy(tool, args), command) : NO_RUNNER;
@@ -86,7 +89,9 @@ async function join(opencode, runner, settings) {
     const [sessionID, model] = [info.id, modelOf(settings.model)];
     if (model) await opencode.session.switchModel({ sessionID, model });
     // A crash may have come between a message and its receipt.
-    const prompts = (await opencode.session.context({ sessionID })).filter((it) => it.type === "user");
+    const messages = await opencode.session.context({ sessionID });
+    const answered = messages.slice(0, messages.findLastIndex((it) => it.type === "assistant") + 1);
+    const prompts = answered.filter((it) => it.type === "user");
     tell({ event: "Saved", text: prompts.slice(-50).map((it) => it.text).join("\n") });
     await enter(info);
   }

@@ -61,6 +61,7 @@ impl World {
         self.write(self.home().join(".config/opencode/opencode.json"), config.to_string());
         self.set_up_opencode2(&api);
         self.install_pi(&api, &node);
+        self.install_copilot(&api, &node);
         model
     }
 
@@ -83,7 +84,7 @@ impl World {
 pub(super) struct Pinned {
     agent: &'static str,
     package: &'static str,
-    modules: PathBuf,
+    pub modules: PathBuf,
 }
 
 impl Pinned {

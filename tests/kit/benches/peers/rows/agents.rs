@@ -1,9 +1,10 @@
-//! Mail to an idle Codex, OpenCode or Gemini CLI, until its model has the request that holds it.
+//! Mail to an idle agent other than Claude Code, until its model has the request that holds it.
 //!
 //! Each is set against its own bare route, with no paneteam: one frame to Codex's app server, one
 //! request to OpenCode's server, and for Gemini CLI a typed line whose hook prints a file.
 //! There too it has the team's tools, which it describes anew in each request.
 
+mod copilot;
 mod opencode2;
 mod pi;
 
@@ -31,12 +32,13 @@ const PORT: &str = "4096";
 type Sender = Box<dyn Fn(&World, &str)>;
 type Route = fn(&World, &Model) -> Sender;
 
-const AGENTS: [(&str, &str, Route); 4] = [
+const AGENTS: [(&str, &str, Route); 6] = [
     ("Codex", "codex", codex),
     ("OpenCode", "opencode", opencode),
     ("Gemini CLI", "gemini", gemini),
     ("OpenCode 2", "opencode2", opencode2::route),
     ("Pi", "pi", pi::route),
+    ("Copilot CLI", "copilot", copilot::route),
 ];
 
 fn title(name: &str) -> String {
