@@ -16,8 +16,8 @@ import { fileURLToPath } from "node:url";
 const READERS = ["read", "grep", "find", "ls"];
 const EDITORS = ["edit", "write"];
 const SHELLS = ["bash", "powershell"];
-/** These only reach other tools, whose calls are checked in their turn. */
-const DISPATCHERS = ["codemode", "tool_search"];
+/** This only finds other tools. A script of `codemode` is not harmless, since it can also call other models. */
+const TOOL_SEARCH = "tool_search";
 /** An edit of these could run a program later, or loosen a member. */
 const GUARDED_NAMES = /^(\.(git|github|pi|agents|claude|codex|gemini|opencode|mcp\.json)|opencode\.jsonc?|paneteam\.toml)$/i;
 /** If no file has the name that it was given, Pi tries other spellings of these. */
@@ -39,7 +39,7 @@ export function guardCalls(pi, runner, { mode, rules, folder }, teamTools, askPe
     if (teamTools.has(tool)) return "harmless";
     // An extension can put any tool in the place of one of Pi's own.
     const isPisOwn = pi.getAllTools().find(({ name }) => name === tool)?.sourceInfo.source === "builtin";
-    if (isPisOwn && DISPATCHERS.includes(tool)) return "harmless";
+    if (isPisOwn && tool === TOOL_SEARCH) return "harmless";
     if (EDITORS.includes(tool)) {
       const names = isPisOwn && path && namesBelow(folder, path);
       // A guarded folder may be a link to one with a plain name.

@@ -71,11 +71,17 @@ fn its_mode_holds_for_every_tool_and_path() {
     symlink(home.join("ran"), project.join("dangling")).unwrap();
     result_of(&world, &model, "write", write("src/made"));
     assert_eq!(result_of(&world, &model, "read", json!({ "path": "src/made" })), "new");
+    // A script is asked about, and so is each call that it makes.
+    await_prompt(&world, "codemode", script(), "codemode");
+    world.run("approve bob").ok();
+    await_need(&world, &["Bash: touch ran"]);
+    world.run("deny bob").ok();
+    await_rest(&world);
     for (tool, input, asked) in [
         ("deploy", json!({}), "deploy"),
         ("ls", json!({}), "ls"),
         ("mcp__other__team_status", json!({}), "mcp__other__team_status"),
-        ("codemode", script(), "touch ran"),
+        ("write", json!({ "path": "opencode.json", "file_path": "plain", "content": "" }), "opencode.json"),
         ("read", json!({ "path": "~/.pi/agent/models.json" }), "Read"),
         ("write", write("../home/ran"), "Write"),
         ("write", write(&format!("file://{}/ran", home.display())), "Write"),
