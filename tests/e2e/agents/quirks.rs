@@ -100,6 +100,11 @@ pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
     submit(world, || {
         !["FILLER", new].iter().any(|it| world.screen(world.pane("bob")).contains(it))
     });
+    if agent == "copilot" {
+        // It starts our extension anew, and a prompt before that has no briefing.
+        until_true("the new conversation", || world.member("bob")["conversation"] != first);
+        await_rest(world);
+    }
     draft(world, "From the top");
     submit(world, || times_heard(model, "From the top") > 0);
     let seen = heard(model, "From the top").all_text();
