@@ -229,6 +229,11 @@ pub trait Adapter {
         None
     }
 
+    /// Returns whether [`Self::start_new_conversation`] could lose what a person has typed.
+    fn would_lose_draft(&self, _host: &dyn Host) -> bool {
+        false
+    }
+
     /// Has the idle agent go on in a new conversation, and keeps a person's draft. It has no
     /// [`Self::capacity`] until that is done.
     fn start_new_conversation(&mut self) {}

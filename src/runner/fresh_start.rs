@@ -41,6 +41,7 @@ impl FreshStart {
         if was_attended
             || status.background
             || !runner.worker.wants_fresh_start(job, agent.conversation_size())?
+            || agent.would_lose_draft(runner)
         {
             return Ok(false);
         }

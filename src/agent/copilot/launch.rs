@@ -45,6 +45,7 @@ pub fn start(
     );
     let mut session = Session::listen(profile, setup)?;
     session.opening_dialog = Some(opening::dialog);
+    session.shows_draft = Some(shows_draft);
     session.settings["start"] = json!({ "session": id, "mode": mode, "mayAllowAll": may_allow_all, "loggedOut": opening::LOGGED_OUT });
 
     let features = match env.get(FEATURES) {
@@ -70,6 +71,12 @@ pub fn start(
         .args(spec.model.as_ref().map(|model| format!("--model={model}")))
         .args(effort.map(|effort| format!("--reasoning-effort={effort}")));
     Ok(Box::new(session))
+}
+
+/// The input runs from the last prompt sign to the line below it. If it is not found, it may hold anything.
+fn shows_draft(screen: &str) -> bool {
+    let input = screen.rsplit_once('❯').and_then(|(_, rest)| rest.split('─').next());
+    input.is_none_or(|it| !it.trim().is_empty())
 }
 
 /// A resumed session would keep its last mode, so each names one. The extension enforces `dontAsk`.

@@ -80,17 +80,9 @@ export async function join(socket, pidFile) {
     if (order.mail) await mail.send(order.mail, Boolean(order.urgent) && turns.awaitsResponse);
     if (order.dialog) await dialogs.close(order.dialog, order.denial);
     if (order.interrupt) await session.abort();
-    if (!order.clear) return;
-    // Copilot would clear a person's draft too, so the member then stays in its conversation.
-    if (hasDraft(await runner.ask({ about: "screen" }))) tellReady();
-    else await session.rpc.commands.enqueue({ command: "/clear" }).catch(tellReady);
+    if (order.clear) await session.rpc.commands.enqueue({ command: "/clear" }).catch(tellReady);
   });
   tellReady();
-}
-
-/** @param {string} [screen] The input follows the last of these signs. */
-function hasDraft(screen = "") {
-  return /❯.*\S/.test(screen.split("\n").findLast((line) => line.includes("❯")) ?? "");
 }
 
 /**

@@ -64,6 +64,8 @@ pub struct Session {
     pub settings: Value,
     /// Names the dialog that this screen shows before the extension is loaded, and says what to do.
     pub opening_dialog: Option<fn(&str) -> Option<String>>,
+    /// Tells a draft on the screen, for an agent whose new conversation clears it.
+    pub shows_draft: Option<fn(&str) -> bool>,
     socket: AgentSocket<Connection>,
     orders: Option<Sender<Value>>,
     /// An old connection may close after the new one has opened.
@@ -104,6 +106,7 @@ impl Session {
         Ok(Self {
             settings,
             opening_dialog: None,
+            shows_draft: None,
             socket,
             orders: None,
             connections: 0,
@@ -259,6 +262,10 @@ impl Adapter for Session {
 
     fn conversation_size(&self) -> Option<ConversationSize> {
         self.size
+    }
+
+    fn would_lose_draft(&self, host: &dyn Host) -> bool {
+        self.shows_draft.is_some_and(|shows| host.view_pane().is_none_or(|it| shows(&it.screen)))
     }
 
     fn start_new_conversation(&mut self) {

@@ -63,8 +63,8 @@ pub const PROFILE: Profile = Profile {
         ("powershell", "Bash"),
         ("edit", "Edit"),
         ("write", "Write"),
-        // The calls that these two lead to are checked in their turn.
-        ("codemode", HARMLESS),
+        // A script can send data to other models. Its tool calls are checked in their turn.
+        ("codemode", "WebFetch"),
         ("tool_search", HARMLESS),
     ],
     takes_effort: true,

@@ -34,11 +34,13 @@ export function guardCalls(pi, runner, { mode, rules, folder }, teamTools, askPe
     skillFolders = systemPromptOptions.skills.map((skill) => skill.baseDir);
   });
 
+  /** @param {string} tool An extension can put any tool in the place of one of Pi's own. */
+  const isBuiltIn = (tool) => pi.getAllTools().find(({ name }) => name === tool)?.sourceInfo.source === "builtin";
+
   /** @type {(tool: string, path: string | undefined) => Kind} */
   function kindOf(tool, path) {
     if (teamTools.has(tool)) return "harmless";
-    // An extension can put any tool in the place of one of Pi's own.
-    const isPisOwn = pi.getAllTools().find(({ name }) => name === tool)?.sourceInfo.source === "builtin";
+    const isPisOwn = isBuiltIn(tool);
     if (isPisOwn && tool === TOOL_SEARCH) return "harmless";
     if (EDITORS.includes(tool)) {
       const names = isPisOwn && path && namesBelow(folder, path);
@@ -65,7 +67,8 @@ export function guardCalls(pi, runner, { mode, rules, folder }, teamTools, askPe
       const rule = kind === "harmless" ? "allow" : rules[kind];
       if (rule === "ask") {
         // Nobody is asked about a call that would be refused anyway.
-        const denial = (await runner.refusal(tool, files)) ?? (await askPerson(id, shown(tool, input, path), signal));
+        const call = isBuiltIn(tool) ? shown(tool, input, path) : { tool, input };
+        const denial = (await runner.refusal(tool, files)) ?? (await askPerson(id, call, signal));
         if (denial) return denial;
       } else if (rule !== "allow") {
         return `Your permission mode, ${mode}, does not allow this call. Do not get the same effect in another way.`;
@@ -86,7 +89,7 @@ export function guardCalls(pi, runner, { mode, rules, folder }, teamTools, askPe
 
 /**
  * Gives a call Claude Code's names, which `approve --always` and the web page know.
- * @type {(tool: string, input: Data, path: string | undefined) => { tool: string, input: Data }}
+ * @type {(tool: string, input: Data, path: string | undefined) => { tool: string, input: Data }} For Pi's own tools.
  */
 function shown(tool, input, path) {
   // Pi keeps arguments that a tool does not have, and one of those could pass for the file or the command.
@@ -95,6 +98,7 @@ function shown(tool, input, path) {
   const named = { file_path: path && realPath(path), offset, limit, content, edits };
   if (tool === "read") return { tool: "Read", input: named };
   if (tool === "write") return { tool: "Write", input: named };
+  if (READERS.includes(tool)) return { tool, input: { file_path: named.file_path, pattern: input.pattern, glob: input.glob } };
   if (tool !== "edit") return { tool, input };
   if (input.edits?.length !== 1) return { tool: "Edit", input: named };
   const [{ oldText, newText }] = input.edits;

@@ -225,8 +225,12 @@ fn its_transcript_holds_each_goal_of_the_run(agent: &str) {
     for goal in ["ORDER <now>", "A further goal"] {
         world.paneteam(&["up", "-d", "--continue", "--goal", goal]).ok();
         world.finish();
-        world.run("down").ok();
+        // These take a goal as an argument, so they get the second one as they start again.
+        if ["claude", "gemini"].contains(&agent) {
+            world.run("down").ok();
+        }
     }
+    world.run("down").ok();
 
     let entries = world.run("transcript bob --json").json_lines();
     let kinds = ["prompt", "tool_call", "tool_result", "response", "prompt", "response"];

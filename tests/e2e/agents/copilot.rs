@@ -145,6 +145,16 @@ fn copilot_is_refused_in_dont_ask_and_clears_its_conversation_without_a_restart(
     assert!(seen.contains("You are bob") && !seen.contains("mode does not allow"));
     let after = world.member("bob");
     assert!(after["pid"] == before["pid"] && after["conversation"] != before["conversation"]);
+
+    draft(&world, "half a thought");
+    model.start_over(|request| match request.text.contains("is yours") {
+        true => ours("complete_task", json!({ "id": "2", "result": "Done." })),
+        false => ok(request),
+    });
+    world.run("task add More").ok();
+    world.finish();
+    assert_eq!(world.member("bob")["conversation"], after["conversation"]);
+    world.await_screen("bob", "half a thought");
 }
 
 /// It takes two presses in quick succession, and reads two that come at once as another key.

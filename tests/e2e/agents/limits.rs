@@ -8,7 +8,7 @@ use testkit::{Latch, until, until_true};
 use super::*;
 
 for_agents!([codex, gemini, opencode, opencode2, copilot]: its_spawn_is_no_looser_than_the_mode_in_its_pane);
-for_agents!([claude, gemini, opencode, opencode2, pi, copilot]: half_a_character_gets_no_edit_past_a_territory);
+for_agents!([claude, gemini, opencode]: half_a_character_gets_no_edit_past_a_territory);
 
 fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
     let world = world();

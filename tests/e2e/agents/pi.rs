@@ -81,7 +81,11 @@ fn its_mode_holds_for_every_tool_and_path() {
         ("deploy", json!({}), "deploy"),
         ("ls", json!({}), "ls"),
         ("mcp__other__team_status", json!({}), "mcp__other__team_status"),
-        ("write", json!({ "path": "opencode.json", "file_path": "plain", "content": "" }), "opencode.json"),
+        (
+            "write",
+            json!({ "path": "opencode.json", "file_path": "plain", "content": "" }),
+            "opencode.json",
+        ),
         ("read", json!({ "path": "~/.pi/agent/models.json" }), "Read"),
         ("write", write("../home/ran"), "Write"),
         ("write", write(&format!("file://{}/ran", home.display())), "Write"),

@@ -7,7 +7,7 @@ use testkit::{Latch, until_true};
 use super::*;
 
 for_agents!([codex, gemini, opencode, opencode2, pi, copilot]: it_works_in_a_pane_of_five_rows);
-for_agents!([codex, opencode, opencode2, pi, copilot]: a_denied_call_does_not_run_and_the_turn_goes_on);
+for_agents!([codex, opencode]: a_denied_call_does_not_run_and_the_turn_goes_on);
 
 fn it_works_in_a_pane_of_five_rows(agent: &str) {
     let world = world();

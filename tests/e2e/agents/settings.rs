@@ -4,7 +4,9 @@ use std::fs;
 
 use super::*;
 
-for_agents!([codex, gemini, opencode, opencode2, pi, copilot]: the_model_gates_and_the_users_own_instructions_hold, a_looser_or_stricter_mode_holds, its_work_in_a_worktree_lands);
+for_agents!([codex, gemini, opencode, opencode2, pi, copilot]: the_model_gates_and_the_users_own_instructions_hold, a_looser_or_stricter_mode_holds);
+// The test of four vendors in `mixed.rs` has the others in worktrees.
+for_agents!([gemini, opencode, opencode2]: its_work_in_a_worktree_lands);
 for_agents!([gemini, opencode, opencode2, pi, copilot]: a_territory_and_a_role_refuse_its_calls);
 
 fn write(file: &str) -> Reply {
