@@ -17,6 +17,7 @@ mod live;
 mod members;
 mod screen;
 mod state;
+mod task_row;
 mod tasks;
 
 use std::io::ErrorKind;

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::error::ApiError;
-use super::tasks;
+use super::task_row;
 use crate::model::{Message, TeamName, describe_cost, text};
 use crate::team::{MemberView, Monitor, TeamView, Waiting};
 
@@ -93,7 +93,7 @@ fn needs(waiting: &Waiting<'_>, view: &TeamView, mail: &[Message]) -> Vec<Value>
         // A failed task gets its commit a moment after it has failed, which is no new need.
         let attempt = task.task.commit().filter(|_| task.task.awaits_verdict());
         let key = format!("{kind} {id} {}", attempt.unwrap_or_default());
-        Some(json!({ "key": key, "kind": kind, "task": tasks::row(task, view) }))
+        Some(json!({ "key": key, "kind": kind, "task": task_row::row(task, view) }))
     };
     let of_message = |it: &Message| {
         let text = text::opening(&it.text, MAIL_BYTES, "see `paneteam inbox`");

@@ -4,13 +4,14 @@ use axum::Json;
 
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::context::Context;
 use super::error::{Answer, with_team};
+use super::task_row::row;
 use crate::model::graph_layout::{CELL, GAP, MAX_TASKS, lay_out};
-use crate::model::{LandingStage, TaskCommand, TaskId, TeamName, refuse, text};
-use crate::team::{Monitor, TaskView, TeamView};
+use crate::model::{TaskId, TeamName, refuse};
+use crate::team::{Monitor, TaskView};
 
 const PAGE: usize = 100;
 
@@ -85,34 +86,4 @@ pub async fn graph(State(shared): Context, Path(team): Path<TeamName>) -> Answer
         )
     };
     shared.live.read(team, read).await
-}
-
-pub fn row(found @ TaskView { task, waits_for, .. }: &TaskView, view: &TeamView) -> Value {
-    let (stage, tone) = found.label();
-    let conflict = view.overview.landing.conflicts_of(task.id);
-    let detail = match (conflict, task.failure()) {
-        (Some(files), _) => Some(format!("It conflicts with your branch in {files}.")),
-        (_, Some(failure)) => Some(failure.to_owned()),
-        _ if task.landing_stage() == Some(LandingStage::LeftOut) => Some(format!(
-            "Your branch has passed it over. `paneteam merge --only {}` takes it.",
-            task.id
-        )),
-        _ if task.awaits_users_verdict() => task.meta().result.clone(),
-        _ => task
-            .submission()
-            .and_then(|it| it.error.clone().or_else(|| Some(it.gate.as_ref()?.command.clone()))),
-    };
-    json!({
-        "id": task.id,
-        "subject": text::line(&task.subject, 200),
-        "owner": task.owner().map(|owner| text::line(owner, 40)),
-        "stage": stage,
-        "tone": tone,
-        "detail": detail.map(|detail| text::line(&detail, 300)),
-        "waits_for": waits_for[..waits_for.len().min(PAGE)],
-        "priority": task.meta().priority,
-        "revision": task.meta().rev,
-        "commit": task.commit(),
-        "actions": Vec::from_iter(TaskCommand::ALL.into_iter().filter(|it| it.applies_to(task))),
-    })
 }

@@ -299,12 +299,14 @@ impl Adapter for Session {
 
 #[test]
 fn a_newer_major_version_that_makes_no_contact_is_soon_named() {
+    const PROFILE: Profile =
+        Profile { title: "Pi", packages: &["pi"], tested: &[[1, 0, 0]], ..Profile::DEFAULTS };
     let scratch = tempfile::tempdir().unwrap();
     let runtime_dir = scratch.path().join("private/run");
     crate::os::paths::create_runtime_dir(&runtime_dir).unwrap();
     let mut session = crate::agent::turns::tests::with_setup(|setup| {
         let setup = Setup { runtime_dir: &runtime_dir, version: Some([9, 0, 0]), ..setup };
-        Session::listen(&crate::agent::pi::PROFILE, &setup).unwrap()
+        Session::listen(&PROFILE, &setup).unwrap()
     });
     assert_eq!(session.blocker().unwrap().state, crate::model::State::Starting);
     session.late_at = session.deadline().map(|due| due - START_TIMEOUT);

@@ -5,14 +5,21 @@
 //! `major.rs` holds what else differs between them.
 
 mod entries;
+mod export;
 mod launch;
 mod major;
 mod settings;
 
+use std::process::Command;
+
+use anyhow::Result;
+
 use super::invocation;
 use super::profile::Profile;
 use super::tool_guard::HARMLESS;
-use crate::model::{AgentKind, PermissionMode};
+use crate::model::transcript::Entry;
+use crate::model::{AgentKind, Conversation, PermissionMode};
+use crate::os::Environment;
 
 pub const PROFILE: Profile = Profile {
     agent: AgentKind::OpenCode,
@@ -77,7 +84,15 @@ pub const PROFILE: Profile = Profile {
     check_more: settings::check,
     // Only OpenCode can look into its database. If the session is gone, the plugin makes another.
     can_resume: |_| true,
-    read_conversation: |conversation, command| entries::export(&conversation.id, command),
+    read_conversation,
     start: launch::start,
     ..Profile::DEFAULTS
 };
+
+fn read_conversation(
+    conversation: &Conversation,
+    command: &dyn Fn() -> Result<Command>,
+) -> Result<Vec<Entry>> {
+    let major = major::Major::of(PROFILE.version(command()?, &Environment::default()).ok());
+    export::read(&major, &conversation.id, command()?)
+}

@@ -65,7 +65,9 @@ fn four_vendors_finish_dependent_tasks_in_worktrees_across_a_kill_of_everything(
     let keys = "worktree = true\ncontext = 'keep'\npermission_mode = 'acceptEdits'";
     let members = AGENTS.map(|it| format!("[[member]]\nname = '{it}'\nagent = '{it}'\n{keys}\n"));
     // A second task passes only on top of all the first ones.
-    let check = gate("test ! -e 5.new -a ! -e 6.new -a ! -e 7.new -a ! -e 8.new || cat [1-4].new");
+    let check = gate("! grep -q Second *.new || test $(grep -l First *.new | wc -l) = 4");
+    // Until its hook is trusted, a new file of Codex's has to be committed, which its sandbox forbids.
+    world.shell("touch 2.new 6.new && git add . && git commit -qm Files").ok();
     world.up(&(check + &sleepers(&["lead"]) + &members.concat()));
     for (subject, after) in [("First", ""), ("Second", "--after 1,2,3,4")] {
         for agent in AGENTS {

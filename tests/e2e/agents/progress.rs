@@ -10,9 +10,11 @@ use crate::worktrees::repository;
 for_agents! {
     [claude, codex, gemini, opencode, opencode2, pi, copilot]:
     a_loop_is_stopped_in_steps_and_the_user_can_interrupt_a_tool,
-    the_budget_holds_inside_a_turn_and_the_users_mail_still_arrives,
     a_full_context_gives_way_to_a_new_conversation_with_the_task,
 }
+
+// The agents that load an extension share one adapter, which counts their tokens in the same way.
+for_agents!([claude, codex, gemini, pi]: the_budget_holds_inside_a_turn_and_the_users_mail_still_arrives);
 
 const UNASKED: &str = "permission_mode = 'bypassPermissions'";
 
