@@ -59,8 +59,17 @@ fn a_member_has_the_tools_and_skills_of_a_subagent_and_keeps_its_own_prompt() {
     world.write(".claude/skills/other/SKILL.md", "---\nname: named\ndescription: d\n---\nNAMED");
     world.write(".claude/commands/brief.md", "BRIEF");
     world.up(&format!("goal = 'go'\n{LEAD}role = 'READER'\nprompt = 'OWN prompt'"));
-    world.finish();
-    let member = model.requests().pop().unwrap();
+    // Claude Code does not hold a turn for a server that is still starting.
+    let member = testkit::until("the role's servers to start", || {
+        world.run("send lead again").ok();
+        world.finish();
+        let has_servers = |it: &Request| {
+            ["one__list_tasks", "own__list_tasks", "two__team_status"]
+                .iter()
+                .all(|tool| it.tools().contains(&format!("mcp__{tool}")))
+        };
+        model.requests().pop().filter(has_servers)
+    });
     assert!(world.processes().iter().all(|process| !process.command.contains("s3cret")));
 
     let mut plain = world.command("claude");
