@@ -1,9 +1,9 @@
 //! Chooses how the program is linked on Linux with glibc. Most runs last about a millisecond, and
 //! the dynamic loader would take a third of that.
 //!
-//! A release build is static and at a fixed address, if the C compiler has the libraries for that.
+//! The program is static and at a fixed address, if the C compiler has the libraries for that.
 //! This is done here and not by a compiler flag, which `cargo install --git` would not pick up.
-//! Any other build, and any with `RUSTFLAGS`, at least does without `libgcc_s`.
+//! A build for another machine, or one with `RUSTFLAGS`, at least does without `libgcc_s`.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,10 +27,9 @@ fn main() {
         return;
     }
     let folder = PathBuf::from(var("OUT_DIR"));
-    let is_release = var("PROFILE") == "release" && var("HOST") == var("TARGET");
     // The linker takes a library from the first folder that has it in either form.
     let statically = [&format!("-L{}", folder.display()), "-static", "-no-pie"];
-    let is_static = is_release
+    let is_static = var("HOST") == var("TARGET")
         && var("CARGO_ENCODED_RUSTFLAGS").is_empty()
         && gather_archives(&folder).and_then(|()| adopt(&folder, &statically)).is_some();
     if !is_static {

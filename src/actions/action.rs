@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::merge_check::MergeCheck;
 use crate::model::{MemberName, MessageId, PromptAnswer, Task, TaskDraft, TaskId, text};
-use crate::team::{Edit, Lifecycle, OutgoingMessage, RecoveryAction, Request, TURN_TIME, Team};
+use crate::team::{Edit, Lifecycle, OutgoingMessage, Request, TURN_TIME, Team};
 
 #[derive(Debug, Clone, PartialEq, serde::Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -173,8 +173,7 @@ impl Action {
 fn start(team: &Team, goal: Option<String>) -> Result<String> {
     let request = Request { continues: goal.is_some(), goal, ..Request::default() };
     let started = Lifecycle::new(&request)?.carry_on(team)?;
-    let members = started.members.iter().filter(|it| it.action != RecoveryAction::StaysStopped);
-    let names = text::list(members.map(|it| &it.name));
+    let names = text::list(started.names());
     let mut lines = Vec::from_iter((!names.is_empty()).then(|| format!("Started {names}.")));
     lines.extend(started.notes.iter().map(|note| format!("Note: {note}.")));
     lines.extend(started.failures.iter().map(|error| format!("{error:#}")));

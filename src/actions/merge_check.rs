@@ -35,7 +35,7 @@ impl MergeCheck {
     }
 
     pub fn of(team: &Team, plan: &Merged) -> Result<Self> {
-        let mut lines = vec![format!("The check has passed. The merge brings {}:", size(plan))];
+        let mut lines = vec![format!("The check has passed. The merge brings {}:", plan.size())];
         let commits = plan.commits.iter().take(LISTED);
         lines.extend(commits.map(|it| format!("  {} {}", it.id, text::line(&it.subject, 52))));
         let more = plan.commits.len().saturating_sub(LISTED);
@@ -71,7 +71,7 @@ impl MergeCheck {
         if !merged.merged {
             refuse!("{} has all of that already", merged.into; "it has been merged since the check");
         }
-        Ok(format!("Merged {} into {}: {}.", merged.branch, merged.into, size(&merged)))
+        Ok(format!("Merged {} into {}: {}.", merged.branch, merged.into, merged.size()))
     }
 }
 
@@ -92,8 +92,4 @@ fn digest(team: &Team) -> Result<String> {
         digest.update(&line);
     }
     Ok(format!("{:x}", digest.digest()))
-}
-
-fn size(Merged { commits, files, .. }: &Merged) -> String {
-    format!("{} and {}", text::count(commits.len(), "commit"), text::count(files.len(), "file"))
 }

@@ -38,11 +38,7 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
 
 fn show(merge: &Merged) -> String {
     let (branch, into) = (&merge.branch, text::printable(&merge.into));
-    let size = format!(
-        "{} and {}",
-        text::count(merge.commits.len(), "commit"),
-        text::count(merge.files.len(), "file")
-    );
+    let size = merge.size();
     let mut lines = vec![match merge.merged {
         true => format!("Merged {branch} into {into}: {size}."),
         false if merge.commits.is_empty() && merge.files.is_empty() => {

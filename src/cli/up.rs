@@ -140,8 +140,7 @@ fn recover_all(request: &Request, context: &Context) -> Result<ExitCode> {
 pub fn report(started: &Started, request: &Request, context: &Context) -> Result<()> {
     let Started { name, is_new, cause, members, notes, .. } = started;
     notes.iter().for_each(|note| output::note(note));
-    let starting = members.iter().filter(|member| member.action != RecoveryAction::StaysStopped);
-    let names: Vec<_> = starting.map(|member| &member.name).collect();
+    let names = started.names();
     let value = json!({
         "team": name, "new": is_new, "dry_run": request.dry_run, "cause": cause,
         "started": names, "members": members, "notes": notes,

@@ -43,6 +43,7 @@ pub struct Access {
     port: u16,
     outside: Option<OutsideAddress>,
     token: String,
+    /// The cookie's name and value.
     cookie: String,
     key: String,
 }
@@ -50,6 +51,11 @@ pub struct Access {
 impl Access {
     pub fn new(port: u16, outside: Option<OutsideAddress>) -> Self {
         let [token, cookie, key] = [(); 3].map(|()| uuid::Uuid::new_v4().simple().to_string());
+        // Tunnels to several machines share the host `localhost`, and may lead to the same port. So
+        // each server's cookie has a name of its own.
+        let machine = nix::unistd::gethostname().unwrap_or_default();
+        let machine = xxhash_rust::xxh3::xxh3_64(machine.as_encoded_bytes()) as u16;
+        let cookie = format!("paneteam-{machine:x}-{port}={cookie}");
         Self { port, outside, token, cookie, key }
     }
 
@@ -88,21 +94,13 @@ impl Access {
         let secure = if origin.starts_with("https:") { "; Secure" } else { "" };
         // A phone drops a cookie with no age whenever it closes the browser.
         let flags = "HttpOnly; SameSite=Strict; Path=/api; Max-Age=2592000";
-        let cookie = format!("{}; {flags}{secure}", self.cookie_pair());
+        let cookie = format!("{}; {flags}{secure}", self.cookie);
         is_same(token, &self.token).then_some((cookie, &self.key))
     }
 
     pub fn is_signed_in(&self, cookies: &str, key: &str) -> bool {
-        let ours = self.cookie_pair();
-        cookies.split(';').any(|pair| is_same(pair.trim(), &ours)) && is_same(key, &self.key)
-    }
-
-    /// Tunnels to several machines share the host `localhost`, and may lead to the same port. So each
-    /// server's cookie has a name of its own.
-    fn cookie_pair(&self) -> String {
-        let machine = nix::unistd::gethostname().unwrap_or_default();
-        let machine = xxhash_rust::xxh3::xxh3_64(machine.as_encoded_bytes()) as u16;
-        format!("paneteam-{machine:x}-{}={}", self.port, self.cookie)
+        let has_cookie = cookies.split(';').any(|pair| is_same(pair.trim(), &self.cookie));
+        has_cookie && is_same(key, &self.key)
     }
 }
 

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::findings::Finding;
+use super::findings::{Finding, RecoveryAction};
 use crate::config::Source;
 use crate::display::NO_FULLSCREEN;
-use crate::model::{DisplayKind, Layout, TeamName};
+use crate::model::{DisplayKind, Layout, MemberName, TeamName};
 use crate::os::Environment;
 use crate::store::Registry;
 use crate::team::environment::Context;
@@ -67,4 +67,12 @@ pub struct Started {
     pub notes: Vec<String>,
     /// Why some members were left down.
     pub failures: Vec<anyhow::Error>,
+}
+
+impl Started {
+    /// Returns the members that were started, or would be in a dry run.
+    pub fn names(&self) -> Vec<&MemberName> {
+        let starting = self.members.iter().filter(|it| it.action != RecoveryAction::StaysStopped);
+        starting.map(|member| &member.name).collect()
+    }
 }

@@ -10,7 +10,7 @@ use super::follow::Plan;
 use super::repository::{Repository, named};
 use super::selection::{Choice, Selection};
 use crate::git::Commit;
-use crate::model::{BranchStatus, LandedChange, Refusal, Repo, TaskId};
+use crate::model::{BranchStatus, LandedChange, Refusal, Repo, TaskId, text};
 
 /// What a merge has done, or would do.
 #[derive(Debug, Serialize)]
@@ -171,5 +171,13 @@ impl Repository<'_> {
             )),
             None => None,
         })
+    }
+}
+
+impl Merged {
+    /// Says how much the merge brings, as in "2 commits and 5 files".
+    pub fn size(&self) -> String {
+        let (commits, files) = (self.commits.len(), self.files.len());
+        format!("{} and {}", text::count(commits, "commit"), text::count(files, "file"))
     }
 }

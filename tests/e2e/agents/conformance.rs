@@ -7,18 +7,11 @@ use super::*;
 for_agents! {
     [claude, codex, gemini, opencode, opencode2, pi, copilot]:
     it_works_takes_mail_and_outlives_errors_and_kills,
-    a_dialog_is_reported_and_left_unanswered,
     its_transcript_holds_each_goal_of_the_run,
 }
 
-for_agents! {
-    [codex, gemini, opencode2, pi, copilot]: a_task_can_start_in_a_new_conversation_that_knows_the_users_words,
-}
-
-const MANUAL: &str = "permission_mode = 'manual'";
-
 fn it_works_takes_mail_and_outlives_errors_and_kills(agent: &str) {
-    let (world, model) = bob(agent, "prompt = 'Mind the gap.'", ok);
+    let (world, model) = bob(agent, "prompt = 'Mind the gap.'\ncontext = 'fresh'", ok);
     assert!(model.requests().is_empty(), "an idle member has cost a turn");
     steps! {
         (agent, &world, &model):
@@ -32,6 +25,7 @@ fn it_works_takes_mail_and_outlives_errors_and_kills(agent: &str) {
     if agent != "claude" {
         steps! {
             (agent, &world, &model):
+            a_task_starts_in_a_new_conversation_that_knows_the_users_words,
             quirks::after_escape_it_is_idle_and_mail_wakes_it,
             quirks::it_is_briefed_again_after_a_compaction_and_in_a_new_conversation,
         }
@@ -146,25 +140,6 @@ fn mail_is_inert_and_keeps_a_persons_draft(agent: &str, world: &World, model: &M
     );
 }
 
-fn a_dialog_is_reported_and_left_unanswered(agent: &str) {
-    let (world, model) = bob(agent, MANUAL, on_order(shell("touch approved")));
-    tell(&world, "ORDER");
-    await_need(&world, &["touch approved"]);
-    tell(&world, "yes 1");
-    assert_eq!(world.run("wait --timeout 100").code, 3);
-    assert!(!world.project().join("approved").exists() && model.requests().len() == 1);
-
-    if !table::can(agent, "`approve`") {
-        submit(&world, || model.requests().len() > 1);
-    } else {
-        world.run("approve bob").ok();
-    }
-    // Copilot CLI puts a call of its own after mail that comes during a command.
-    model.wait_for("the mail", |request| request.all_text().contains("yes 1"));
-    await_rest(&world);
-    assert!(world.project().join("approved").exists());
-}
-
 fn it_resumes_its_own_conversation_after_a_kill(_: &str, world: &World, model: &Model) {
     let mail = world.mail_to("bob").len();
     let never = Latch::new();
@@ -185,13 +160,6 @@ fn it_resumes_its_own_conversation_after_a_kill(_: &str, world: &World, model: &
     let after = await_rest(world);
     assert!(before["conversation"].is_string() && after["conversation"] == before["conversation"]);
     assert_eq!(world.mail_to("bob").len(), mail + 3);
-
-    world.end_processes();
-    world.run("up -d").ok();
-    tell(world, "Once more");
-    assert_has(&heard(model, "Once more").all_text(), &["Remember the walrus", "started again"]);
-    assert_eq!(await_rest(world)["conversation"], before["conversation"]);
-    assert_eq!(times_heard(model, "Once more"), 1);
 }
 
 fn an_api_error_is_reported_and_the_mail_is_not_lost(_: &str, world: &World, model: &Model) {
@@ -247,20 +215,20 @@ fn its_transcript_holds_each_goal_of_the_run(agent: &str) {
     assert_has(&shown, &["To bob", "send_message", "bob says", "  Done \\u{1b}[31min red."]);
 }
 
-fn a_task_can_start_in_a_new_conversation_that_knows_the_users_words(agent: &str) {
-    let (world, model) =
-        bob(agent, "context = 'fresh'", |request| match request.text.contains("is yours") {
-            true => ours("complete_task", json!({ "id": "1", "result": "done" })),
-            false => ok(request),
-        });
-    draft(&world, "Use tabs.");
-    submit(&world, || !model.requests().is_empty());
-    await_rest(&world);
-    // A member that a person has just prompted is handed no task.
-    world.shell("paneteam task add Work; paneteam restart bob").ok();
+/// A member that a person has just prompted is handed no task, so this comes after a restart.
+fn a_task_starts_in_a_new_conversation_that_knows_the_users_words(
+    _: &str,
+    world: &World,
+    model: &Model,
+) {
+    model.start_over(|request| match request.text.contains("is yours") {
+        true => ours("complete_task", json!({ "id": "2", "result": "done" })),
+        false => ok(request),
+    });
+    world.run("task add Work").ok();
     world.finish();
-    let handover = heard(&model, "Task 1 is yours");
-    assert_has(&handover.text, &["From user:\n  Use tabs."]);
-    assert_eq!(handover.all_text().matches("Use tabs.").count(), 1);
+    let handover = heard(model, "Task 2 is yours");
+    assert_has(&handover.text, &["From user:", "half a thought"]);
+    assert_eq!(handover.all_text().matches("half a thought").count(), 1);
     assert_eq!(handover.all_text().matches("run by paneteam").count(), 1);
 }

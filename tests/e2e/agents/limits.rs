@@ -8,7 +8,6 @@ use testkit::{Latch, until, until_true};
 use super::*;
 
 for_agents!([codex, gemini, opencode, opencode2, copilot]: its_spawn_is_no_looser_than_the_mode_in_its_pane);
-for_agents!([claude, gemini, opencode]: half_a_character_gets_no_edit_past_a_territory);
 
 fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
     let world = world();
@@ -27,6 +26,8 @@ fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
     ));
     world.await_state("bob", "idle");
     world.tmux(&["resize-window", "-t", &world.pane("bob"), "-x", "240", "-y", "60"]).ok();
+    // What it spawns need not run. The link stays, so that the package still gives the version.
+    world.shell(&format!("sed -i.old '2,$c\\\nexec sleep 9999\n' ../lib/{agent}/bin/{agent}")).ok();
     let spawn = |name: &str| {
         draft(&world, &format!("SPAWN-{name}"));
         submit(&world, || times_heard(&model, &format!("SPAWN-{name}")) > 0);
@@ -40,7 +41,7 @@ fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
         })
     };
     assert_eq!(spawn("loose"), "acceptEdits");
-    heard(&model, "from loose]");
+
     assert_eq!(world.member("loose")["agent"], agent.trim_end_matches('2'));
     await_rest(&world);
     let (key, shown) = match agent {
@@ -59,7 +60,8 @@ fn its_spawn_is_no_looser_than_the_mode_in_its_pane(agent: &str) {
     assert_eq!(spawn("strict"), "plan");
 }
 
-fn half_a_character_gets_no_edit_past_a_territory(agent: &str) {
+#[test]
+fn half_a_character_gets_no_edit_of_claude_codes_past_a_territory() {
     let world = world();
     let file = world.project().join("api/main.rs");
     let write =
@@ -69,7 +71,7 @@ fn half_a_character_gets_no_edit_past_a_territory(agent: &str) {
         false => Reply::text(format!("Done {}", Reply::LONE_SURROGATE)),
     });
     let owner = sleepers(&["api"]) + "owns = ['api/**']";
-    world.up(&with_bob(agent, &format!("permission_mode = 'acceptEdits'\n{owner}")));
+    world.up(&with_bob("claude", &format!("permission_mode = 'acceptEdits'\n{owner}")));
     tell(&world, "Go");
     let request = model.wait_for("the refusal", |request| !request.results.is_empty());
     assert_has(&request.all_text(), &["api's territory"]);

@@ -7,11 +7,7 @@ use testkit::{Latch, until_true};
 use super::*;
 use crate::worktrees::repository;
 
-for_agents! {
-    [claude, codex, gemini, opencode, opencode2, pi, copilot]:
-    a_loop_is_stopped_in_steps_and_the_user_can_interrupt_a_tool,
-    a_full_context_gives_way_to_a_new_conversation_with_the_task,
-}
+for_agents!([claude, codex, gemini, opencode, opencode2, pi, copilot]: an_overflow_a_wipe_and_a_loop_are_each_caught);
 
 // The agents that load an extension share one adapter, which counts their tokens in the same way.
 for_agents!([claude, codex, gemini, pi]: the_budget_holds_inside_a_turn_and_the_users_mail_still_arrives);
@@ -34,9 +30,27 @@ fn await_failure(world: &World, task: u32) -> String {
     })
 }
 
-fn a_loop_is_stopped_in_steps_and_the_user_can_interrupt_a_tool(agent: &'static str) {
-    let (world, tries) = (world(), AtomicUsize::new(0));
-    let model = world.agents(move |request| match request.text.as_str() {
+fn an_overflow_a_wipe_and_a_loop_are_each_caught(agent: &'static str) {
+    let world = repository();
+    let model = world.agents(ok);
+    let keys = format!("{}\nrestart = false", with_shell(agent));
+    world.up(&format!("max_repeats = 4\n{}{LOG_ALERTS}", with_bob(agent, &keys)));
+    steps! {
+        (agent, &world, &model):
+        a_full_context_gives_way_to_a_new_conversation_with_the_task,
+        snapshots::the_users_edit_that_it_wipes_can_be_restored,
+        a_loop_is_stopped_in_steps_and_the_user_can_interrupt_a_tool,
+    }
+}
+
+fn a_loop_is_stopped_in_steps_and_the_user_can_interrupt_a_tool(
+    agent: &'static str,
+    world: &World,
+    model: &Model,
+) {
+    let (tries, earlier) = (AtomicUsize::new(0), world.mail_to("bob").len());
+    let alerts = || world.await_file("alerts").matches("is set aside").count();
+    model.start_over(move |request| match request.text.as_str() {
         text if text.contains("Rest now") => ok(request),
         text if text.contains("Build it") => bash("touch building; sleep 9999"),
         // Gemini CLI would stop by itself at calls that are wholly the same.
@@ -49,33 +63,29 @@ fn a_loop_is_stopped_in_steps_and_the_user_can_interrupt_a_tool(agent: &'static 
         }
         _ => bash("ls no-such-folder"),
     });
-    world.up(&format!("max_repeats = 4\n{}{LOG_ALERTS}", with_bob(agent, with_shell(agent))));
-    world.run("task add Paint").ok();
-    assert_has(&await_failure(&world, 1), &["set aside", "ls no-such-folder"]);
-    assert_has(
-        world.await_alerts(1)[0]["text"].as_str().unwrap(),
-        &["task 1 (Paint) is set aside"],
-    );
-    assert_has(&column(&world.inbox("lead"), "text").concat(), &["task retry 1"]);
-    let warnings = world.mail_to("bob");
+    world.run("task add Sand").ok();
+    assert_has(&await_failure(world, 2), &["set aside", "ls no-such-folder"]);
+    until_true("the alert", || world.await_file("alerts").contains("task 2 (Sand) is set aside"));
+    assert_has(&column(&world.inbox("lead"), "text").concat(), &["task retry 2"]);
+    let (warnings, alerted) = (world.mail_to("bob").split_off(earlier), alerts());
     assert_eq!(warnings.len(), 3, "{warnings:#?}");
     assert_has(column(&warnings, "text")[1], &["You have kept repeating"]);
-    assert_has(&heard(&model, "Your turn was stopped").text, &["Task 1 is yours"]);
+    assert_has(&heard(model, "Your turn was stopped").text, &["Task 2 is yours"]);
     assert_eq!(world.run("wait").code, 1);
     assert!(model.requests().len() < 30, "{} requests", model.requests().len());
 
-    let pid = await_rest(&world)["pid"].clone();
+    let pid = await_rest(world)["pid"].clone();
     assert_has(&world.run("interrupt bob").ok(), &["bob is not in a turn"]);
     world.paneteam(&["task", "add", "Build it"]).ok();
-    assert_has(&heard(&model, "Build it").text, &["Task 1 was set aside"]);
+    assert_has(&heard(model, "Build it").text, &["Task 2 was set aside"]);
     until_true("the build to start", || world.project().join("building").exists());
     world.tmux(&["copy-mode", "-t", &world.pane("bob")]).ok();
     assert_has(&world.run("interrupt bob").ok(), &["Interrupted bob"]);
     assert_eq!(world.member("bob")["state"], "idle");
-    assert_eq!(world.task(2)["status"], "in_progress");
-    tell(&world, "Rest now");
-    heard(&model, "Rest now");
-    assert_eq!((await_rest(&world)["pid"].clone(), world.await_alerts(1).len()), (pid, 1));
+    assert_eq!(world.task(3)["status"], "in_progress");
+    tell(world, "Rest now");
+    heard(model, "Rest now");
+    assert_eq!((await_rest(world)["pid"].clone(), alerts()), (pid, alerted));
 }
 
 fn the_budget_holds_inside_a_turn_and_the_users_mail_still_arrives(agent: &str) {
@@ -117,23 +127,25 @@ fn the_budget_holds_inside_a_turn_and_the_users_mail_still_arrives(agent: &str) 
     assert_eq!(world.member("bob")["pid"], pid);
 }
 
-fn a_full_context_gives_way_to_a_new_conversation_with_the_task(agent: &str) {
-    let world = world();
-    let model =
-        world.agents(|request| match request.all_text().contains("in a new conversation") {
-            false => Reply::overflow(),
-            true if request.results.is_empty() => {
-                ours("complete_task", json!({ "id": "1", "result": "Blue." }))
-            }
-            true => ok(request),
-        });
-    world.up(&with_bob(agent, "restart = false"));
+fn a_full_context_gives_way_to_a_new_conversation_with_the_task(
+    _: &str,
+    world: &World,
+    model: &Model,
+) {
+    model.start_over(|request| match request.all_text().contains("in a new conversation") {
+        false => Reply::overflow(),
+        true if request.results.is_empty() => {
+            ours("complete_task", json!({ "id": "1", "result": "Blue." }))
+        }
+        true => ok(request),
+    });
+
     let before = world.await_state("bob", "idle");
     world.run("task add Paint").ok();
-    assert_has(&heard(&model, "in a new conversation").all_text(), &["You are bob", "Paint"]);
+    assert_has(&heard(model, "in a new conversation").all_text(), &["You are bob", "Paint"]);
     world.finish();
     assert_ne!(world.member("bob")["conversation"], before["conversation"]);
-    assert_eq!(times_heard(&model, "broke off"), 0);
+    assert_eq!(times_heard(model, "broke off"), 0);
     assert!(world.events("state").iter().all(|it| it["need"] != "limit"), "the user was called");
 }
 

@@ -1,25 +1,53 @@
-//! Permission prompts that are answered with a reason, for the whole run, or by a timeout.
+//! Permission prompts that wait, or are answered with a reason, for the whole run, or by a timeout.
 
 use super::*;
 
-for_agents!([claude, codex, opencode, opencode2, pi, copilot]: a_prompt_is_approved_always_or_denied_with_a_reason);
+for_agents!([claude, codex, gemini, opencode, opencode2, pi, copilot]: it_asks_and_waits_for_an_answer);
 
-fn a_prompt_is_approved_always_or_denied_with_a_reason(agent: &str) {
+fn it_asks_and_waits_for_an_answer(agent: &str) {
+    let (world, model) = bob(agent, &format!("permission_mode = 'manual'\n{LOG_ALERTS}"), ok);
+    if table::can(agent, "`approve`") {
+        steps!((agent, &world, &model): a_prompt_is_approved_always_or_denied_with_a_reason);
+    }
+    steps!((agent, &world, &model): a_dialog_is_reported_and_left_unanswered);
+    if ["codex", "opencode"].contains(&agent) {
+        steps!((agent, &world, &model): quirks::a_denied_call_does_not_run_and_the_turn_goes_on);
+    }
+}
+
+fn a_dialog_is_reported_and_left_unanswered(agent: &str, world: &World, model: &Model) {
+    model.start_over(on_order(shell("touch approved")));
+    tell(world, "ORDER");
+    await_need(world, &["touch approved"]);
+    tell(world, "yes 1");
+    assert_eq!(world.run("wait --timeout 100").code, 3);
+    assert!(!world.project().join("approved").exists() && model.requests().len() == 1);
+
+    if !table::can(agent, "`approve`") {
+        submit(world, || model.requests().len() > 1);
+    } else {
+        world.run("approve bob").ok();
+    }
+    // Copilot CLI puts a call of its own after mail that comes during a command.
+    model.wait_for("the mail", |request| request.all_text().contains("yes 1"));
+    await_rest(world);
+    assert!(world.project().join("approved").exists());
+}
+
+fn a_prompt_is_approved_always_or_denied_with_a_reason(_: &str, world: &World, model: &Model) {
     let commands = ["echo x >>log", "echo x >>log", "touch denied"];
     let calls = std::sync::Mutex::new(commands.into_iter());
-    let keys = format!("permission_mode = 'manual'\n{LOG_ALERTS}");
-    let (world, model) =
-        bob(agent, &keys, move |request| calls.lock().unwrap().next().map_or(ok(request), shell));
-    tell(&world, "Go");
-    await_need(&world, &["echo x"]);
+    model.start_over(move |request| calls.lock().unwrap().next().map_or(ok(request), shell));
+    tell(world, "Go");
+    await_need(world, &["echo x"]);
     let approved = world.run("approve bob --always").ok();
     assert_has(&approved, &["For the rest of this run", "exactly this command"]);
 
-    await_need(&world, &["touch denied"]);
+    await_need(world, &["touch denied"]);
     assert_eq!(world.await_file("log"), "x\nx\n");
     assert_has(&world.paneteam(&["deny", "bob", "--reason", " "]).refused(), &["reason is empty"]);
     world.paneteam(&["deny", "bob", "--reason", "Use the walrus"]).ok();
-    await_rest(&world);
+    await_rest(world);
     let requests = model.requests();
     assert_eq!(requests.len(), 4);
     assert_has(&requests[3].all_text(), &["denied this call, and says: Use the walrus"]);

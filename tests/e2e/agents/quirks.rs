@@ -6,40 +6,22 @@ use testkit::{Latch, until_true};
 
 use super::*;
 
-for_agents!([codex, gemini, opencode, opencode2, pi, copilot]: it_works_in_a_pane_of_five_rows);
-for_agents!([codex, opencode]: a_denied_call_does_not_run_and_the_turn_goes_on);
-
-fn it_works_in_a_pane_of_five_rows(agent: &str) {
-    let world = world();
-    let model = world.agents(ok);
-    world.write("paneteam.toml", with_bob(agent, &sleepers(&["a", "b", "c"])));
-    // With a new ncurses, tmux 3.2a crashes when any program colours the cursor, as OpenCode does.
-    world.write(world.home().join(".tmux.conf"), "set -ga terminal-overrides ',*:Cs@:Cr@'\n");
-    let _terminal = world.terminal(80, 24, &["paneteam", "up"]);
-    until_true("the team to be up", || world.run("status").stdout.contains("idle"));
-    let size =
-        world.tmux(&["display", "-p", "-t", &world.pane("bob"), "#{pane_width}x#{pane_height}"]);
-    assert_eq!(size.ok().trim(), "39x5");
-    for text in ["first", "second"] {
-        tell(&world, text);
-        await_rest(&world);
-    }
-    assert_eq!(model.requests().len(), 2);
-
+pub fn it_takes_mail_in_a_pane_of_four_rows(agent: &str, world: &World, model: &Model) {
+    model.start_over(ok);
     let shrink = || drop(world.tmux(&["resize-pane", "-t", &world.pane("bob"), "-U", "1"]).ok());
     if agent == "gemini" {
         world.await_screen("bob", "@path");
         // Until it draws anew, which it may not do for one resize, tmux keeps the input in view.
         let is_gone = || !world.screen(world.pane("bob")).contains("@path");
         testkit::insist("its input to be gone", Duration::from_secs(3), shrink, is_gone);
-        tell(&world, "third");
-        await_need(&world, &["too low"]);
+        tell(world, "third");
+        await_need(world, &["too low"]);
         world.run("layout focus").ok();
     } else {
         shrink();
-        tell(&world, "third");
+        tell(world, "third");
     }
-    heard(&model, "third");
+    heard(model, "third");
 }
 
 pub fn after_escape_it_is_idle_and_mail_wakes_it(agent: &str, world: &World, model: &Model) {
@@ -112,13 +94,13 @@ pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
     assert_ne!(await_rest(world)["conversation"], first);
 }
 
-fn a_denied_call_does_not_run_and_the_turn_goes_on(agent: &str) {
-    let (world, model) = bob(agent, "permission_mode = 'manual'", on_order(shell("touch ran")));
-    tell(&world, "ORDER");
+pub fn a_denied_call_does_not_run_and_the_turn_goes_on(_: &str, world: &World, model: &Model) {
+    model.start_over(on_order(shell("touch ran")));
+    tell(world, "ORDER");
     world.await_state("bob", "waiting");
     world.run("deny bob").ok();
     model.wait_for("the refusal", |request| !request.results.is_empty());
-    await_rest(&world);
+    await_rest(world);
     assert!(!world.project().join("ran").exists());
 }
 

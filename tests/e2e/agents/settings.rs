@@ -4,16 +4,15 @@ use std::fs;
 
 use super::*;
 
-for_agents!([codex, gemini, opencode, opencode2, pi, copilot]: the_model_gates_and_the_users_own_instructions_hold, a_looser_or_stricter_mode_holds);
+for_agents!([codex, gemini, opencode, opencode2, pi, copilot]: its_settings_hold_in_a_pane_of_five_rows, a_looser_or_stricter_mode_holds);
 // The test of four vendors in `mixed.rs` has the others in worktrees.
 for_agents!([gemini, opencode, opencode2]: its_work_in_a_worktree_lands);
-for_agents!([gemini, opencode, opencode2, pi, copilot]: a_territory_and_a_role_refuse_its_calls);
 
 fn write(file: &str) -> Reply {
     Reply::tool("Write", json!({ "file_path": file, "content": "new\n" }))
 }
 
-fn the_model_gates_and_the_users_own_instructions_hold(agent: &str) {
+fn its_settings_hold_in_a_pane_of_five_rows(agent: &str) {
     let world = world();
     let model = world.agents(on_order(ours("add_tasks", json!({ "tasks": [{ "subject": "x" }] }))));
     let (name, own, config) = match agent {
@@ -26,23 +25,38 @@ fn the_model_gates_and_the_users_own_instructions_hold(agent: &str) {
     world.write(world.home().join(own), "Always say please.");
     let before = fs::read(world.home().join(config)).unwrap();
     let gate = "[gates]\ntask_created = ['echo \"no: $WORD\"; false']";
-    world.up(&with_bob(
-        agent,
-        &format!(
-            "model = '{name}'\npermission_mode = 'acceptEdits'\nenv = {{ WORD = 'walrus' }}\n{gate}"
-        ),
-    ));
+    world.write(
+        world.home().join(".claude/agents/writer.md"),
+        "---\nname: writer\ndescription: d\ntools: Read, Write\n---\nWrite well.",
+    );
+    let has_role = table::cell(agent, "A role's `tools`") != "Refused";
+    let rights = match has_role {
+        true => "role = 'writer'\npermission_mode = 'bypassPermissions'",
+        false => "permission_mode = 'acceptEdits'",
+    };
+    let others = sleepers(&["a", "b", "api"]) + "owns = ['api/**']";
+    let keys = format!("model = '{name}'\n{rights}\nenv = {{ WORD = 'walrus' }}\n{others}\n{gate}");
+    world.write("paneteam.toml", with_bob(agent, &keys));
+    // With a new ncurses, tmux 3.2a crashes when any program colours the cursor, as OpenCode does.
+    world.write(world.home().join(".tmux.conf"), "set -ga terminal-overrides ',*:Cs@:Cr@'\n");
+    let _terminal = world.terminal(80, 24, &["paneteam", "up"]);
+    testkit::until_true("the team to be up", || world.run("status").stdout.contains("idle"));
+    let size =
+        world.tmux(&["display", "-p", "-t", &world.pane("bob"), "#{pane_width}x#{pane_height}"]);
+    assert_eq!(size.ok().trim(), "39x5");
     tell(&world, "ORDER");
 
     let request = model.wait_for("the gate's answer", |request| !request.results.is_empty());
     assert_has(&request.all_text(), &["Always say please.", "no: walrus"]);
     assert_eq!(request.body["model"], name.trim_start_matches("mock/"));
+    await_rest(&world);
+    if has_role {
+        steps!((agent, &world, &model): a_territory_and_a_role_refuse_its_calls);
+    }
+    steps!((agent, &world, &model): quirks::it_takes_mail_in_a_pane_of_four_rows);
     world.run("down").ok();
     assert_eq!(fs::read(world.home().join(config)).unwrap(), before);
-    assert_eq!(
-        Vec::from_iter(fs::read_dir(world.project()).unwrap().map(|it| it.unwrap().file_name())),
-        ["paneteam.toml"]
-    );
+    assert_eq!(world.shell("ls -A").ok(), "paneteam.toml");
 }
 
 fn in_mode(mode: &str) -> String {
@@ -81,25 +95,17 @@ fn it_changes_a_file_until_it_is_restarted_in_plan_mode(agent: &str, world: &Wor
     assert!(!world.project().join("changed").exists());
 }
 
-fn a_territory_and_a_role_refuse_its_calls(agent: &str) {
-    let world = world();
-    let model = world.agents(|request| match request.results.last().map(|it| it.text.as_str()) {
-        None => write("api/main.rs"),
+fn a_territory_and_a_role_refuse_its_calls(agent: &str, world: &World, model: &Model) {
+    // Half a character is no valid JSON for some readers, and must not get the edit past the check.
+    let content = if ["gemini", "opencode"].contains(&agent) { Reply::LONE_SURROGATE } else { "" };
+    model.start_over(move |request| match request.results.last().map(|it| it.text.as_str()) {
+        None => Reply::tool("Write", json!({ "file_path": "api/main.rs", "content": content })),
         Some(result) if result.contains("territory") => shell("touch ran"),
         Some(result) if result.contains("does not allow") => write("notes.md"),
-        Some(_) => ok(request),
+        Some(_) => Reply::text(format!("Done {content}")),
     });
-    world.write(
-        ".claude/agents/writer.md",
-        "---\nname: writer\ndescription: d\ntools: Read, Write\n---\nWrite well.",
-    );
-    let owner = sleepers(&["api"]) + "owns = ['api/**']";
-    world.up(&with_bob(
-        agent,
-        &format!("role = 'writer'\npermission_mode = 'bypassPermissions'\n{owner}"),
-    ));
-    tell(&world, "Go");
-    await_rest(&world);
+    tell(world, "Go");
+    await_rest(world);
 
     assert_has(
         &model.requests().pop().unwrap().all_text(),
@@ -109,6 +115,7 @@ fn a_territory_and_a_role_refuse_its_calls(agent: &str) {
         ["api/main.rs", "ran", "notes.md"].map(|it| world.project().join(it).exists()),
         [false, false, true]
     );
+    fs::remove_file(world.project().join("notes.md")).unwrap();
 }
 
 fn its_work_in_a_worktree_lands(agent: &str) {

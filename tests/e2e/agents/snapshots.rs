@@ -8,8 +8,6 @@ use super::*;
 use crate::snapshots::{follow, notices};
 use crate::worktrees::{Worktrees, repository};
 
-for_agents!([claude, codex, gemini, opencode, opencode2, pi, copilot]: the_users_edit_that_it_wipes_can_be_restored);
-
 /// Starts `bob` in a repository. It makes the call that `call` returns for a mail's last line.
 fn bob_in_repository(
     agent: &str,
@@ -38,10 +36,9 @@ pub(super) fn run(world: &World, model: &Model, order: &str) -> String {
     result.text
 }
 
-fn the_users_edit_that_it_wipes_can_be_restored(agent: &str) {
+pub fn the_users_edit_that_it_wipes_can_be_restored(agent: &str, world: &World, model: &Model) {
     let (edited, is_ended) = (Latch::new(), Latch::new());
-    let world = repository();
-    world.agents({
+    model.start_over({
         let (edited, is_ended) = (edited.clone(), is_ended.clone());
         move |request| {
             if !request.text.contains("ORDER") {
@@ -52,26 +49,23 @@ fn the_users_edit_that_it_wipes_can_be_restored(agent: &str) {
             Reply::tool("Bash", json!({ "command": "git checkout ." }))
         }
     });
-    let keys = if agent == "claude" { MAY_RUN } else { "permission_mode = 'bypassPermissions'" };
-    world.up(&with_bob(agent, keys));
-    world.await_state("bob", "idle");
     let edit = || world.shell("echo mine >>a.txt").ok();
     // Until its hook is trusted, Codex shows us no command beforehand.
     if agent == "codex" {
         edit();
         is_ended.open();
     }
-    tell(&world, "ORDER");
+    tell(world, "ORDER");
     world.await_state("bob", "working");
     (agent != "codex").then(edit);
     edited.open();
-    let notice = until("the notice", || notices(&world).pop());
+    let notice = until("the notice", || notices(world).pop());
     is_ended.open();
-    await_rest(&world);
+    await_rest(world);
     assert_eq!(world.shell("cat a.txt").ok(), "one");
-    follow(&world, &notice);
+    follow(world, &notice);
     assert_eq!(world.shell("cat a.txt").ok(), "one\nmine");
-    assert_eq!(notices(&world).len(), 1);
+    assert_eq!(notices(world).len(), 1);
 }
 
 const MAY_RUN: &str = "permission_mode = 'acceptEdits'\nallow = ['Bash']\n";

@@ -39,11 +39,14 @@ fn mail_to_claude_code_takes_no_call() {
     let desk = Desk::new("iterm2");
     let model = desk.world.claude(|_| Reply::text(""));
     desk.start("[[member]]\nname = 'lead'\n");
+    // A slow start has its screen read for a dialog.
+    desk.await_state("lead", "idle");
+    let calls = desk.world.iterm2().calls();
     desk.run("send lead a-letter").ok();
     model.wait_for("the letter", |it| it.text.contains("a-letter"));
     desk.finish();
     desk.await_title("lead", "lead ○ idle");
-    assert_eq!(desk.world.iterm2().calls(), ["open"]);
+    assert_eq!(desk.world.iterm2().calls(), calls);
 }
 
 #[test]

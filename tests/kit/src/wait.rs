@@ -8,21 +8,21 @@ use std::time::{Duration, Instant};
 /// As long as paneteam gives its slowest agents to start.
 pub const DEADLINE: Duration = Duration::from_secs(120);
 
-const USUAL_PAUSE: Duration = Duration::from_millis(50);
-/// Probes often start a process, so a long wait must not take the processor from what it awaits.
-const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+/// Probes often start a process, and must not take the processor from what they await. So each
+/// pause is a quarter of the wait so far, or twice the probe's own time, up to this.
+const LONGEST_PAUSE: Duration = Duration::from_millis(600);
 
 /// Calls `probe` until it finds something, and panics naming `what` at the deadline.
 #[track_caller]
 pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
-    let mut pause = Duration::from_millis(1);
     while start.elapsed() < DEADLINE {
+        let asked = Instant::now();
         if let Some(found) = probe() {
             return found;
         }
-        thread::sleep(pause);
-        pause = (pause * 2).min(USUAL_PAUSE).max(start.elapsed() / 20).min(LONGEST_PAUSE);
+        let pause = (start.elapsed() / 4).max(asked.elapsed() * 2);
+        thread::sleep(pause.clamp(Duration::from_millis(1), LONGEST_PAUSE));
     }
     give_up(what)
 }
