@@ -1,5 +1,5 @@
 //! The other real agent CLIs in a world: the project's pinned copies, each set up as a user would
-//! have it, logged in to the mock.
+//! have it, logged in to the mock. Animations are off, since they would take most of a small machine.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -25,7 +25,7 @@ impl World {
         let config = format!(
             "model_provider = 'mock'\ncheck_for_update_on_startup = false\nanalytics.enabled = false\n\
              features = {{ daemon_updates = false, plugins = false }}\n\
-             tui.screen_reader_detection_done = true\n\
+             tui = {{ screen_reader_detection_done = true, animations = false }}\n\
              model_providers.mock = {{ name = 'mock', base_url = '{api}/v1', stream_max_retries = 0 }}\n"
         );
         self.write(self.home().join(".codex/config.toml"), config);
@@ -40,6 +40,7 @@ impl World {
             "privacy": { "usageStatisticsEnabled": false },
             "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
             "model": { "name": "gemini-2.5-pro" },
+            "ui": { "showSpinner": false },
         });
         self.write(self.home().join(".gemini/settings.json"), settings.to_string());
         let trust = json!({ self.project().display().to_string(): "TRUST_FOLDER" });
@@ -59,6 +60,8 @@ impl World {
             "model": "mock/usual", "provider": { "mock": provider },
         });
         self.write(self.home().join(".config/opencode/opencode.json"), config.to_string());
+        let preferences = json!({ "animations_enabled": false });
+        self.write(self.home().join(".local/state/opencode/kv.json"), preferences.to_string());
         self.set_up_opencode2(&api);
         self.install_pi(&api, &node);
         self.install_copilot(&api, &node);

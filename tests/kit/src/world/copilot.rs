@@ -20,6 +20,6 @@ impl World {
         self.install(&copilot, start);
         let config = json!({ "trustedFolders": [self.project()], "appTipShown": true });
         self.write(self.home().join(".copilot/config.json"), config.to_string());
-        self.write(self.home().join(".copilot/settings.json"), "{}");
+        self.write(self.home().join(".copilot/settings.json"), r#"{"banner": "never"}"#);
     }
 }

@@ -11,7 +11,8 @@ impl World {
     pub(super) fn install_pi(&self, api: &str, node: &str) {
         let pi =
             Pinned::new("pi", "@earendil-works/pi-coding-agent", include_str!("../../pi-version"));
-        self.install(&pi, format!("export PI_OFFLINE=1\nexec {node}"));
+        let cache = crate::claude::quoted(&pi.modules.with_file_name("compile-cache"));
+        self.install(&pi, format!("export PI_OFFLINE=1 NODE_COMPILE_CACHE={cache}\nexec {node}"));
         let cost = json!({ "input": 1, "output": 2, "cacheRead": 0, "cacheWrite": 0 });
         let provider = json!({
             "baseUrl": format!("{api}/pi/v1"), "api": "openai-completions", "apiKey": "mock",
