@@ -28,6 +28,7 @@ is_met() {
     venv) python3 -c 'import ensurepip, venv' 2>/dev/null ;;
     unshare) [[ $(unshare --help 2>&1) == *--map-current-user* ]] ;;
     chromium) have google-chrome || have chromium || have chromium-browser || [[ -x $mac_chrome ]] ;;
+    sshd) [[ -x /usr/sbin/sshd ]] ;;
     *) have "$1" ;;
   esac
 }
@@ -56,6 +57,8 @@ packages_for() {
     apk:ssh-keygen) echo openssh-keygen ;;
     zypper:ssh-keygen) echo openssh-common ;;
     *:ssh-keygen) echo openssh ;;
+    pacman:sshd) echo openssh ;;
+    *:sshd) echo openssh-server ;;
     apk:gh | pacman:gh) echo github-cli ;;
     # Homebrew's Chromium is not signed, and Ubuntu's is a snap, which cannot use a scratch home.
     brew:chromium) ask_for_chromium ;;
@@ -149,8 +152,8 @@ need_package() {
 need_test_kit() {
   local kit=$repository/tests/kit
   need_basics chromium git gh less npm ps zsh fish groff ssh-keygen
-  # The agents' sandboxes need these on Linux.
-  [[ $(uname) != Linux ]] || need bwrap socat
+  # On Linux the agents' sandboxes need the first two, and the tests' other hosts the rest.
+  [[ $(uname) != Linux ]] || need bwrap socat sshd unshare
   (($(node -p 'parseInt(process.versions.node)') >= 26)) ||
     fail "the tests need Node.js 26 or later, and this is $(node -v); put a newer one first on PATH"
   need_package claude-code @anthropic-ai/claude-code "$(<"$kit/claude-code-version")" install.cjs

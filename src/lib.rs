@@ -12,6 +12,7 @@ mod git;
 mod mcp;
 mod model;
 mod os;
+mod remote;
 mod report;
 mod runner;
 mod store;

@@ -3,10 +3,12 @@
 
 use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{
@@ -25,6 +27,9 @@ pub(super) const SLOW_START_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// How long an idle agent has to show what it was sent.
 pub(super) const RECEIPT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// On a system where an open transcript raises no file event, it is read this often for a receipt.
+pub const RECEIPT_POLL: Duration = Duration::from_millis(250);
 
 /// The inputs for one start of a member's program.
 #[derive(Clone)]
@@ -63,7 +68,7 @@ pub struct Confinement {
     pub users_git_files: Vec<PathBuf>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Activity {
     pub state: State,
     pub reason: Option<String>,
@@ -131,7 +136,7 @@ pub(super) fn new_prompt(tool: String, input: Value, is_question: bool) -> Promp
 }
 
 /// Something that has happened since the adapter was last asked.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Report {
     /// The agent is in this conversation from now on.
     Began(Conversation),
@@ -161,7 +166,7 @@ pub trait Host {
     fn before_unseen_commands(&self);
 
     /// Returns what a call of one of the team's tools would do that plan mode does not allow.
-    fn effect_of(&self, tool: &str, action: Option<&str>) -> Result<Option<&'static str>>;
+    fn effect_of(&self, tool: &str, action: Option<&str>) -> Result<Option<String>>;
 
     /// Sends mail that the model has addressed with its agent's own messaging tool. Returns false if
     /// `to` means nobody in a team.
@@ -189,6 +194,7 @@ pub trait Host {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct View {
     pub screen: String,
     pub is_typed_in: bool,
@@ -198,6 +204,11 @@ pub struct View {
 /// Follows one run of a long-lived program. The defaults suit a program that reports nothing.
 pub trait Adapter {
     fn observe(&mut self, host: &dyn Host) -> (Activity, Vec<Report>);
+
+    /// Returns how the program has ended, once the command that was started for it has ended with `exit`.
+    fn exit_status(&mut self, exit: ExitStatus, _host: &dyn Host) -> Result<ExitStatus> {
+        Ok(exit)
+    }
 
     /// Returns how many bytes of mail the agent can take now, or `None` if it can take none.
     fn capacity(&self) -> Option<usize> {
@@ -230,7 +241,7 @@ pub trait Adapter {
     }
 
     /// Returns whether [`Self::start_new_conversation`] could lose what a person has typed.
-    fn would_lose_draft(&self, _host: &dyn Host) -> bool {
+    fn would_lose_draft(&mut self, _host: &dyn Host) -> bool {
         false
     }
 

@@ -56,6 +56,7 @@ pub enum AgentEvent {
         windows: [Option<PlanWindow>; 2],
     },
     /// A tool call has returned.
+    #[serde(deserialize_with = "ToolCall::from_whole")]
     Called(ToolCall),
     Edited,
     /// The user has put the agent in this permission mode.

@@ -27,10 +27,12 @@ pub struct Output {
     tail: Vec<u8>,
 }
 
+/// `on_its_host` turns the command into one that runs where the member does.
 pub fn command(
     spec: &MemberSpec,
     env: &Environment,
     job: &Assignment,
+    on_its_host: impl FnOnce(Command) -> Command,
 ) -> Result<(Command, Output)> {
     // The input is a file, since a long write to a pipe would block if the command never read it.
     let input = file_with(&[serde_json::to_vec(job)?, b"\n".to_vec()].concat())?;
@@ -38,6 +40,7 @@ pub fn command(
     fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
     let mut command = super::launch::command(spec, env)?;
     command.env("PANETEAM_TASK", job.task.id.to_string());
+    let mut command = on_its_host(command);
     command.stdin(input).stdout(writer.try_clone()?).stderr(writer.try_clone()?);
     Ok((command, Output { reader, writer, tail: Vec::new() }))
 }

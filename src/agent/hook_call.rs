@@ -45,6 +45,13 @@ pub struct HookAnswer {
 }
 
 impl HookCall {
+    /// Tells the adapter at `socket` that its agent has asked for our tools, without waiting.
+    pub fn report_tools_listed(socket: std::path::PathBuf) {
+        let call =
+            Self { purpose: Purpose::ToolsListed, env: BTreeMap::new(), input: String::new() };
+        std::thread::spawn(move || call.send(&socket));
+    }
+
     /// Returns `None` if no runner answers.
     pub fn send(&self, socket: &Path) -> Option<HookAnswer> {
         let mut stream = UnixStream::connect(socket).ok()?;

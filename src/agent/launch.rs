@@ -58,8 +58,12 @@ pub fn start(setup: &Setup<'_>, goal: Option<&Message>) -> Result<(Command, Box<
     Ok((command, adapter))
 }
 
-/// Refuses a member that could not start, or could not work as one of a team.
+/// Refuses a member that could not start, or could not work as one of a team. One on another host
+/// is checked there, as it starts.
 pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
+    if spec.host.is_some() {
+        return Ok(());
+    }
     if spec.agent.has_pane() {
         program(spec, env)?;
     }
@@ -68,24 +72,27 @@ pub fn check(spec: &MemberSpec, env: &Environment) -> Result<()> {
 
 /// Like [`check`], but a member that [`fails_alone`] need not have its program installed.
 pub fn check_among(spec: &MemberSpec, env: &Environment, team: &[MemberSpec]) -> Result<()> {
-    match fails_alone(spec, team) && spec.folder.is_dir() {
+    match fails_alone(spec, team) && spec.folder.is_dir() && spec.host.is_none() {
         true => check_settings(spec, env),
         false => check(spec, env),
     }
 }
 
 /// In a mixed team, an agent that cannot start holds up no other kind of member. It fails in its
-/// own pane, and its status says why.
+/// own pane, and its status says why. So does a member on another host.
 pub fn fails_alone(spec: &MemberSpec, team: &[MemberSpec]) -> bool {
-    spec.agent.is_ai()
-        && team.iter().any(|member| member.agent.is_ai() && member.agent != AgentKind::default())
-        && team.iter().any(|member| member.agent.has_pane() && member.agent != spec.agent)
+    let is_mixed = || {
+        team.iter().any(|member| member.agent.is_ai() && member.agent != AgentKind::default())
+            && team.iter().any(|member| member.agent.has_pane() && member.agent != spec.agent)
+    };
+    spec.host.is_some() || (spec.agent.is_ai() && is_mixed())
 }
 
-/// Returns whether two members run the same agent, and the team file gives them the same account.
+/// Returns whether two members run the same agent on one host, and the team file gives them the same account.
 pub fn share_account(one: &MemberSpec, other: &MemberSpec) -> bool {
     let is_same = |name: &&str| one.env.get(*name) == other.env.get(*name);
-    one.agent == other.agent && profile(one.agent).is_some_and(|it| it.account.iter().all(is_same))
+    (one.agent, &one.host) == (other.agent, &other.host)
+        && profile(one.agent).is_some_and(|it| it.account.iter().all(is_same))
 }
 
 /// Refuses a member whose permission prompts can be answered only in its pane.
@@ -121,17 +128,13 @@ pub fn read_conversation(
     Ok(entries)
 }
 
-/// Returns all that a person has typed to the member in this conversation, and when.
-pub fn typed_by_user(
-    conversation: &Conversation,
-    spec: &MemberSpec,
-    env: &Environment,
-) -> Result<Vec<(Option<Timestamp>, String)>> {
+/// Returns all that a person has typed to the member among these entries, and when.
+pub fn typed_by_user(entries: &[Entry], spec: &MemberSpec) -> Vec<(Option<Timestamp>, String)> {
     let typed = |entry: &Entry| {
         let words = (profile(spec.agent)?.typed_words)(entry).filter(|it| !Labels::is_in(it))?;
         Some((entry.at, words.to_owned()))
     };
-    Ok(read_conversation(conversation, spec, env)?.iter().filter_map(typed).collect())
+    entries.iter().filter_map(typed).collect()
 }
 
 /// Leaves out the flags for the agent's interface. A wrapper such as `npx -y opencode-ai` keeps its
@@ -157,8 +160,9 @@ pub fn project_files() -> impl Iterator<Item = &'static str> {
     PROFILES.iter().flat_map(|profile| profile.project_files).copied()
 }
 
+/// Only a member's own host can foresee its question.
 pub fn opening_question(spec: &MemberSpec, env: &Environment) -> Option<OpeningQuestion> {
-    (profile(spec.agent)?.opening_question)(spec, env)
+    (profile(spec.agent).filter(|_| spec.host.is_none())?.opening_question)(spec, env)
 }
 
 pub fn inheritable(spec: &MemberSpec) -> Vec<String> {
@@ -188,8 +192,11 @@ pub fn accounts(env: &Environment, team: &[MemberSpec]) -> Vec<String> {
     set.into_iter().map(describe).collect()
 }
 
+/// The program of a member on another host is looked for there.
 pub(super) fn command(spec: &MemberSpec, env: &Environment) -> Result<Command> {
-    let mut command = env.command(&program(spec, env)?);
+    let program =
+        if spec.host.is_some() { spec.command[0].clone().into() } else { program(spec, env)? };
+    let mut command = env.command(&program);
     command.args(&spec.command[1..]).current_dir(&spec.folder);
     Ok(command)
 }

@@ -30,7 +30,7 @@ mod tool_guard;
 mod turns;
 mod version;
 
-pub use adapter::{Activity, Adapter, Confinement, Host, Report, Setup, View};
+pub use adapter::{Activity, Adapter, Confinement, Host, RECEIPT_POLL, Report, Setup, View};
 pub use launch::{
     accounts, can_resume, check, check_among, check_answers_prompts, fails_alone, inheritable,
     opening_question, project_files, read_conversation, remove_markers, share_account, start,

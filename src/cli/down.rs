@@ -7,7 +7,9 @@ use super::context::Context;
 
 pub fn run(context: &Context) -> Result<()> {
     let team = context.team()?;
-    let was_running = team.members().down()?;
+    let ended = team.members().down()?;
+    ended.notes.iter().for_each(|note| super::output::note(note));
+    let was_running = ended.was_running;
     context.out.print(
         &json!({ "team": team.name(), "stopped": was_running }),
         |_| match was_running {

@@ -158,6 +158,12 @@ pub enum Frequent {
     Runner { state_dir: PathBuf, member: MemberName },
     #[command(hide = true)]
     Hook(hook::Args),
+    #[command(hide = true)]
+    Far,
+    #[command(hide = true)]
+    FarPane { run: String, number: u32 },
+    #[command(hide = true)]
+    FarCommand,
 }
 
 impl Cli {

@@ -17,6 +17,12 @@ pub struct Args {
     runner: Option<PathBuf>,
 }
 
+impl Args {
+    pub fn is_plain(&self) -> bool {
+        !self.join && self.runner.is_none()
+    }
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<()> {
     if let Some(name) = context.selector.acting.as_ref().filter(|_| args.join) {
         Selector { acting: None, ..context.selector.clone() }.open()?.members().join(name)?;

@@ -14,6 +14,7 @@ mod doctor;
 mod down;
 #[cfg(test)]
 mod examples;
+mod far_caller;
 mod focus;
 mod help;
 mod holds;
@@ -63,6 +64,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 
 use crate::os::{Environment, sandbox};
+use crate::remote;
 use crate::team::{Selector, Supervisor};
 use context::Context;
 use line::{Cli, Command, Frequent};
@@ -71,9 +73,11 @@ use output::Output;
 /// Runs the command, and turns its error into an exit code. A broken pipe counts as success.
 pub fn main() -> ExitCode {
     completions::answer_shell(Cli::command);
-    let Cli { command, team, acting, json } = Cli::of_this_process();
-    let context = Context { selector: Selector { team, acting }, out: Output { json } };
-    dispatch(command, &context).unwrap_or_else(|error| {
+    let outcome = remote::far::call_home().unwrap_or_else(|| {
+        let Cli { command, team, acting, json } = Cli::of_this_process();
+        dispatch(command, &Context { selector: Selector { team, acting }, out: Output { json } })
+    });
+    outcome.unwrap_or_else(|error| {
         if error
             .downcast_ref::<std::io::Error>()
             .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
@@ -93,6 +97,9 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
+    if remote::is_called_from_far_host() {
+        far_caller::check(command.as_ref(), context)?;
+    }
     let Some(command) = command else {
         return dashboard::run_or_help(context, help::grouped(Cli::command()));
     };
@@ -153,6 +160,9 @@ fn dispatch_frequent(command: Frequent, context: &Context) -> Result<ExitCode> {
         Frequent::Task(command) => task::run(command, context)?,
         Frequent::Runner { state_dir, member } => crate::runner::run(&state_dir, &member)?,
         Frequent::Hook(args) => return hook::run(args, context),
+        Frequent::Far => remote::far::serve()?,
+        Frequent::FarPane { run, number } => remote::far::run_in_pane(&run, number)?,
+        Frequent::FarCommand => return remote::relay_command(),
     }
     Ok(ExitCode::SUCCESS)
 }

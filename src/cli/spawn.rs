@@ -37,6 +37,9 @@ pub struct Args {
     /// Give it a git worktree and a branch of its own
     #[arg(long)]
     worktree: bool,
+    /// Run it on this ssh destination, in a worktree there
+    #[arg(long, value_name = "NAME")]
+    host: Option<String>,
     /// Start from a copy of this member's conversation
     #[arg(long, value_name = "MEMBER")]
     fork: Option<String>,
@@ -56,6 +59,7 @@ pub fn run(args: Args, context: &Context) -> Result<()> {
         task: args.task.map(|id| id.parse()).transpose()?,
         once: args.once,
         worktree: args.worktree,
+        host: args.host,
         progress: Some(output::note),
         fork: args.fork,
         command: args.command,

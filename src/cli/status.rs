@@ -107,7 +107,7 @@ fn explain(member: &MemberView) -> Vec<String> {
 fn row(member: &MemberView) -> [Cell; 7] {
     [
         plain(style::title(&member.name, member.lead)),
-        plain(member.agent.name()),
+        plain(member.agent_and_host()),
         style::label(member.state, member.paused),
         or_dash(member.since.map(|since| text::age(since, Timestamp::now()))),
         or_dash(member.task),

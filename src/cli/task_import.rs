@@ -19,6 +19,12 @@ pub struct Args {
     file: PathBuf,
 }
 
+impl Args {
+    pub fn reads_input(&self) -> bool {
+        self.file.as_os_str() == "-"
+    }
+}
+
 pub fn run(args: &Args, team: &Team, out: &Output) -> Result<()> {
     let file = TaskFile::read(&args.file)?;
     let imported = team.tasks().import(&file.entries)?;

@@ -10,8 +10,8 @@ use super::parse::{FileError, Spanned, check_if_given};
 use super::roles::Roles;
 use super::syntax::Member;
 use crate::model::{
-    AgentKind, ContextRule, MemberName, MemberSpec, Pattern, PermissionMode, Refusal, limits,
-    refuse,
+    AgentKind, ContextRule, HostName, MemberName, MemberSpec, Pattern, PermissionMode, Refusal,
+    limits, refuse,
 };
 use crate::os::Environment;
 
@@ -138,6 +138,15 @@ fn resolve_one(
     let owns = checked(&own.owns, &None, |it| check_territory(it, earlier))?.unwrap_or_default();
     let self_claim = own.self_claim.or(defaults.self_claim);
     let mode = |key| checked(key, &None, |mode: &String| PermissionMode::parse(mode));
+    let for_pane = if agent.has_pane() { defaults } else { &none };
+    let host = checked(&own.host, &for_pane.host, |name| HostName::parse(name))?.flatten();
+    if let Some(key) = own.worktree.as_ref().filter(|it| host.is_some() && !it.get_ref()) {
+        key.check(|_| refuse!("a member on another host needs a worktree"; "remove this, or set host = \"\" for it"))?;
+    }
+    let worktree = value(&own.worktree, &None)
+        .or(role.as_ref().and_then(|it| it.isolated.then_some(true)))
+        .or((host.is_some() && agent != AgentKind::Exec).then_some(true))
+        .or(value(&defaults.worktree, &None).filter(|&is_on| is_on || host.is_none()));
     Ok(MemberSpec {
         name,
         agent,
@@ -165,9 +174,8 @@ fn resolve_one(
             MemberSpec::ready_pattern(it).map(|_| it.clone())
         })?,
         owns,
-        worktree: value(&own.worktree, &None)
-            .or(role.as_ref().and_then(|it| it.isolated.then_some(true)))
-            .or(value(&defaults.worktree, &None)),
+        worktree,
+        host,
         spawned_by: None,
         once: false,
         role,

@@ -28,6 +28,10 @@ pub fn resolve(file: &File, folder: &Path) -> Result<Rules, FileError> {
         )?,
         cost_budget: check_if_given(file.cost_budget.as_ref(), limit_keys::cost_budget)?,
         plan_limit: check_if_given(file.plan_limit.as_ref(), limit_keys::plan_limit)?,
+        host_timeout: check_if_given(
+            file.host_timeout.as_ref(),
+            limit_keys::positive("host_timeout"),
+        )?,
         notify: file.notify.clone(),
         keys: keys.unwrap_or_default(),
         holds: file.holds.unwrap_or(default.holds),

@@ -44,6 +44,9 @@ pub struct File {
     /// The percentage of a subscription's window at which no new task is handed out
     #[schemars(range(min = 1, max = 100))]
     pub plan_limit: Option<Spanned<i64>>,
+    /// The seconds that a host may be out of reach before its members' tasks go to others. Default: 300
+    #[schemars(range(min = 1))]
+    pub host_timeout: Option<Spanned<i64>>,
     /// Whether editing a file in a shared checkout locks it until the turn ends. Default: true
     pub holds: Option<bool>,
     /// Whether a shared checkout's uncommitted files are saved before members' commands. Default: true
@@ -119,6 +122,8 @@ pub struct Member {
     pub mcp_config: Option<Spanned<String>>,
     /// Whether its shell runs in its agent's own sandbox. For Claude Code and Codex. Default: false
     pub sandbox: Option<Spanned<bool>>,
+    /// The ssh destination that it runs on, in a worktree there. Default: "", which is this machine
+    pub host: Option<Spanned<String>>,
     /// A regular expression for a `terminal` member's empty prompt
     pub ready: Option<Spanned<String>>,
     /// Glob patterns of the files that only this member may edit

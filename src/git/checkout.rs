@@ -25,10 +25,17 @@ const OPERATION_FILES: [(&str, &str); 7] = [
 
 /// These are the files that are not committed. Ignored files and a sandbox's placeholders do not
 /// count.
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Changes {
+    #[serde(serialize_with = "as_texts")]
     pub tracked: Vec<PathBuf>,
+    #[serde(serialize_with = "as_texts")]
     pub untracked: Vec<PathBuf>,
+}
+
+/// A name that is not UTF-8 is only ever shown, so it may lose some bytes.
+fn as_texts<S: serde::Serializer>(files: &[PathBuf], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(files.iter().map(|file| file.to_string_lossy()))
 }
 
 impl Changes {

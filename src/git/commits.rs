@@ -109,23 +109,24 @@ impl Git {
         Ok(CommitData { id: super::line(&printed.stdout), ..data })
     }
 
-    /// Stages the files `new`. Returns the command that commits them and all changes to tracked
-    /// files. It runs the user's hooks, and reads the message from its standard input.
-    pub fn stage_for_commit(&self, new: &[PathBuf]) -> Result<Command> {
+    /// Stages the files `new`. Returns the arguments of git that commit them and all changes to
+    /// tracked files, with the message on standard input.
+    pub fn stage_for_commit(&self, new: &[PathBuf]) -> Result<Vec<String>> {
         if !new.is_empty() {
             let add = ["add", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
             self.run_with_files(&add, new, &[0])?;
         }
         let is_known = self.run(&["var", "GIT_COMMITTER_IDENT"]).is_ok();
-        let mut commit = self.command(if is_known { &[] } else { &FALLBACK_IDENTITY });
-        commit.args([
-            "commit",
-            "--all",
-            "--quiet",
-            "--allow-empty",
-            "--cleanup=whitespace",
-            "--file=-",
-        ]);
-        Ok(commit)
+        let identity = FALLBACK_IDENTITY.iter().filter(|_| !is_known);
+        let commit =
+            ["commit", "--all", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"];
+        Ok(identity.chain(&commit).map(|&word| word.to_owned()).collect())
+    }
+
+    /// Returns a call of git that runs the user's hooks, even in a checkout that we manage.
+    pub fn command_with_hooks(&self, args: &[String]) -> Command {
+        let mut command = Self { is_unattended: false, ..self.clone() }.command(&[]);
+        command.args(args);
+        command
     }
 }

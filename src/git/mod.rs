@@ -7,6 +7,7 @@ mod diff_batch;
 mod excludes;
 mod github;
 mod history;
+mod ignored_files;
 mod locks;
 mod merge;
 mod move_checkout;
@@ -16,6 +17,7 @@ mod recovery;
 mod remote;
 mod snapshot;
 mod submodules;
+mod transfer;
 mod uncommitted;
 mod worktree;
 
@@ -33,7 +35,9 @@ pub use diff::{DiffLines, FileStat};
 pub use github::{Forge, GitHub, PullRequest};
 pub use history::{Commit, Ref};
 pub use merge::Picked;
+pub use placeholders::new_empty_files;
 pub use remote::{Remote, RemoteBranches};
+pub use transfer::{RepositorySettings, is_object_id};
 pub use uncommitted::{Difference, TreeEdits};
 
 use crate::model::{limits, refuse, text};

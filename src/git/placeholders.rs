@@ -22,17 +22,25 @@ pub(super) fn is_placeholder(path: &Path) -> bool {
         .is_ok_and(|it| it.is_file() && it.len() == 0 && it.permissions().readonly())
 }
 
+/// Returns the files that `changes` add, and that are empty.
+pub fn new_empty_files(changes: &FileChanges) -> Vec<PathBuf> {
+    let is_new_and_empty = |[old, new]: &[String; 2]| {
+        old.starts_with("000000") && EMPTY_BLOBS.iter().any(|blob| new.ends_with(blob))
+    };
+    changes
+        .iter()
+        .filter(|(_, sides)| is_new_and_empty(sides))
+        .map(|(file, _)| file.clone())
+        .collect()
+}
+
 impl Git {
-    /// Returns the placeholders among `changes`, which lead to this checkout's `HEAD`. A member's
+    /// Returns the placeholders among the empty files that this checkout's `HEAD` has added. A member's
     /// `git add --all` can commit them. One that has gone since counts too, but a file that a sparse
     /// checkout keeps off the disk does not.
-    pub fn committed_placeholders(&self, changes: &FileChanges) -> Result<Vec<PathBuf>> {
-        let is_new_and_empty = |[old, new]: &[String; 2]| {
-            old.starts_with("000000") && EMPTY_BLOBS.iter().any(|blob| new.ends_with(blob))
-        };
-        let added = changes.iter().filter(|(_, sides)| is_new_and_empty(sides));
+    pub fn placeholders_among(&self, empty: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let is_missing = |file: &PathBuf| self.dir.join(file).symlink_metadata().is_err();
-        let mut found = Vec::from_iter(added.map(|(file, _)| file.clone()));
+        let mut found = empty.to_vec();
         found.retain(|file| is_placeholder(&self.dir.join(file)) || is_missing(file));
         if found.iter().any(is_missing) {
             let overlooked = HashSet::<_>::from_iter(self.overlooked_files()?);

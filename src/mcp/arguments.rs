@@ -182,6 +182,8 @@ pub struct SpawnTeammate {
     worktree: Option<bool>,
     /// A member whose conversation it copies
     fork: Option<String>,
+    /// A host of the team file
+    host: Option<String>,
 }
 
 impl TryFrom<SpawnTeammate> for Spawn {
@@ -199,6 +201,7 @@ impl TryFrom<SpawnTeammate> for Spawn {
             once: call.once.unwrap_or(false),
             worktree: call.worktree.unwrap_or(false),
             fork: given(call.fork),
+            host: given(call.host),
             ..Self::default()
         })
     }

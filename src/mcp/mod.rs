@@ -15,7 +15,7 @@ use rmcp::handler::server::wrapper::Parameters;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde_json::{Map, Value};
 
-use crate::agent::hook_call::{HookCall, Purpose};
+use crate::agent::hook_call::HookCall;
 use crate::model::Refusal;
 use crate::team::{Selector, Team};
 use arguments::{
@@ -78,13 +78,7 @@ impl Server {
     /// that they have loaded.
     fn tools(&self) -> &ToolRouter<Self> {
         if let Some(runner) = &self.runner {
-            let call = HookCall {
-                purpose: Purpose::ToolsListed,
-                env: Default::default(),
-                input: String::new(),
-            };
-            let runner = runner.clone();
-            self.first_use.call_once(|| drop(std::thread::spawn(move || call.send(&runner))));
+            self.first_use.call_once(|| HookCall::report_tools_listed(runner.clone()));
         }
         &self.tools
     }

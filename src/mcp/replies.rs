@@ -92,7 +92,7 @@ pub fn status(team: &Team) -> Result<String> {
         format!(
             "{} ({}{lead}): {}{task}{reason}",
             member.name,
-            member.agent.name(),
+            member.agent_and_host(),
             member.state.name()
         )
     }));

@@ -38,7 +38,7 @@ impl ContextRule {
 }
 
 /// How far a conversation has grown, by the input tokens of its requests.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct ConversationSize {
     requests: u32,
     first: u64,

@@ -55,6 +55,9 @@ pub struct MemberSpec {
     /// Unset, an `exec` member has one if any other member does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worktree: Option<bool>,
+    /// The other machine that its program runs on. It has a worktree there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<super::HostName>,
     /// The role's `model` and `permission_mode` are not read from here. They have already been
     /// applied to the fields above.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -92,6 +95,7 @@ impl MemberSpec {
             ready: None,
             owns: Vec::new(),
             worktree: None,
+            host: None,
             role: None,
             spawned_by: None,
             once: false,

@@ -35,8 +35,7 @@ const CHANGING_LINES: [&str; 3] = ["Chunk ID:", "Wall time", "Process Group PGID
 const EXPLANATIONS: [&str; 2] = ["description", "justification"];
 
 /// A tool call that has returned.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(from = "WholeCall")]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, Deserialize)]
 pub struct ToolCall {
     /// Names the subagent that made the call. It is empty for the agent itself.
     pub subagent: String,
@@ -47,21 +46,20 @@ pub struct ToolCall {
     waits: bool,
 }
 
-#[derive(Deserialize)]
-struct WholeCall {
-    subagent: String,
-    tool: String,
-    input: Value,
-    result: String,
-}
-
-impl From<WholeCall> for ToolCall {
-    fn from(WholeCall { subagent, tool, input, result }: WholeCall) -> Self {
-        Self { subagent, ..Self::new(&tool, input, &result) }
-    }
-}
-
 impl ToolCall {
+    /// Reads a call as an agent's extension reports it, with its whole input and result.
+    pub fn from_whole<'a, D: serde::Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Whole {
+            subagent: String,
+            tool: String,
+            input: Value,
+            result: String,
+        }
+        let Whole { subagent, tool, input, result } = Whole::deserialize(from)?;
+        Ok(Self { subagent, ..Self::new(&tool, input, &result) })
+    }
+
     pub fn new(tool: &str, mut input: Value, result: &str) -> Self {
         let command =
             input.get("command").or(input.get("cmd")).or(input.is_string().then_some(&input));

@@ -54,6 +54,9 @@ pub struct Rules {
     /// The percentage of a subscription's window at which its members get no new task.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plan_limit: Option<u8>,
+    /// How many seconds a host may be out of reach before its members' tasks go to others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host_timeout: Option<u64>,
     #[serde(default)]
     pub notify: Notify,
     #[serde(default)]
@@ -99,6 +102,7 @@ impl Default for Rules {
             token_budget: None,
             cost_budget: None,
             plan_limit: None,
+            host_timeout: None,
             notify: Notify::default(),
             keys: Keys::default(),
             holds: is_on(),

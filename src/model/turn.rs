@@ -9,7 +9,7 @@ use super::{MemberName, Message, MessageId};
 const SIGN_OFF_BYTES: usize = 24;
 
 /// The end of a turn, or of an `exec` command.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct TurnEnd {
     pub answer: String,
     /// Whether the answer may be forwarded to the lead. This is false if it was meant for a person.

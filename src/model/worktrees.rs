@@ -1,11 +1,11 @@
 //! Where a team's worktrees and branches are, and what they hold.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentKind, MemberName, MemberSpec, TaskId};
+use super::{AgentKind, HostName, MemberName, MemberSpec, TaskId};
 
 /// What a member's worktree holds beyond the commit `base` is the work of `task`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -39,6 +39,9 @@ pub struct Repo {
     pub home: PathBuf,
     /// Whose worktree and branch are ours. A name is noted before either is made.
     pub places: BTreeSet<MemberName>,
+    /// The places whose worktrees are on other hosts. Their folders under `home` are only names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub hosts: BTreeMap<MemberName, HostName>,
 }
 
 impl Repo {
@@ -61,7 +64,13 @@ impl Repo {
     /// so that it does not test the wrong code.
     pub fn is_for(&self, member: &MemberSpec) -> bool {
         let is_within = member.folder.starts_with(&self.top);
-        member.worktree.unwrap_or(member.agent == AgentKind::Exec && is_within)
+        member.host.is_some()
+            || member.worktree.unwrap_or(member.agent == AgentKind::Exec && is_within)
+    }
+
+    /// Returns the places whose worktrees are on this machine.
+    pub fn places_here(&self) -> impl Iterator<Item = &MemberName> {
+        self.places.iter().filter(|place| !self.hosts.contains_key(place))
     }
 
     pub fn worktree(&self, place: &MemberName) -> PathBuf {

@@ -24,6 +24,13 @@ impl Environment {
         self.get(name).map(PathBuf::from)
     }
 
+    /// Returns each variable whose name and value are text.
+    pub fn texts(&self) -> impl Iterator<Item = (String, String)> {
+        self.0
+            .iter()
+            .filter_map(|(name, value)| Some((name.to_str()?.into(), value.to_str()?.into())))
+    }
+
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
         self.0.insert(name.into(), value.into());
     }

@@ -15,3 +15,8 @@ pub fn hint(error: &anyhow::Error) -> Option<&str> {
         error.is::<std::io::Error>().then_some("check that path and its permissions, and try again")
     }
 }
+
+/// Returns the error's words and its next step, for another process to show.
+pub fn as_refusal(error: &anyhow::Error) -> Refusal {
+    Refusal::new(format!("{error:#}"), hint(error).unwrap_or("mend that, and try again"))
+}

@@ -20,6 +20,7 @@ pub mod paths;
 pub mod pipe;
 pub mod process;
 pub mod sandbox;
+pub mod sleep;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod system;
@@ -27,7 +28,7 @@ pub mod terminal;
 mod threads;
 
 pub use environment::Environment;
-pub use hint::hint;
+pub use hint::{as_refusal, hint};
 pub use log::OrLog;
 #[cfg(test)]
 pub use system::CLAUDE_POLICY;

@@ -11,7 +11,8 @@ use crate::model::refuse;
 /// A socket's path can have 104 bytes on macOS, and ours add about 45 to the base folder.
 const LONGEST_RUNTIME_BASE: usize = 56;
 
-/// Tells a member's commands where its team is, even if the member has a `HOME` of its own.
+/// Tells a member's commands where its team is, even if the member has a `HOME` of its own. On
+/// another host it names the socket that leads there.
 pub const STATE_VARIABLE: &str = "PANETEAM_STATE";
 
 /// Tells a member where the work of a team with worktrees is checked out.

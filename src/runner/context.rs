@@ -1,17 +1,19 @@
 //! The types that the parts of a runner share: its context, the `Driver` trait and when to wake.
 
+use std::io;
 use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use jiff::Timestamp;
 
-use crate::display;
-use crate::model::{State, Status, WatchFailure};
+use crate::model::{ProcessId, State, Status, WatchFailure};
 use crate::os::OrLog;
 use crate::os::terminal::Terminal;
 use crate::team::{LaunchEnv, Worker};
+use crate::{display, remote};
 
 /// How long to wait after an error, such as a full disk, before trying again.
 pub const RETRY: Duration = Duration::from_secs(2);
@@ -22,6 +24,8 @@ pub struct RunnerContext {
     pub launch_env: LaunchEnv,
     /// Why the runner has to poll for changes, if it has to.
     pub polls: Option<WatchFailure>,
+    /// The link to the member's host has been lost since its last program started.
+    pub has_lost_link: bool,
 }
 
 /// A way of running a member's program.
@@ -67,6 +71,26 @@ impl WakeOn {
 }
 
 impl RunnerContext {
+    /// Starts a program of the member's in the pane.
+    pub fn spawn(&mut self, command: &mut Command) -> io::Result<Option<ProcessId>> {
+        self.has_lost_link = false;
+        self.terminal.spawn(command)
+    }
+
+    /// Returns whether a command has ended because the link to its host was lost, which is no fault
+    /// of its own.
+    pub fn was_cut_off(&self, exit: ExitStatus) -> bool {
+        let is_far = self.worker.spec().host.is_some();
+        is_far && (remote::was_cut_off(exit) || (self.has_lost_link && exit.code().is_none()))
+    }
+
+    /// Returns the error for a link that has been lost, which makes the runner connect again.
+    pub fn lost_link(&self) -> anyhow::Error {
+        self.worker
+            .far()
+            .map_or_else(|| anyhow::anyhow!("its link was lost"), |far| far.host.lost())
+    }
+
     pub fn status(&self, state: State, reason: Option<String>) -> Status {
         let (runner, pane) = (Some(std::process::id()), display::current_pane());
         let polls = self.polls;

@@ -62,10 +62,9 @@ impl ExecDriver {
         announce(BOLD, &format!("▶ Task {task}: {}", text::line(&assignment.task.subject, 200)));
         assignment.note.iter().for_each(|note| announce(DIM, &text::printable(note)));
         runner.worker.team().checkout_snapshots().before_unseen_commands();
-        let prepared = exec::command(runner.worker.spec(), &runner.launch_env.env, assignment);
-        match prepared
-            .and_then(|(mut command, output)| Ok((runner.terminal.spawn(&mut command)?, output)))
-        {
+        let (spec, env) = (runner.worker.spec(), &runner.launch_env.env);
+        let prepared = exec::command(spec, env, assignment, |it| runner.worker.on_its_host(it));
+        match prepared.and_then(|(mut command, output)| Ok((runner.spawn(&mut command)?, output))) {
             Ok((program, output)) => {
                 self.job = Some(Job { task, program, output, started: Instant::now(), exit: None });
                 Ok(())
@@ -86,6 +85,11 @@ impl ExecDriver {
         let Some(Job { task, exit: Some(exit), output, started, .. }) = &mut self.job else {
             return Ok(());
         };
+        if runner.was_cut_off(*exit) {
+            announce(BAD, "✗ The link to the host was lost; running it again");
+            self.job = None;
+            return Err(runner.lost_link());
+        }
         let (spec, reason) =
             (runner.worker.spec(), format!("the command {}", describe_exit(*exit)));
         let is_ours = runner.worker.board().is_working_on(&spec.name, *task);

@@ -39,8 +39,8 @@ impl Host for RunnerContext {
         self.worker.team().checkout_snapshots().before_unseen_commands();
     }
 
-    fn effect_of(&self, tool: &str, action: Option<&str>) -> Result<Option<&'static str>> {
-        self.worker.team().refreshed()?.landing().effect_of(tool, action)
+    fn effect_of(&self, tool: &str, action: Option<&str>) -> Result<Option<String>> {
+        Ok(self.worker.team().refreshed()?.landing().effect_of(tool, action)?.map(str::to_owned))
     }
 
     fn send(&self, to: &str, text: &str) -> Result<bool> {

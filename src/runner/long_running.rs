@@ -17,6 +17,10 @@ use crate::agent;
 use crate::model::{Refusal, State, Status, TurnEnd, text};
 use crate::os::process::describe_exit;
 use crate::os::{files, terminal};
+use crate::remote::OutOfReach;
+
+/// A lost link does not count as a crash of the program's, which starts again after this pause.
+const AFTER_LOST_LINK: Duration = Duration::from_millis(500);
 
 pub struct LongRunningDriver {
     phase: Phase,
@@ -56,28 +60,41 @@ impl LongRunningDriver {
         runner.worker.tell_to_carry_on()?;
         let (setup, goal) = (runner.worker.setup(&runner.launch_env), runner.worker.unread_goal()?);
         let goal = goal.filter(|goal| agent::takes_first_prompt(setup.spec, goal));
-        let launched = agent::start(&setup, goal.as_ref()).and_then(|(mut command, agent)| {
+        let started = match runner.worker.far() {
+            Some(far) => far.start(&setup, goal.as_ref()),
+            None => agent::start(&setup, goal.as_ref()),
+        };
+        let launched = started.and_then(|(mut command, agent)| {
             runner.worker.store().mark_sent(&runner.worker.spec().name, goal.as_slice(), false)?;
-            let id = runner.terminal.spawn(&mut command)?;
+            let id = runner.spawn(&mut command)?;
             Ok(Program::new(id, agent, goal.as_ref().map(|goal| goal.id)))
         });
         self.phase = match launched {
             Ok(run) => Phase::Running(Box::new(run)),
-            // A full disk is temporary, so it is no reason to give up.
-            Err(error) if files::is_full(&error) => return Err(error),
-            Err(error) => {
-                let fix = error.downcast_ref::<Refusal>().map(|it| format!("; {}", it.hint));
-                let reason = format!("{error:#}{}", fix.unwrap_or_default());
-                Phase::Ended { run: None, end: End::new(runner, State::Failed, reason, None) }
-            }
+            // These pass, so they are no reason to give up.
+            Err(error) if files::is_full(&error) || error.is::<OutOfReach>() => return Err(error),
+            Err(error) => Phase::Ended { run: None, end: End::of_start(runner, &error) },
         };
         Ok(None)
     }
 
-    fn after_exit(&mut self, runner: &RunnerContext, run: &Program, exit: ExitStatus) -> End {
+    fn after_exit(&mut self, runner: &RunnerContext, run: &mut Program, exit: ExitStatus) -> End {
+        let exit = run.agent.exit_status(exit, runner);
         if let Some(reason) = run.watchdog.restart_reason {
             return End::new(runner, State::Starting, reason.to_owned(), Some(Duration::ZERO));
         }
+        let exit = match exit {
+            Ok(exit) if !runner.has_lost_link => exit,
+            Err(error) if !error.is::<OutOfReach>() => return End::of_start(runner, &error),
+            _ => {
+                return End::new(
+                    runner,
+                    State::Crashed,
+                    "the link to its host was lost".into(),
+                    Some(AFTER_LOST_LINK),
+                );
+            }
+        };
         let reason = format!("its program {}", describe_exit(exit));
         let (state, reason, delay) = match self.restarts.after_exit(exit, run.started.elapsed()) {
             AfterExit::Exited => (State::Exited, reason, None),
@@ -94,6 +111,12 @@ impl LongRunningDriver {
 }
 
 impl End {
+    /// The program could not start.
+    fn of_start(runner: &RunnerContext, error: &anyhow::Error) -> Self {
+        let fix = error.downcast_ref::<Refusal>().map(|it| format!("; {}", it.hint));
+        Self::new(runner, State::Failed, format!("{error:#}{}", fix.unwrap_or_default()), None)
+    }
+
     /// Also shows the reason in the pane.
     fn new(
         runner: &RunnerContext,
@@ -158,9 +181,10 @@ impl Driver for LongRunningDriver {
                 }
                 Phase::Running(run) => {
                     let Some(exit) = exit else { return run.step(runner) };
-                    if let Phase::Running(run) = std::mem::replace(&mut self.phase, Phase::Down) {
+                    if let Phase::Running(mut run) = std::mem::replace(&mut self.phase, Phase::Down)
+                    {
                         self.phase = Phase::Ended {
-                            end: self.after_exit(runner, &run, exit),
+                            end: self.after_exit(runner, &mut run, exit),
                             run: Some(run),
                         };
                     }

@@ -13,6 +13,7 @@ mod fresh_start;
 mod gate_thread;
 mod held_results;
 mod host;
+mod host_link;
 mod long_running;
 mod nudges;
 mod paint_thread;
@@ -20,7 +21,6 @@ mod program;
 mod restarts;
 mod runner_watch;
 mod set_up;
-mod sleep;
 mod supervisor;
 mod watchdog;
 mod work_clock;
@@ -31,15 +31,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use jiff::Timestamp;
+use nix::sys::signal::Signal;
 
 use crate::model::{AgentKind, MemberName, State, Status};
+use crate::os::sleep::Sleeper;
 use crate::os::terminal::Terminal;
 use crate::os::{OrLog, files, lock, log, process};
+use crate::remote::OutOfReach;
 use crate::store::{Store, Watch};
 use crate::team::{self, LandingThreads, Supervisor, Worker};
 use context::{Driver, End, RETRY, RunnerContext, WakeOn, instant};
 use set_up::SetUpFirst;
-use sleep::Sleeper;
 
 /// Runs `member` until its pane is closed or the runner is told to end.
 pub fn run(state_dir: &Path, member: &MemberName) -> Result<()> {
@@ -76,22 +78,37 @@ fn start_up(store: &Store, member: &MemberName) -> Result<RunnerContext> {
         terminal.reset_screen();
     }
     worker.team().checkout_snapshots().at_start();
-    Ok(RunnerContext { launch_env: worker.launch_env()?, terminal, worker, polls: None })
+    Ok(RunnerContext {
+        launch_env: worker.launch_env()?,
+        terminal,
+        worker,
+        polls: None,
+        has_lost_link: false,
+    })
 }
 
 fn serve(runner: &mut RunnerContext, driver: &mut SetUpFirst, sleeper: &mut Sleeper) -> End {
     let (store, name) = (runner.worker.store().clone(), runner.worker.spec().name.clone());
     let (mut watch, landings) = (None, LandingThreads::default());
-    let mut dev_server = dev_server::DevServer::default();
+    let (mut dev_server, mut link) =
+        (dev_server::DevServer::default(), host_link::HostLink::default());
     loop {
         let environment = runner.worker.keep_launch_env(&runner.launch_env);
-        let stepped = runner.worker.catch_up().and_then(|()| driver.step(runner));
+        let stepped = runner.worker.catch_up().and_then(|()| match link.step(runner)? {
+            Some(wake_on) => Ok(wake_on),
+            None => driver.step(runner),
+        });
         let stepped = stepped.and_then(|wake_on| runner.worker.catch_up().map(|()| wake_on));
-        if driver.is_set_up() {
+        let is_link_down = link.is_down(runner);
+        if driver.is_set_up() && !is_link_down {
             runner.worker.start_landings(&landings, &runner.launch_env);
         }
         let has_failed = stepped.is_err();
         let mut wake_on = stepped.unwrap_or_else(|error| {
+            // The next step connects again, and reports it if that fails.
+            if error.is::<OutOfReach>() && is_link_down {
+                return WakeOn::until(Instant::now() + host_link::SHORTEST_PAUSE);
+            }
             store.note_error(&name, &error);
             WakeOn::until(Instant::now() + RETRY)
         });
@@ -102,7 +119,11 @@ fn serve(runner: &mut RunnerContext, driver: &mut SetUpFirst, sleeper: &mut Slee
             }
             wake_on.no_later_than(instant(order.deadline));
         }
-        wake_on.no_later_than(dev_server.step(runner));
+        if is_link_down {
+            wake_on.deadline.get_or_insert_with(Instant::now);
+        } else {
+            wake_on.no_later_than(dev_server.step(runner));
+        }
         // The supervisor and the watch start after the first step, so that they do not delay the
         // program.
         let watch = watch.get_or_insert_with(|| {
@@ -120,10 +141,9 @@ fn serve(runner: &mut RunnerContext, driver: &mut SetUpFirst, sleeper: &mut Slee
         };
         let until = wake_on.deadline.into_iter().fold(Instant::now() + max_wait, Instant::min);
         // A failed step may have left the descriptor readable, and waiting on it would spin.
-        if let ControlFlow::Break(end) =
-            sleeper.sleep(until, driver.readable_fd().filter(|_| !has_failed))
-        {
-            return end;
+        let readable_fd = driver.readable_fd().filter(|_| !has_failed && !is_link_down);
+        if let ControlFlow::Break(signal) = sleeper.sleep(until, readable_fd) {
+            return if signal == Signal::SIGHUP { End::HungUp } else { End::Terminated };
         }
     }
 }

@@ -15,12 +15,9 @@ use super::gate_thread::GateThread;
 use super::held_results::HeldResults;
 use super::nudges::Nudges;
 use super::watchdog::Watchdog;
-use crate::agent::{Activity, Adapter, Report};
+use crate::agent::{Activity, Adapter, RECEIPT_POLL, Report};
 use crate::model::{Message, MessageId, Need, ProcessId, State, Status, TurnEnd, text};
 use crate::os::{self, process};
-
-/// On a system where an open transcript raises no file event, it is read this often.
-const RECEIPT_POLL: Duration = Duration::from_millis(250);
 
 /// After the user prompts or interrupts a member, it claims no task for this long.
 const USER_TIME: Duration = Duration::from_secs(120);

@@ -45,10 +45,7 @@ impl SetUpFirst {
         terminal::show(format!("paneteam: setting up the worktree: {}\n", text::printable(&line)));
         let status = runner.status(State::Starting, Some("its worktree is being set up".into()));
         runner.worker.update(status.clone())?;
-        Ok(Phase::Running(Box::new(Status {
-            program: runner.terminal.spawn(&mut command)?,
-            ..status
-        })))
+        Ok(Phase::Running(Box::new(Status { program: runner.spawn(&mut command)?, ..status })))
     }
 
     fn fail(runner: &mut RunnerContext, reason: &str) -> Result<Phase> {
@@ -88,6 +85,10 @@ impl SetUpFirst {
                 Phase::Running(status) => match runner.terminal.reap() {
                     None => {
                         return runner.worker.update(*status.clone()).map(|()| WakeOn::default());
+                    }
+                    Some(exit) if runner.was_cut_off(exit) => {
+                        self.phase = Phase::Passed;
+                        return Err(runner.lost_link());
                     }
                     Some(exit) if exit.success() => {
                         self.phase = Phase::Passed;

@@ -44,7 +44,7 @@ impl Registry {
     pub fn watch(&self, wake: impl Fn() + Send + 'static) -> Result<(Watch, PathBuf)> {
         files::create_dir(&self.root.join(LOCKS))?;
         let root = self.root.canonicalize().at("open", &self.root)?;
-        Ok((Watch::probing(root.join(LOCKS), wake), root))
+        Ok((Watch::at(root.join(LOCKS), wake), root))
     }
 
     pub fn names(&self) -> Result<Vec<TeamName>> {

@@ -68,7 +68,7 @@ pub struct Watch {
 impl Watch {
     /// `wake` is called from another thread.
     pub fn new(store: &Store, wake: impl Fn() + Send + 'static) -> Self {
-        Self::probing(store.mail_folder(&MemberName::user(), MailFolder::Tmp), wake)
+        Self::at(store.mail_folder(&MemberName::user(), MailFolder::Tmp), wake)
     }
 
     /// Tests whether file events work at `place`, which need not exist yet. Returns the reason if
@@ -78,13 +78,13 @@ impl Watch {
         // programs' edits.
         let probe =
             place.join(SCRATCH).ancestors().find_map(|dir| tempfile::tempdir_in(dir).ok())?;
-        let watch = Self::probing(probe.path().to_owned(), || {});
+        let watch = Self::at(probe.path().to_owned(), || {});
         os::poll(PROBE_TIMEOUT, || (watch.has_received() || watch.failure.is_some()).then_some(()));
         watch.failure()
     }
 
     /// `probe` is the folder for the test event. Other events in it are ignored.
-    pub(super) fn probing(probe: PathBuf, wake: impl Fn() + Send + 'static) -> Self {
+    pub fn at(probe: PathBuf, wake: impl Fn() + Send + 'static) -> Self {
         os::raise_watch_limit();
         let received = Arc::<Mutex<Received>>::default();
         let (shared, probe_dir) = (Arc::clone(&received), probe.clone());

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Team;
+use super::handle::{Relation, Team};
 use crate::agent;
 use crate::display::{self, PANE_VARIABLES};
 use crate::model::{MemberName, MemberSpec, refuse, text};
@@ -101,6 +101,14 @@ impl Team {
     pub(super) fn handed_environment(&self, member: &MemberName) -> Result<Environment> {
         let path = self.environment_file(member);
         Ok(Environment::from_bytes(&std::fs::read(&path).at("read", &path)?))
+    }
+
+    /// Returns the environment for the programs that this process runs, such as git. A runner's own is
+    /// tmux's, where the user's git filters or ssh agent may not be found.
+    pub(super) fn own_environment(&self) -> Environment {
+        let handed =
+            (self.relation == Relation::Runner).then(|| self.handed_environment(&self.caller).ok());
+        handed.flatten().unwrap_or_else(Environment::current)
     }
 
     /// Returns the complete environment for the program of the calling runner's member.

@@ -26,6 +26,17 @@ impl Team {
         Some(self.record().repo.as_ref()?.worktree(&member.name))
     }
 
+    /// Returns the branch of the worktree `place`. On another host it is named for the run, so that it
+    /// need not be renamed there when the run is archived.
+    pub(super) fn branch_of(&self, place: &MemberName) -> String {
+        match self.record().repo.as_ref().filter(|repo| repo.hosts.contains_key(place)) {
+            Some(repo) => {
+                format!("paneteam/{}/{place}", repo.home.file_name().unwrap_or_default().display())
+            }
+            None => branch_name(self.name(), place),
+        }
+    }
+
     /// Maps a folder of the user's checkout to the same folder in the worktree of `place`.
     pub(super) fn folder_in(&self, place: Option<&MemberName>, folder: &Path) -> PathBuf {
         let moved = self.record().repo.as_ref().zip(place).and_then(|(repo, place)| {
@@ -65,7 +76,7 @@ impl Team {
                 file that a command has made. Nothing else lands, so for work that came with no task, add one for \
                 yourself and complete it in the same turn.{}",
                 worktree.display(),
-                branch_name(self.name(), &self.caller),
+                self.branch_of(&self.caller),
                 self.describe_dev_server()
             ),
             (None, Some(pointer)) => format!(
@@ -84,10 +95,12 @@ impl Team {
 
     fn describe_dev_server(&self) -> String {
         let Some(line) = &self.spec().rules.worktrees.run else { return String::new() };
+        let is_here = self.caller_with_worktree().is_some_and(|it| it.host.is_none());
+        let log = format!(", with its output in {}", self.dev_server_log(&self.caller).display());
         format!(
-            " `{}` is kept running there for you, with its output in {}. Your ten ports start at $PANETEAM_PORT.",
+            " `{}` is kept running there for you{}. Your ten ports start at $PANETEAM_PORT.",
             text::line(line, 200),
-            self.dev_server_log(&self.caller).display()
+            if is_here { &log } else { "" }
         )
     }
 

@@ -11,6 +11,7 @@ mod environment;
 mod folders;
 mod handle;
 mod holds;
+mod hosts;
 mod init;
 mod landing;
 mod lifecycle;

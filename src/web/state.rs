@@ -61,7 +61,7 @@ fn member(member: &MemberView, view: &TeamView) -> Value {
     let task = member.task.and_then(|id| view.tasks.get(&id)).map(|it| &it.task);
     json!({
         "name": member.name,
-        "agent": member.agent,
+        "agent": member.agent_and_host(),
         "is_ai": member.agent.is_ai(),
         "lead": member.lead,
         "paused": member.paused,

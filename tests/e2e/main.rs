@@ -17,6 +17,8 @@ mod displays;
 mod doctor;
 mod environment;
 mod gates;
+#[cfg(target_os = "linux")]
+mod hosts;
 mod install;
 mod keys;
 mod layering;

@@ -264,7 +264,7 @@ impl Adapter for Session {
         self.size
     }
 
-    fn would_lose_draft(&self, host: &dyn Host) -> bool {
+    fn would_lose_draft(&mut self, host: &dyn Host) -> bool {
         self.shows_draft.is_some_and(|shows| host.view_pane().is_none_or(|it| shows(&it.screen)))
     }
 

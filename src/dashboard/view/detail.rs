@@ -72,7 +72,7 @@ impl View<'_> {
         lines.extend(facts.iter().flat_map(|it| wrapped(it, width, DIM)));
         lines.extend(member.reason.iter().flat_map(|it| wrapped(it, width, ATTENTION)));
         let lead = if member.lead && !member.name.is("lead") { ", lead" } else { "" };
-        Some((format!("{} ({}{lead})", member.name, member.agent.name()), lines))
+        Some((format!("{} ({}{lead})", member.name, member.agent_and_host()), lines))
     }
 
     fn prompt(self, row: usize, width: usize) -> Option<Page> {

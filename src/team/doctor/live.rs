@@ -61,7 +61,7 @@ fn trial_spec(planned: TeamSpec) -> TeamSpec {
         MemberSpec::new(MemberName::from_any(name, ""), agent, like.folder.clone())
     };
     let mut members = vec![named("doctor", AgentKind::External, &planned.members[0])];
-    for own in planned.members.iter().filter(|it| it.agent.is_ai()) {
+    for own in planned.members.iter().filter(|it| it.agent.is_ai() && it.host.is_none()) {
         let command = agent::inheritable(own);
         if !members
             .iter()

@@ -9,13 +9,14 @@ use crate::os::{Environment, WATCH_LIMITS, files, logout, process};
 use crate::team::environment::Context;
 
 /// With less free space than this, the disk may fill up overnight.
-const LOW_DISK_SPACE: u64 = 100 << 20;
+pub(super) const LOW_DISK_SPACE: u64 = 100 << 20;
 
 /// Members that run one program in one folder are checked once.
 pub(super) fn agents(members: &[MemberSpec], context: &Context) -> Vec<Check> {
     let mut seen = Vec::new();
     let mut checks = Vec::new();
-    for spec in members {
+    let members = Vec::from_iter(members.iter().filter(|it| it.host.is_none()));
+    for &spec in &members {
         let (env, key) = (context.for_member(spec), (&spec.command, &spec.folder));
         if let Err(error) = agent::check(spec, &env) {
             checks.push(Check::failed("agent", &error));

@@ -4,6 +4,7 @@
 
 mod check;
 mod existing;
+mod hosts;
 mod live;
 mod machine;
 mod notify;
@@ -51,6 +52,7 @@ impl Doctor {
         checks.insert(0, Check::of(kind.name(), display::version(kind, &context.env)));
         let spec = team.as_ref().map(Team::spec).or(planned.as_ref().ok());
         checks.extend(agents(spec.map_or(&[], |spec| &spec.members), &context));
+        checks.extend(hosts::examine(spec.map_or(&[], |spec| &spec.members), &context.env));
         let folder = team.as_ref().map(|team| &team.record().folder);
         if let Some(folder) = folder.or(spec.and_then(|it| it.members.first()).map(|it| &it.folder))
         {

@@ -45,6 +45,7 @@ impl Lander<'_> {
             return self.view.record(QueueStep::GatesPassed);
         }
         let outcome = self.run_gates(task)?;
+        self.check_link(outcome.as_ref().is_some_and(|it| it.was_cut_off))?;
         let changed = match &tested {
             Some(((repository, _), (commit, _))) => {
                 repository.clean_after_gates(&self.place, task.id, commit)?

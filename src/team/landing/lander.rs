@@ -230,6 +230,12 @@ impl<'a> Lander<'a> {
         members.map(|member| self.team.store.times_ended(member)).collect()
     }
 
+    /// A command on another host that was cut off says nothing about the task.
+    pub(super) fn check_link(&self, was_cut_off: bool) -> Result<()> {
+        let far = was_cut_off.then(|| self.team.far_member(&self.place)).flatten();
+        far.map_or(Ok(()), |far| Err(far.host.lost()))
+    }
+
     pub(super) fn await_endings(&self) -> Option<Vec<u64>> {
         os::poll(lock::TIMEOUT, || self.endings()).or(Some(Vec::new()))
     }

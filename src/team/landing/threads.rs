@@ -43,6 +43,10 @@ impl LandingThreads {
             // An error here, such as a key that cannot sign, is no fault of the task's.
             for failures in 1.. {
                 let Err(error) = land() else { break };
+                // The owner's runner starts the landing again once it has a new link.
+                if error.is::<crate::remote::OutOfReach>() && runner == team.caller {
+                    break;
+                }
                 tracing::warn!(
                     "task {id} could not land: {}",
                     text::line(&format!("{error:#}"), 300)

@@ -49,7 +49,7 @@ impl Finding {
         let action = match restart {
             None if history.stop.is_some() => RecoveryAction::StaysStopped,
             Some(true) => RecoveryAction::Starts,
-            _ if spec.agent.is_ai() && agent::can_resume(history.conversation.as_ref()) => {
+            _ if spec.agent.is_ai() && may_resume(spec, history.conversation.as_ref()) => {
                 RecoveryAction::Resumes
             }
             _ => RecoveryAction::Starts,
@@ -137,13 +137,18 @@ pub(super) fn describe_commands(now: &Rules, before: &Rules) -> Vec<String> {
     .concat()
 }
 
+/// Another host is not asked, since that could make us wait. The member's runner asks it.
+fn may_resume(spec: &MemberSpec, conversation: Option<&crate::model::Conversation>) -> bool {
+    if spec.host.is_some() { conversation.is_some() } else { agent::can_resume(conversation) }
+}
+
 /// Returns a note if the agent has deleted a conversation in which the member had a turn.
 pub(super) fn lost_conversation(spec: &MemberSpec, summary: &Summary) -> Option<String> {
     let history = summary.member(&spec.name);
     let conversation = history
         .conversation
         .as_ref()
-        .filter(|it| history.has_answered() && !agent::can_resume(Some(it)))?;
+        .filter(|it| history.has_answered() && !may_resume(spec, Some(it)))?;
     Some(format!(
         "{}'s conversation is not in {}, so it starts a new one",
         spec.name,

@@ -94,6 +94,11 @@ impl Members<'_> {
                 Some(Status { state: State::Failed, reason, .. }) => {
                     refuse!("{member} could not start: {}", reason.unwrap_or_default(); "mend that, and run `paneteam up` again")
                 }
+                Some(Status { state: State::Crashed, reason: Some(reason), .. })
+                    if self.team.host_of(member).is_some() =>
+                {
+                    refuse!("{member} waits for its host: {reason}"; "it starts once the host is back")
+                }
                 Some(_) => return Ok(()),
                 None if display.members_with_panes()?.contains(member) => {}
                 None => break,

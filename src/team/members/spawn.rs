@@ -37,6 +37,8 @@ pub struct Spawn {
     pub task: Option<TaskId>,
     pub once: bool,
     pub worktree: bool,
+    /// An empty name stands for this machine.
+    pub host: Option<String>,
     /// This is called before each step that may take long.
     pub progress: Option<fn(&str)>,
     /// The member whose conversation it starts from a copy of.
@@ -159,7 +161,10 @@ impl Members<'_> {
     }
 
     fn conversation_of(&self, name: &str, summary: &Summary) -> Result<String> {
-        let name = &self.team.spec().member(name)?.name;
+        let MemberSpec { name, host, .. } = self.team.spec().member(name)?;
+        if let Some(host) = host {
+            refuse!("{name}'s conversation is on {host}, and cannot be copied"; "spawn it with a prompt instead");
+        }
         match summary.member(name).conversation.filter(|it| agent::can_resume(Some(it))) {
             Some(conversation) => Ok(conversation.id),
             None => {
@@ -290,7 +295,7 @@ impl Spawned {
         let now = os::poll(timeout, || Some(status()).filter(is_decided)).unwrap_or_else(status);
         // A program may well do its job and end at once.
         let has_failed = match now.state {
-            State::Crashed | State::Failed => spec.agent != AgentKind::Exec,
+            State::Crashed | State::Failed => spec.agent != AgentKind::Exec || spec.host.is_some(),
             state => state == State::Exited && is_ai && !spec.once,
         };
         if !has_failed {

@@ -1,11 +1,15 @@
 //! Works out a spawned member's settings. It never gets a right that its spawner lacks.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::Members;
 use super::Spawn;
 use crate::agent::inheritable;
-use crate::model::{AgentKind, MemberName, MemberSpec, PermissionMode, Role, refuse};
+use crate::model::{
+    AgentKind, HostName, MemberName, MemberSpec, PermissionMode, Role, refuse, text,
+};
 
 impl Members<'_> {
     pub(super) fn spec_for(&self, request: &Spawn) -> Result<MemberSpec> {
@@ -32,7 +36,37 @@ impl Members<'_> {
             spec.command = request.command.clone();
         }
         spec.self_claim &= !request.once;
+        spec.host = self.host_for(request)?;
+        if spec.host.is_some() {
+            if request.fork.is_some() {
+                refuse!("a conversation cannot be copied to another host"; "spawn it with a prompt instead");
+            }
+            spec.worktree = (agent != AgentKind::Exec).then_some(true);
+        }
         Ok(MemberSpec { spawned_by: Some(self.team.caller.clone()), once: request.once, ..spec })
+    }
+
+    /// A member spawns only onto the team file's hosts, and onto this machine only from here.
+    fn host_for(&self, request: &Spawn) -> Result<Option<HostName>> {
+        let team = self.team.spec();
+        let own = self.team.host_of(&self.team.caller);
+        let default = team.rules.defaults.as_ref().and_then(|it| it.host.as_ref());
+        let host = match &request.host {
+            Some(name) => HostName::parse(name)?,
+            None => own.or(default).cloned(),
+        };
+        let of_file = team.members.iter().filter(|it| it.spawned_by.is_none());
+        let listed = BTreeSet::from_iter(of_file.filter_map(|it| it.host.as_ref()).chain(default));
+        if !self.team.caller.is_user()
+            && host.as_ref().map_or(own.is_some(), |it| !listed.contains(it))
+        {
+            let hint = match listed.is_empty() {
+                true => "leave the host out".to_owned(),
+                false => format!("choose from: {}", text::list(listed)),
+            };
+            refuse!("{} can spawn only onto a host that the team file lists", self.team.caller; "{hint}");
+        }
+        Ok(host)
     }
 
     /// An agent spawns its own kind by default, and the user spawns the lead's kind.
@@ -169,7 +203,7 @@ impl Members<'_> {
             && let Some(repo) = &self.team.record().repo
             && let Some((Some(_), within)) = repo.locate(&here)
         {
-            let joins = new.once && !wants_own;
+            let joins = new.once && !wants_own && new.host.is_none();
             new.folder = if joins { here.clone() } else { repo.top.iter().chain(within).collect() };
             new.worktree = Some(!joins);
         } else if wants_own {

@@ -19,6 +19,12 @@ use crate::team::{Team, Worker};
 /// How long a member has to finish its turn, unless the caller says otherwise.
 pub const TURN_TIME: Duration = Duration::from_secs(30);
 
+pub struct Ended {
+    pub was_running: bool,
+    /// Each names a host that could not be reached.
+    pub notes: Vec<String>,
+}
+
 impl Members<'_> {
     /// Returns once no process of the member is left, with the tasks that it gave up.
     pub fn stop(&self, name: &str, turn_time: Duration) -> Result<(MemberName, Vec<TaskId>)> {
@@ -96,9 +102,9 @@ impl Members<'_> {
         }
     }
 
-    /// Ends all of the team's processes, and returns whether there were any. The inner error means
-    /// that they have ended, but that this could not be recorded.
-    pub(in crate::team) fn end_all(&self) -> Result<Result<bool>> {
+    /// Ends all of the team's processes. The inner error means that they have ended, but that this
+    /// could not be recorded.
+    pub(in crate::team) fn end_all(&self) -> Result<Result<Ended>> {
         let was_up = self.team.is_up();
         // Neither a full disk nor a damaged journal is a reason to leave agents running.
         let summary = || self.team.store.peek_summary().or_log("read the journal");
@@ -109,6 +115,7 @@ impl Members<'_> {
         // process is one of them. Without a display, signals do the same.
         self.team.panes().display().and_then(|display| display.close()).or_log("close the panes");
         let had_leftovers = self.team.end_processes(&members)?;
+        let notes = self.team.end_far_processes();
         // A short timeout keeps a stuck holder of the lock from delaying the shutdown.
         let team = Team {
             store: self.team.store.with_lock_timeout(Duration::from_secs(1)),
@@ -121,11 +128,11 @@ impl Members<'_> {
             };
         }
         files::remove_dir(&self.team.record().runtime_dir)?;
-        Ok(recorded.map(|()| was_up || had_leftovers))
+        Ok(recorded.map(|()| Ended { was_running: was_up || had_leftovers, notes }))
     }
 
-    /// Returns once no process of the team is left, with whether there was any.
-    pub fn down(&self) -> Result<bool> {
+    /// Returns once no process of the team is left.
+    pub fn down(&self) -> Result<Ended> {
         let lock =
             Registry::of(&self.team.store).lock_start(self.team.name(), Duration::from_secs(10));
         // We go on without the lock, since a stuck start must not keep the agents running.

@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use super::Members;
-use crate::agent;
 use crate::model::transcript::{Entry, EntryKind};
 use crate::model::{Conversation, Event, MemberName, refuse};
 use crate::team::environment::Context;
@@ -19,7 +18,7 @@ impl Members<'_> {
         }
         let (env, mut entries) = (Context::of_caller()?.for_member(spec), Vec::new());
         for conversation in self.conversations(name)? {
-            let next = agent::read_conversation(&conversation, spec, &env)?;
+            let next = self.team.read_conversation(&conversation, spec, &env)?;
             if let Some(first) = next.first().filter(|_| !entries.is_empty()) {
                 entries.push(Entry::new(first.at, EntryKind::Notice, "A new conversation begins."));
             }

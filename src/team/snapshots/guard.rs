@@ -148,7 +148,7 @@ impl Snapshots<'_> {
         work: impl FnOnce(&SharedCheckout, &mut Ledger) -> Result<()>,
     ) -> Result<()> {
         let Some(folder) = self.folder() else { return Ok(()) };
-        let env = self.environment();
+        let env = self.team.own_environment();
         let Some(top) = top_of(folder, &env) else { return Ok(()) };
         let mut file = LedgerFile::read(self.team.store.state_dir(), &top);
         if !is_needed(&file.ledger) {

@@ -32,6 +32,6 @@ impl Snapshots<'_> {
     }
 
     fn teams_checkout(&self) -> Result<Option<SharedCheckout>> {
-        SharedCheckout::around(&self.team.record().folder, self.environment())
+        SharedCheckout::around(&self.team.record().folder, self.team.own_environment())
     }
 }

@@ -3,18 +3,16 @@
 use anyhow::Result;
 
 use super::Snapshots;
-use crate::git::Git;
 use crate::model::{stash, text};
-use crate::team::folders::branch_name;
 
 impl Snapshots<'_> {
     /// Returns why `command` must not run, worded for the model.
     pub(super) fn stash_refusal(&self, command: &str) -> Result<Option<String>> {
         let reach = stash::reach(command);
-        let repo = self.team.record().repo.as_ref().filter(|_| reach > 0);
-        let Some((repo, place)) = repo.zip(self.worktree()) else { return Ok(None) };
-        let (worktree, branch) = (repo.worktree(place), branch_name(self.team.name(), place));
-        let subjects = Git::new(self.environment(), &worktree)?.at(&worktree).stash_subjects()?;
+        let Some(place) = self.worktree().filter(|_| reach > 0) else { return Ok(None) };
+        let subjects =
+            self.team.worktrees().require_repository()?.worktree(place).stash_subjects()?;
+        let branch = self.team.branch_of(place);
         let mut within_reach = subjects.iter().enumerate().take(reach);
         let others = within_reach.find(|(_, subject)| !stash::was_made_on(subject, &branch));
         Ok(others.map(|(at, subject)| {

@@ -43,6 +43,13 @@ pub struct Overview {
     pub work: Option<BranchStatus>,
 }
 
+impl MemberView {
+    /// Returns the agent's name, as in "claude" or "claude on buildbox".
+    pub fn agent_and_host(&self) -> String {
+        self.agent.name().to_owned() + &self.host.as_ref().map_or_default(|it| format!(" on {it}"))
+    }
+}
+
 impl Overview {
     /// Returns a line for each subscription, which names its members if there are several.
     pub fn plan_lines(&self, zone: &TimeZone) -> Vec<String> {
@@ -113,6 +120,8 @@ impl LandingView {
 pub struct MemberView {
     pub name: MemberName,
     pub agent: AgentKind,
+    /// This is `None` for a member on this machine.
+    pub host: Option<crate::model::HostName>,
     pub lead: bool,
     pub spawned_by: Option<MemberName>,
     pub paused: bool,
@@ -247,6 +256,7 @@ impl StatusReader<'_> {
         MemberView {
             name: spec.name.clone(),
             agent: spec.agent,
+            host: spec.host.clone(),
             lead: leads,
             spawned_by: spec.spawned_by.clone(),
             paused: paused.is_some(),

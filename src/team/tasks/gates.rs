@@ -16,6 +16,7 @@ use crate::model::{
     Task, refuse, text,
 };
 use crate::os::{Environment, OrLog, applications, command, process};
+use crate::remote::{FarMember, was_cut_off};
 use crate::store::Change;
 use crate::team::Team;
 use crate::team::environment::TEAM;
@@ -41,6 +42,8 @@ pub struct GateRun {
     mark: String,
     /// A key or a hang-up in a runner's pane must not reach its gates.
     has_own_group: bool,
+    /// The gates run on this member's host.
+    far: Option<FarMember>,
 }
 
 #[derive(Default)]
@@ -48,6 +51,8 @@ pub struct GateOutcome {
     pub refusal: Option<GateRefusal>,
     /// Somebody else has killed a gate.
     pub was_killed: bool,
+    /// The link to a gate's host was lost, so the outcome means nothing.
+    pub was_cut_off: bool,
 }
 
 impl GateRun {
@@ -68,7 +73,9 @@ impl GateRun {
                 self.start(gate).or_log("start a hook in the background");
             } else if (gate.kind == GateKind::Hook || outcome.refusal.is_none()) && is_wanted() {
                 started(gate);
-                let GateOutcome { refusal, was_killed } = self.run_one(gate, &mut is_wanted);
+                let GateOutcome { refusal, was_killed, was_cut_off } =
+                    self.run_one(gate, &mut is_wanted);
+                outcome.was_cut_off |= was_cut_off;
                 outcome.was_killed |= was_killed;
                 outcome.refusal =
                     outcome.refusal.into_iter().chain(refusal).reduce(|first, next| GateRefusal {
@@ -88,7 +95,7 @@ impl GateRun {
             );
             return GateOutcome {
                 refusal: Some(GateRefusal { feedback, is_final: true }),
-                was_killed: false,
+                ..GateOutcome::default()
             };
         }
         let timeout = Duration::try_from_secs_f64(gate.seconds).unwrap_or(Duration::MAX);
@@ -118,14 +125,18 @@ impl GateRun {
                 let (stdout, stderr) =
                     (text::ending(&stdout, for_stdout), text::ending(&stderr, for_stderr));
                 let refusal = gate.judge(exit.code(), &stdout, &stderr);
-                return GateOutcome { refusal, was_killed: Gate::was_killed(exit.code()) };
+                return GateOutcome {
+                    refusal,
+                    was_killed: Gate::was_killed(exit.code()),
+                    was_cut_off: self.far.is_some() && was_cut_off(exit),
+                };
             }
             Ok(_) => format!("did not finish in {} s", gate.seconds),
             Err(error) => format!("could not be run: {error}"),
         };
         let refusal =
             GateRefusal { feedback: format!("{} {trouble}", gate.title()), is_final: false };
-        GateOutcome { refusal: Some(refusal), was_killed: false }
+        GateOutcome { refusal: Some(refusal), ..GateOutcome::default() }
     }
 
     fn start(&self, gate: &Gate) -> Result<()> {
@@ -139,6 +150,9 @@ impl GateRun {
         let words = gate.words(&self.project_folder);
         let mut command = self.env.command(Path::new(&words[0]));
         command.args(&words[1..]).envs(&gate.env).current_dir(&self.folder);
+        if let Some(far) = &self.far {
+            command = far.command(&command);
+        }
         if self.has_own_group {
             command.process_group(0);
         }
@@ -228,6 +242,7 @@ impl Tasks<'_> {
             env,
             mark: format!("{}/{}/{subject}", self.team.record().run, event.name()),
             has_own_group: self.team.relation == Relation::Runner,
+            far: place.and_then(|place| self.team.far_member(place)),
         })
     }
 

@@ -144,6 +144,7 @@ impl Worker {
             Err(reason) => self.team.tasks().fail(id, reason),
         });
         match finished {
+            Err(error) if error.is::<crate::remote::OutOfReach>() => Err(error),
             Err(error) if error.is::<Refusal>() && outcome.is_ok() => {
                 self.finish(id, Err(&error.to_string()))
             }

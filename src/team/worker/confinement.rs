@@ -1,10 +1,7 @@
 //! Works out what an agent has to be told to keep it to its own files.
 
-use std::path::PathBuf;
-
 use super::Worker;
 use crate::agent::Confinement;
-use crate::model::Repo;
 use crate::os::checkout;
 use crate::team::folders::branch_name;
 
@@ -22,25 +19,12 @@ impl Worker {
             ..Confinement::default()
         };
         if let Some((repo, place)) = worktree {
-            let branch = PathBuf::from("refs/heads").join(branch_name(team.name(), place));
-            confinement.commit_folders = shared_commit_folders(repo, branch);
-            confinement.commit_folders.extend(checkout::git_dir(&repo.worktree(place)));
+            let (top, branch) = (repo.worktree(place), branch_name(team.name(), place));
+            confinement.commit_folders = checkout::commit_folders(&repo.common, &top, &branch);
             let users = checkout::git_dir(&repo.top).into_iter();
             confinement.users_git_files =
                 users.flat_map(|dir| ["HEAD", "index"].map(|name| dir.join(name))).collect();
         }
         confinement
     }
-}
-
-/// Git writes a ref through a lock file beside it, so the whole folder of `branch` is needed.
-fn shared_commit_folders(repo: &Repo, mut branch: PathBuf) -> Vec<PathBuf> {
-    branch.pop();
-    let mut folders = match repo.common.join("reftable").is_dir() {
-        true => vec!["reftable".into()],
-        false => vec![PathBuf::from("logs").join(&branch), branch],
-    };
-    folders.push("objects".into());
-    folders.extend(repo.common.join("lfs").is_dir().then(|| "lfs".into()));
-    folders.iter().map(|folder| repo.common.join(folder)).collect()
 }

@@ -59,7 +59,8 @@ impl Worker {
     /// Records what the user has typed in the conversation that the member is about to leave.
     pub fn record_typed_words(&mut self, launch_env: &LaunchEnv) -> Result<()> {
         let Some(conversation) = self.history().conversation else { return Ok(()) };
-        let typed = agent::typed_by_user(&conversation, &self.spec, &launch_env.env)?;
+        let entries = self.team.read_conversation(&conversation, &self.spec, &launch_env.env)?;
+        let typed = agent::typed_by_user(&entries, &self.spec);
         self.change(|team, _, _, change| {
             for (at, text) in typed.iter().cloned() {
                 let said = at.unwrap_or_else(Timestamp::now);

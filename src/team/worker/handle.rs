@@ -7,12 +7,14 @@ use anyhow::{Context as _, Result};
 use jiff::Timestamp;
 
 use crate::model::{
-    AgentKind, Board, Conversation, Event, MemberName, MemberSpec, Message, MessageId, Prompt,
-    PromptAnswer, Recap, SentMail, State, Status, TaskId, TaskSpending, TurnEnd,
+    AgentKind, Board, Conversation, Event, MemberName, MemberSpec, Message, MessageId, Process,
+    Prompt, PromptAnswer, Recap, SentMail, State, Status, TaskId, TaskSpending, TurnEnd,
 };
-use crate::os::{paths, process};
+use crate::os::{OrLog, paths, process};
+use crate::remote::{FarHost, FarMember};
 use crate::store::{Change, Cursor, MemberHistory, Store, Summary};
 use crate::team::Team;
+use crate::team::environment::{MEMBER, RUN};
 
 pub struct Worker {
     pub(super) team: Team,
@@ -128,9 +130,25 @@ impl Worker {
 
     fn end_within(&self, grace: Duration) {
         let _ending = self.store().note_ending_processes(&self.spec.name);
+        self.end_processes_here(grace);
+        // If the link is lost, they end by themselves, or else when the runner connects again.
+        if let Some(far) = self.team.far_member(&self.spec.name).filter(|it| it.host.is_connected())
+        {
+            self.end_processes_on(&far, grace).or_log("end the processes on the member's host");
+        }
+    }
+
+    pub(super) fn end_processes_here(&self, grace: Duration) {
         let (me, is_members) =
             (std::process::id(), self.team.owns(std::slice::from_ref(&self.spec.name)));
-        process::end_trees(grace, |found| found.parent == me || is_members(found));
+        let has_hosts = self.team.record().repo.as_ref().is_some_and(|it| !it.hosts.is_empty());
+        let is_child = |it: &Process| it.parent == me && !(has_hosts && FarHost::is_link(it));
+        process::end_trees(grace, |found| is_child(found) || is_members(found));
+    }
+
+    pub(super) fn end_processes_on(&self, far: &FarMember, grace: Duration) -> Result<()> {
+        let marks = [format!("{RUN}={}", far.place.run), format!("{MEMBER}={}", self.spec.name)];
+        far.host.end_processes(marks.into(), grace)
     }
 
     /// Returns the first member that `is_asked_too`, and the folder to watch for its status, unless
@@ -145,6 +163,7 @@ impl Worker {
         let first = &members
             .find(|other| {
                 other.agent == self.spec.agent
+                    && other.host.is_none()
                     && self.summary.member(&other.name).stop.is_none()
                     && is_asked_too(
                         other,

@@ -7,6 +7,7 @@ mod dev_server;
 mod fresh_start;
 mod gates;
 mod handle;
+mod host;
 mod launch_env;
 mod loop_guard;
 mod publish;

@@ -6,7 +6,8 @@ use anyhow::Result;
 use super::Worker;
 use crate::agent;
 use crate::model::{
-    AgentKind, MemberName, Message, MessageKind, State, Status, Task, TaskAction, limits, text,
+    AgentKind, MemberName, Message, MessageKind, State, Status, Task, TaskAction, TaskId, limits,
+    text,
 };
 use crate::os::{OrLog, files};
 use crate::store::{Change, Summary};
@@ -23,9 +24,10 @@ impl Worker {
     pub fn tell_to_carry_on(&mut self) -> Result<()> {
         self.catch_up()?;
         let (agent, unfinished) = (self.spec.agent, self.published.unfinished);
-        let can_resume = || {
-            agent::can_resume(self.history().conversation.as_ref().filter(|it| it.agent == agent))
-        };
+        let conversation = self.history().conversation.filter(|it| it.agent == agent);
+        let far = self.team.far_member(&self.spec.name).zip(conversation.as_ref());
+        let there = far.map(|(far, conversation)| far.can_resume(conversation)).transpose()?;
+        let can_resume = || there.unwrap_or_else(|| agent::can_resume(conversation.as_ref()));
         let review = self.board().review_for(&self.spec.name).filter(|(_, it)| it.is_handed_over);
         if let Some((task, _)) = review.filter(|_| agent.is_ai() && !can_resume()) {
             let unread = self.team.mail().peek(limits::TEXT)?;
@@ -99,7 +101,9 @@ impl Worker {
             let task =
                 summary.board.task_of(&team.caller).filter(|&id| !summary.board.is_submitted(id));
             let released = if gives_up {
-                give_up_tasks(team, change, summary, state, agent)?
+                let leaving =
+                    if state == State::Failed { Leaving::HasFailed } else { Leaving::IsStopped };
+                give_up_tasks(team, change, summary, leaving, agent)?
             } else {
                 Vec::new()
             };
@@ -129,28 +133,37 @@ impl Worker {
     }
 }
 
-/// Returns the titles of the tasks. A failed member keeps those that it had not started.
-fn give_up_tasks(
+/// Why a member gives up its tasks.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Leaving {
+    /// It keeps those that it had not started.
+    HasFailed,
+    IsStopped,
+    /// It also gives up those that it has completed, since their gates cannot run.
+    HostIsAway,
+}
+
+/// Returns the titles of the tasks.
+pub(super) fn give_up_tasks(
     team: &Team,
     change: &mut Change<'_>,
     summary: &Summary,
-    state: State,
+    leaving: Leaving,
     agent: AgentKind,
 ) -> Result<Vec<String>> {
     let (member, mut titles) = (&team.caller, Vec::new());
     // The supervisor lands a task that the member has completed.
-    for id in
-        summary.board.owned_by(member).into_iter().filter(|&id| !summary.board.is_submitted(id))
-    {
+    let can_land = |&id: &TaskId| summary.board.is_submitted(id) && leaving != Leaving::HostIsAway;
+    for id in summary.board.owned_by(member).into_iter().filter(|id| !can_land(id)) {
         let is_started = summary.board.is_working_on(member, id);
         let is_open = |task: &Task| {
             task.is_owned_by(member) && !task.is_completed() && task.review().is_none()
         };
         let task = change.task(id)?.filter(is_open);
-        let Some(mut task) = task.filter(|_| is_started || state == State::Stopped) else {
+        let Some(mut task) = task.filter(|_| is_started || leaving != Leaving::HasFailed) else {
             continue;
         };
-        if state == State::Failed {
+        if leaving == Leaving::HasFailed {
             task.take_from_failed(member)
         } else {
             task.disown()

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::{LaunchEnv, Worker};
-use crate::os::files;
+use crate::model::AgentKind;
 
 impl Worker {
     /// Repairs the worktree, or moves into one that the member has been given since it started.
@@ -15,7 +15,10 @@ impl Worker {
         self.team.store.refresh()?;
         let team = &self.team;
         let Some(member) = team.spec().find(&self.spec.name) else { return Ok(false) };
-        team.worktrees().repair_own()?;
+        // Each task of an `exec` member repairs it, which spares another host a call at each wake-up.
+        if member.host.is_none() || member.agent != AgentKind::Exec {
+            team.worktrees().repair_own()?;
+        }
         if !self.summary.board.has_submitted(&member.name) {
             team.worktrees().clear_own_locks()?;
         }
@@ -52,9 +55,6 @@ impl Worker {
     }
 
     pub fn note_set_up(&self) -> Result<()> {
-        match self.team.worktrees().set_up_mark(&self.spec.name) {
-            Some(mark) => files::write(&mark, &[]).map(drop),
-            None => Ok(()),
-        }
+        self.team.worktrees().note_set_up(&self.spec.name)
     }
 }

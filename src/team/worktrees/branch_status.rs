@@ -8,10 +8,11 @@ use super::repository::{Repository, full, in_parallel};
 use crate::model::{BranchStatus, MemberName, Repo};
 
 impl Worktrees<'_> {
-    /// The team's branch, and then each member's. One that git cannot read is left out.
+    /// The team's branch, and then each member's. One that git cannot read is left out, as is one
+    /// on another host, which could make us wait.
     pub fn branches(&self) -> Vec<BranchStatus> {
         let Ok(Some(repository)) = self.repository() else { return Vec::new() };
-        let mut places = Vec::from_iter(&repository.repo.places);
+        let mut places = Vec::from_iter(repository.repo.places_here());
         let position = |place: &MemberName| {
             self.team.names().position(|name| name == place).unwrap_or(usize::MAX)
         };
@@ -22,7 +23,8 @@ impl Worktrees<'_> {
     /// The member's own branch, or else the team's.
     pub fn branch_of(&self, member: &MemberName) -> Option<BranchStatus> {
         let repository = self.repository().ok()??;
-        repository.work(repository.repo.places.get(member).unwrap_or(&Repo::team())).ok()
+        let place = repository.repo.places_here().find(|&place| place == member);
+        repository.work(place.unwrap_or(&Repo::team())).ok()
     }
 }
 

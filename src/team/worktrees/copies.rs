@@ -29,13 +29,19 @@ pub(super) struct Copies {
 }
 
 impl Repository<'_> {
+    /// Returns the ignored files that the team file's `copy` names, from the top of the checkout.
+    pub(super) fn files_named_by_team(&self) -> Result<Vec<PathBuf>> {
+        let folder = &self.team.record().folder;
+        let within = folder.strip_prefix(&self.repo.top).unwrap_or(Path::new(""));
+        let found = self.git.within(folder).ignored(&self.team.spec().rules.worktrees.copy)?;
+        Ok(found.iter().map(|file| within.join(file)).collect())
+    }
+
     pub(super) fn files_to_copy(&self) -> Result<Copies> {
-        let (top, folder) = (&self.repo.top, &self.team.record().folder);
+        let top = &self.repo.top;
         let (mut listed, mut unlisted) = (Vec::new(), BTreeSet::new());
         if top.exists() {
-            let within = folder.strip_prefix(top).unwrap_or(Path::new(""));
-            let found = self.git.within(folder).ignored(&self.team.spec().rules.worktrees.copy)?;
-            listed.extend(found.iter().map(|file| within.join(file)));
+            listed.extend(self.files_named_by_team()?);
             listed.extend(self.git.included_in_worktrees()?);
             unlisted.extend(self.instructions_and_hooks()?);
             for file in &listed {

@@ -11,8 +11,9 @@ use super::Worktrees;
 use super::copies::Copies;
 use super::repository::{Repository, full, in_parallel};
 use crate::git::Git;
-use crate::model::{MemberName, Repo, TeamName, WorktreeContents, refuse, text};
+use crate::model::{HostName, MemberName, Repo, TeamName, WorktreeContents, refuse, text};
 use crate::os::{Environment, checkout, files, lock};
+use crate::remote::FarWorktree;
 use crate::store::Record;
 use crate::team::folders::branch_name;
 use crate::team::folders::worktrees_home;
@@ -30,7 +31,10 @@ pub fn plan(
 ) -> Result<Option<Repo>> {
     let members = &record.spec.members;
     let git = || Git::new(env.clone(), &record.folder);
-    let mut repo = match (&record.repo, members.iter().find(|it| it.worktree == Some(true))) {
+    let mut repo = match (
+        &record.repo,
+        members.iter().find(|it| it.worktree == Some(true) || it.host.is_some()),
+    ) {
         (Some(repo), _) => repo.clone(),
         (None, None) => return Ok(None),
         (None, Some(first)) => discover(&git()?, worktrees_home(state_dir, record))
@@ -42,6 +46,14 @@ pub fn plan(
     {
         refuse!("{} does not run in {}, so it cannot have a worktree", stray.name, repo.top.display(); "set worktree = false for it");
     }
+    for member in members.iter().filter(|it| repo.places.contains(&it.name)) {
+        let (name, before) = (&member.name, repo.hosts.get(&member.name));
+        if before != member.host.as_ref() {
+            let before = before.map_or("this machine", HostName::as_str);
+            refuse!("{name}'s worktree and conversation are on {before}, so it cannot change its host"; "give it a new name, or start a new run with `paneteam up --fresh`");
+        }
+    }
+    repo.hosts.extend(asking.iter().filter_map(|it| Some((it.name.clone(), it.host.clone()?))));
     let wanted = asking.iter().map(|member| member.name.clone()).chain([Repo::team()]);
     let new: Vec<_> = wanted.filter(|place| !repo.places.contains(place)).collect();
     crate::team::python::check_shared_environment(env, &repo.top)?;
@@ -81,6 +93,7 @@ fn discover(git: &Git, home: PathBuf) -> Result<Repo> {
         base,
         home: files::resolve(&home),
         places: Default::default(),
+        hosts: Default::default(),
     })
 }
 
@@ -106,6 +119,8 @@ impl Worktrees<'_> {
         if places.len() < self.team.spec().members.len() {
             places.push(Repo::team());
         }
+        // A member on another host gets its worktree from its runner, so that it holds up no other.
+        places.retain(|place| self.team.host_of(place).is_none());
         let mut due = Vec::new();
         for place in places {
             if repository.register(&place)? {
@@ -128,9 +143,8 @@ impl Worktrees<'_> {
 
     /// Removes the locks that a git of the caller's has left when it was killed.
     pub(in crate::team) fn clear_own_locks(&self) -> Result<()> {
-        let Some(repository) =
-            self.team.caller_with_worktree().map_or(Ok(None), |_| self.repository())?
-        else {
+        let here = self.team.caller_with_worktree().filter(|it| it.host.is_none());
+        let Some(repository) = here.map_or(Ok(None), |_| self.repository())? else {
             return Ok(());
         };
         let (member, common) = (&self.team.caller, &repository.repo.common);
@@ -150,6 +164,12 @@ impl Worktrees<'_> {
         self.repository()?.map_or(Ok(()), |repository| repository.provide(&self.team.caller))
     }
 
+    pub(in crate::team) fn note_set_up(&self, place: &MemberName) -> Result<()> {
+        let Some(repository) = self.repository()? else { return Ok(()) };
+        repository.far_worktree(place).map_or(Ok(()), |far| far.note_set_up())?;
+        files::write_with_folders(&set_up_mark(repository.repo, place), "")
+    }
+
     /// Exists once the set-up command has succeeded in the worktree of `place`.
     pub(in crate::team) fn set_up_mark(&self, place: &MemberName) -> Option<PathBuf> {
         Some(set_up_mark(self.team.record().repo.as_ref()?, place))
@@ -167,7 +187,36 @@ pub(super) fn unready_mark(repo: &Repo, place: &MemberName) -> PathBuf {
 
 impl Repository<'_> {
     pub(super) fn provide(&self, place: &MemberName) -> Result<()> {
-        if self.register(place)? { self.fill(place, &self.files_to_copy()?) } else { Ok(()) }
+        match self.far_worktree(place) {
+            Some(far) => self.provide_on_host(place, &far),
+            None if self.register(place)? => self.fill(place, &self.files_to_copy()?),
+            None => Ok(()),
+        }
+    }
+
+    /// Of the ignored files, it gets only those that the team file names.
+    fn provide_on_host(&self, place: &MemberName, far: &FarWorktree) -> Result<()> {
+        if far.enter()? {
+            return Ok(());
+        }
+        let start = if far.prepare_repository()? {
+            self.summary()?.team_branch.tip().to_owned()
+        } else {
+            self.record_new_branch(place)?
+        };
+        files::remove_file(&set_up_mark(self.repo, place))?;
+        let folder = self.team.spec().find(place).map_or(&self.repo.top, |it| &it.folder);
+        let within = folder.strip_prefix(&self.repo.top).unwrap_or(Path::new(""));
+        far.create(&start, within, &self.files_named_by_team()?)
+    }
+
+    /// Records that the member's branch starts at the team's tip, and returns that.
+    fn record_new_branch(&self, place: &MemberName) -> Result<String> {
+        let summary = self.summary()?;
+        let (tip, task) =
+            (summary.team_branch.tip().to_owned(), summary.member(place).worktree.task);
+        self.record_contents(place, WorktreeContents { base: Some(tip.clone()), task })
+            .map(|()| tip)
     }
 
     /// Returns whether it is still to be filled.
@@ -176,17 +225,18 @@ impl Repository<'_> {
         if self.checkout(place).is_checked_out() {
             return Ok(mark.exists());
         }
-        let (name, summary) = (self.branch(place), self.summary()?);
-        let tip = summary.team_branch.tip().to_owned();
+        let name = self.branch(place);
         if Repo::has_branch(place) && self.git.commit(&full(&name))?.is_none() {
-            let task = summary.member(place).worktree.task;
-            self.record_contents(place, WorktreeContents { base: Some(tip.clone()), task })?;
-            self.git.set_refs(&[(&full(&name), &tip, Some(""))])?;
+            self.git.set_refs(&[(&full(&name), &self.record_new_branch(place)?, Some(""))])?;
         }
         files::remove_file(&set_up_mark(self.repo, place))?;
         files::create_dir(&self.repo.home)?;
         files::write(&mark, &[])?;
-        let start = if Repo::has_branch(place) { name } else { tip };
+        let start = if Repo::has_branch(place) {
+            name
+        } else {
+            self.summary()?.team_branch.tip().to_owned()
+        };
         self.git.register_worktree(&self.repo.worktree(place), &start).map(|()| true)
     }
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::Worktrees;
 use super::repository::Repository;
-use crate::git::{DiffLines, FileStat, Git};
+use crate::git::{DiffLines, FileStat, Git, is_object_id};
 use crate::model::{Task, TaskId, TaskStatus, refuse};
 
 /// A change that can be shown.
@@ -62,8 +62,7 @@ impl Worktrees<'_> {
 
     /// Returns a diff again, from the ids of its two commits.
     pub fn diff_between(&self, from: String, to: String) -> Result<Diff> {
-        let is_id = |id: &str| id.len() >= 40 && id.bytes().all(|it| it.is_ascii_hexdigit());
-        if !is_id(&from) || !is_id(&to) {
+        if !is_object_id(&from) || !is_object_id(&to) {
             refuse!("a diff needs the full ids of two commits"; "take them from `paneteam diff --json`");
         }
         Ok(Diff { git: self.require_repository()?.git, from, to, conflicting: Vec::new() })
@@ -104,12 +103,12 @@ impl Repository<'_> {
         let holder = summary.members().find(|(name, it)| {
             it.worktree.task == Some(task) && summary.board.is_working_on(name, task)
         });
-        let Some((member, history)) =
-            holder.filter(|(member, _)| self.checkout(member).is_checked_out())
-        else {
+        let Some((member, history)) = holder else { return Ok(None) };
+        let worktree = self.worktree(member);
+        if !worktree.is_checked_out()? {
             return Ok(None);
-        };
-        let (head, tip) = (self.checkout(member).head()?, summary.team_branch.tip());
+        }
+        let (head, tip) = (worktree.head()?, summary.team_branch.tip());
         Ok(Some((self.work_base(&history.worktree, &head, tip)?, self.snapshot(member)?)))
     }
 }

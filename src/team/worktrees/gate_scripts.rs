@@ -29,7 +29,7 @@ impl Repository<'_> {
             (is_hook(Path::new(path)) || !own_folder.join(path).exists())
                 && self.is_script(&folder.join(path))
         });
-        if scripts.is_empty() {
+        if scripts.is_empty() || self.team.host_of(member).is_some() {
             return Ok(copies);
         }
         // A hook often has its helpers beside it.

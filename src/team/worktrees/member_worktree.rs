@@ -7,9 +7,10 @@ use anyhow::Result;
 
 use super::Worktrees;
 use super::repository::{Repository, full};
-use crate::git::{CommitData, Git};
+use crate::git::CommitData;
 use crate::model::{Event, MemberName, Repo, TaskChange, TaskId, WorktreeContents};
 use crate::os::{files, lock};
+use crate::remote::Checkout;
 
 /// Something that only the member can put right.
 pub struct Trouble {
@@ -44,17 +45,21 @@ impl Repository<'_> {
     }
 
     /// Returns the worktree, repaired after any deletion or crash.
-    pub(super) fn enter(&self, place: &MemberName) -> Result<Git> {
-        let worktree = self.checkout(place);
+    pub(super) fn enter(&self, place: &MemberName) -> Result<Checkout> {
         self.provide(place)?;
-        worktree.clear_worktree_locks(&self.repo.common, &full(&self.branch(place)))?;
-        worktree.recover().map(|_| worktree)
+        let worktree = self.worktree(place);
+        // Another host does this as it provides the worktree.
+        if let Checkout::Here(git) = &worktree {
+            git.clear_worktree_locks(&self.repo.common, &full(&self.branch(place)))?;
+            git.recover()?;
+        }
+        Ok(worktree)
     }
 
     /// Returns why the worktree is not simply on its own branch, if it is not.
     pub(super) fn detour(&self, member: &MemberName) -> Result<Option<Trouble>> {
-        let (worktree, branch) = (self.checkout(member), self.branch(member));
-        let dir = worktree.dir().display();
+        let (worktree, branch) = (self.worktree(member), self.branch(member));
+        let dir = worktree.describe();
         Ok(match worktree.operation_in_progress()? {
             Some(what) => Some(Trouble::new(
                 format!("a {what} is unfinished in {dir}"),
@@ -172,17 +177,12 @@ impl Repository<'_> {
         to: &str,
         has_leftovers: bool,
     ) -> Result<()> {
-        let (worktree, branch) =
-            (self.checkout(place), Repo::has_branch(place).then(|| self.branch(place)));
-        worktree.overwrite(head, branch.as_deref(), to)?;
-        if has_leftovers {
-            worktree.discard_leftovers()?;
-        }
-        worktree.update_submodules(head)
+        let branch = Repo::has_branch(place).then(|| self.branch(place));
+        self.worktree(place).overwrite(head, branch, to, has_leftovers)
     }
 
     pub(super) fn is_tidy(&self, member: &MemberName) -> Result<bool> {
-        Ok(self.checkout(member).changes()?.is_empty() && self.detour(member)?.is_none())
+        Ok(self.worktree(member).changes()?.is_empty() && self.detour(member)?.is_none())
     }
 
     pub(super) fn record_contents(

@@ -10,7 +10,6 @@ mod delivered;
 mod diff;
 mod follow;
 mod gate_scripts;
-mod ignored_files;
 mod member_worktree;
 mod merge;
 mod push;

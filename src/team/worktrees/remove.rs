@@ -8,6 +8,7 @@ use super::create::{set_up_mark, unready_mark};
 use super::repository::{Repository, full, in_parallel, named};
 use crate::model::{LandingStage, MemberName, Repo, TaskId, TeamName, refuse, text};
 use crate::os::{OrLog, files};
+use crate::remote::{Checkout, OutOfReach};
 use crate::team::folders::branch_name;
 
 /// What only one branch or worktree holds.
@@ -16,6 +17,8 @@ struct AtRisk {
     reasons: Vec<String>,
     commits: Vec<String>,
     has_files: bool,
+    /// Its host could not be asked, so it stays there.
+    is_out_of_reach: bool,
 }
 
 impl Worktrees<'_> {
@@ -48,6 +51,7 @@ impl Worktrees<'_> {
             && repository.clear(std::slice::from_ref(member), false).is_ok()
         {
             repo.places.remove(member);
+            repo.hosts.remove(member);
             let is_only_the_teams_left = repo.places.len() == 1;
             if is_only_the_teams_left && self.remove_all(false).is_ok() {
                 return Ok(None);
@@ -59,7 +63,7 @@ impl Worktrees<'_> {
     /// Frees the branches' names for the next run.
     pub(in crate::team) fn rename_branches(&self, team: &TeamName) -> Result<()> {
         let Some(repository) = self.repository()? else { return Ok(()) };
-        for place in &repository.repo.places {
+        for place in repository.repo.places_here() {
             if repository.git.commit(&full(&repository.branch(place)))?.is_some() {
                 repository
                     .git
@@ -78,7 +82,10 @@ impl Repository<'_> {
                 self.git.register_worktree(&self.repo.worktree(place), &self.branch(place))?;
             }
         }
-        let risks = in_parallel(places, |place| self.at_risk(place, places));
+        let risks = in_parallel(places, |place| match self.at_risk(place, places) {
+            Err(error) if error.is::<OutOfReach>() => self.out_of_reach(place, &error),
+            risk => risk,
+        });
         let risks: Vec<_> =
             places.iter().zip(risks.into_iter().collect::<Result<Vec<_>>>()?).collect();
         let endangered = risks.iter().filter(|(_, risk)| !risk.reasons.is_empty());
@@ -91,8 +98,12 @@ impl Repository<'_> {
                 "commit and merge it (`paneteam merge` takes the team's branch), or pass --force to save it under a ref and remove the rest"
             );
         }
-        let mut saved = Vec::new();
+        let (mut saved, mut reached) = (Vec::new(), Vec::new());
         for (place, mut risk) in risks {
+            match self.far_worktree(place).filter(|_| risk.is_out_of_reach) {
+                Some(far) => saved.extend((!risk.reasons.is_empty()).then(|| far.location())),
+                None => reached.push(place),
+            }
             if risk.has_files {
                 let snapshot = self.snapshot(place)?;
                 risk.commits
@@ -103,14 +114,34 @@ impl Repository<'_> {
                 saved.push(self.save(place, commit)?);
             }
         }
-        for place in places {
-            saved.extend(self.keep_ignored_files(place)?.map(|dir| dir.display().to_string()));
-            self.git.remove_worktree(&self.repo.worktree(place))?;
-            files::remove_file(&set_up_mark(self.repo, place))?;
-            files::remove_file(&unready_mark(self.repo, place))?;
-            self.git.delete_branch(&self.branch(place))?;
+        for place in reached {
+            saved.extend(match self.far_worktree(place) {
+                Some(far) => far.remove()?,
+                None => Vec::from_iter(self.remove_here(place)?),
+            });
         }
+        places.iter().try_for_each(|place| files::remove_file(&set_up_mark(self.repo, place)))?;
         Ok(saved)
+    }
+
+    /// Returns the folder that the member's ignored files are moved to, if it has made any.
+    fn remove_here(&self, place: &MemberName) -> Result<Option<String>> {
+        let (kept, mark) = (
+            self.repo.home.with_added_extension("kept").join(place.as_str()),
+            set_up_mark(self.repo, place),
+        );
+        let has_kept = self.checkout(place).move_made_files(&mark, Some(&self.repo.top), &kept)?;
+        self.git.remove_worktree(&self.repo.worktree(place))?;
+        files::remove_file(&unready_mark(self.repo, place))?;
+        self.git.delete_branch(&self.branch(place))?;
+        Ok(has_kept.then(|| kept.display().to_string()))
+    }
+
+    /// A worktree that was never made holds nothing.
+    fn out_of_reach(&self, place: &MemberName, error: &anyhow::Error) -> Result<AtRisk> {
+        let was_made = self.summary()?.member(place).worktree.base.is_some();
+        let reasons = Vec::from_iter(was_made.then(|| format!("{error:#}, so it may hold work")));
+        Ok(AtRisk { reasons, is_out_of_reach: true, ..AtRisk::default() })
     }
 
     /// Deletes the refs of the tasks that the user has, and returns those of all other tasks.
@@ -141,12 +172,13 @@ impl Repository<'_> {
 
     /// `going` are the places that are removed with it.
     fn at_risk(&self, place: &MemberName, going: &[MemberName]) -> Result<AtRisk> {
-        let (worktree, mut risk) = (self.checkout(place), AtRisk::default());
-        let mut tips = Vec::from_iter(self.git.commit(&full(&self.branch(place)))?);
-        if worktree.is_checked_out() {
+        let (worktree, mut risk) = (self.worktree(place), AtRisk::default());
+        let branch = full(&self.branch(place));
+        let mut tips = Vec::from_iter(self.git.commit(&branch)?);
+        if worktree.is_checked_out()? {
             let inner = worktree.repositories_with_work()?;
             if !inner.is_empty() {
-                refuse!("nothing was removed, since {} holds repositories whose work no ref can save: {}", worktree.dir().display(), named(&inner); "push or move them first");
+                refuse!("nothing was removed, since {} holds repositories whose work no ref can save: {}", worktree.describe(), named(&inner); "push or move them first");
             }
             let changes = worktree.changes()?.all();
             if let Some(what) = worktree.operation_in_progress()? {
@@ -156,9 +188,12 @@ impl Repository<'_> {
                 risk.reasons.push(format!("not committed: {}", named(&changes)));
             }
             risk.has_files = !risk.reasons.is_empty();
-            tips.push(worktree.head()?);
+            tips.extend(worktree.commit(&branch)?.into_iter().chain([worktree.head()?]));
             tips.dedup();
-        } else if worktree.dir().exists() && !self.git.has_worktree(worktree.dir())? {
+        } else if let Checkout::Here(worktree) = &worktree
+            && worktree.dir().exists()
+            && !self.git.has_worktree(worktree.dir())?
+        {
             refuse!("nothing was removed, since git no longer knows {} as a worktree", worktree.dir().display(); "take what you need from there, and delete that folder");
         }
         // The team's branch answers for what has landed.

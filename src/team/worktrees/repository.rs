@@ -7,11 +7,10 @@ use anyhow::Result;
 use super::Worktrees;
 use crate::git::Git;
 use crate::model::{MemberName, Repo, TaskId, text};
-use crate::os::{Environment, OrLog};
+use crate::os::Environment;
+use crate::remote::{Checkout, FarWorktree};
 use crate::store::Summary;
 use crate::team::Team;
-use crate::team::folders::branch_name;
-use crate::team::handle::Relation;
 
 /// How many files a sentence names.
 const NAMED_FILES: usize = 20;
@@ -25,10 +24,10 @@ pub struct Repository<'a> {
 
 impl<'a> Worktrees<'a> {
     pub(in crate::team) fn repository(&self) -> Result<Option<Repository<'a>>> {
-        let is_runner = self.team.record().repo.is_some() && self.team.relation == Relation::Runner;
-        let handed = is_runner.then(|| self.team.handed_environment(&self.team.caller));
-        let handed = handed.and_then(|env| env.or_log("read the member's environment"));
-        self.repository_with(handed.unwrap_or_else(Environment::current))
+        if self.team.record().repo.is_none() {
+            return Ok(None);
+        }
+        self.repository_with(self.team.own_environment())
     }
 
     /// Git runs with the variables `env`.
@@ -44,15 +43,28 @@ impl<'a> Worktrees<'a> {
 
 impl Repository<'_> {
     pub(super) fn branch(&self, place: &MemberName) -> String {
-        branch_name(self.team.name(), place)
+        self.team.branch_of(place)
     }
 
     pub(super) fn team_branch(&self) -> String {
         self.branch(&Repo::team())
     }
 
+    /// Returns git in a worktree that is on this machine.
     pub(super) fn checkout(&self, place: &MemberName) -> Git {
         self.git.at(&self.repo.worktree(place)).unattended()
+    }
+
+    /// Returns the worktree of `place`, on whichever host it is.
+    pub(in crate::team) fn worktree(&self, place: &MemberName) -> Checkout {
+        match self.far_worktree(place) {
+            Some(far) => Checkout::There(far.into()),
+            None => Checkout::Here(self.checkout(place)),
+        }
+    }
+
+    pub(super) fn far_worktree(&self, place: &MemberName) -> Option<FarWorktree> {
+        Some(FarWorktree { member: self.team.far_member(place)?, git: self.git.clone() })
     }
 
     pub(super) fn summary(&self) -> Result<Summary> {
@@ -77,7 +89,7 @@ impl Repository<'_> {
     pub(super) fn snapshot(&self, place: &MemberName) -> Result<String> {
         let branch =
             if Repo::has_branch(place) { full(&self.branch(place)) } else { "HEAD".to_owned() };
-        self.checkout(place).snapshot(&branch, &format!("What {place}'s worktree held"))
+        self.worktree(place).snapshot(&branch, &format!("What {place}'s worktree held"))
     }
 
     /// All of this run's refs that are not branches are below this.

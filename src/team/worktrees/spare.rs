@@ -37,7 +37,7 @@ impl Worktrees<'_> {
             .current_dir(&folder)
             .env("PWD", folder)
             .env("PANETEAM_FOLDER", original);
-        command
+        self.team.command_at(place, command)
     }
 }
 

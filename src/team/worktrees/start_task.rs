@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::Worktrees;
 use crate::model::{AgentKind, MemberName, MemberSpec, Task, TaskId, refuse};
+use crate::remote::OutOfReach;
 use crate::store::Summary;
 
 impl Worktrees<'_> {
@@ -44,6 +45,7 @@ impl Worktrees<'_> {
         };
         let Some(member) = self.team.caller_with_worktree().filter(reworks) else {
             let saved = &change.saved_as;
+            repository.worktree(&self.team.caller).share_ref(saved, &change.commit)?;
             return Ok(Some(format!(
                 "Earlier work on it is saved. To start from that, run: git cherry-pick -n -m 1 {saved}"
             )));
@@ -119,10 +121,12 @@ impl Worktrees<'_> {
                 self.team.live_status(&member).is_some_and(|it| it.mid_turn || it.background);
             let tip = repository.summary()?.team_branch.tip().to_owned();
             if holders()?.contains(&member) {
-                repository.put_work_aside(
-                    &member,
-                    (member == self.team.caller || !is_busy).then_some(&tip),
-                )?;
+                let is_own = member == self.team.caller;
+                match repository.put_work_aside(&member, (is_own || !is_busy).then_some(&tip)) {
+                    // The member's runner saves it once the host is back.
+                    Err(error) if error.is::<OutOfReach>() => {}
+                    saved => drop(saved?),
+                }
             }
         }
         Ok(())
@@ -136,7 +140,7 @@ impl Worktrees<'_> {
             return Ok(false);
         };
         let base = repository.summary()?.member(&member.name).worktree.base;
-        Ok(Some(repository.checkout(&member.name).head()?) != base
+        Ok(Some(repository.worktree(&member.name).head()?) != base
             || !repository.is_tidy(&member.name)?)
     }
 

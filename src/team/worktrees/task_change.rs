@@ -13,6 +13,8 @@ use crate::model::{
     MemberName, MemberSpec, Repo, Task, TaskChange, TaskId, WorktreeContents, text,
 };
 
+use crate::remote::Checkout;
+
 impl Repository<'_> {
     /// Returns what the member has left for us to commit: changes to tracked files, and the new files
     /// that its edit tools made. Any other new file may be litter or may be work, so it has to say which.
@@ -28,8 +30,7 @@ impl Repository<'_> {
             (worktree.changes()?, self.team.worktrees().edited_files(&member.name));
         let unknown =
             Vec::from_iter(changes.untracked.extract_if(.., |file| !edited.contains(file)));
-        let submodules =
-            Vec::from_iter(changes.tracked.iter().filter(|it| worktree.is_repository(it)).cloned());
+        let submodules = worktree.repositories_among(&changes.tracked)?;
         // A member that has not asked for its worktree only runs things, which may leave new files about.
         Ok(if !unknown.is_empty() && member.worktree.is_some() {
             let why = format!("these new files are not committed: {}", named(&unknown));
@@ -57,10 +58,13 @@ impl Repository<'_> {
         changes: &Changes,
     ) -> Result<(Command, String)> {
         // A message of the member's own is more likely to satisfy a `commit-msg` hook.
-        let own =
-            self.own_commits(member, task.id)?.1.pop().map(|last| without_trailers(&last.message));
-        let command =
-            self.git.at(&self.repo.worktree(member)).stage_for_commit(&changes.untracked)?;
+        let head = self.worktree(member).head()?;
+        let own = self
+            .own_commits(member, task.id, &head)?
+            .1
+            .pop()
+            .map(|last| without_trailers(&last.message));
+        let command = self.worktree(member).commit_command(&changes.untracked)?;
         Ok((
             command,
             own.filter(|it| !it.is_empty()).unwrap_or_else(|| text::line(&task.subject, 200)),
@@ -73,18 +77,17 @@ impl Repository<'_> {
         member: &MemberName,
         task: &Task,
     ) -> Result<Result<Option<TaskChange>, Trouble>> {
-        let ((base, commits), worktree) =
-            (self.own_commits(member, task.id)?, self.checkout(member));
-        let mut head = worktree.read_commit("HEAD")?;
+        let (worktree, mut head) = (self.worktree(member), self.read_head(member)?);
+        let (base, commits) = self.own_commits(member, task.id, &head.id)?;
         if head.id == base {
             return Ok(Ok(None));
         }
         let changes = self.git.file_changes(&[(&base, &head.id)])?.remove(0);
-        let placeholders = worktree.committed_placeholders(&changes)?;
+        let placeholders = worktree.placeholders_among(&crate::git::new_empty_files(&changes))?;
         if changes.len() == placeholders.len() {
             return Ok(Ok(None));
         }
-        head.tree = worktree.tree_without(&head.tree, &placeholders)?;
+        head.tree = self.git.tree_without(&head.tree, &placeholders)?;
         let marked = worktree.files_with_new_conflict_markers(&base)?;
         if !marked.is_empty() {
             let why = format!("there are conflict markers in {}", named(&marked));
@@ -128,7 +131,7 @@ impl Repository<'_> {
         member: &MemberName,
         change: &TaskChange,
     ) -> Result<String> {
-        let head = self.checkout(member).head()?;
+        let head = self.worktree(member).head()?;
         let (commit, rest) = match self.pick(change, &head)? {
             (_, Picked::Clean(commit)) => (commit.id, String::new()),
             (_, Picked::Empty) => {
@@ -163,7 +166,7 @@ impl Repository<'_> {
         change: &TaskChange,
         on: &str,
     ) -> Result<Trouble> {
-        let (data, Picked::Conflict { tree, mut files }) = self.pick(change, on)? else {
+        let (data, Picked::Conflict { tree, files }) = self.pick(change, on)? else {
             anyhow::bail!("task {task} no longer conflicts");
         };
         let why = conflict_in(&files);
@@ -178,7 +181,9 @@ impl Repository<'_> {
                 .write_commit(CommitData { tree, parents: vec![on.to_owned()], ..data }, false)?;
             self.check_out(member, task, change, on, &marked.id, false)?;
         }
-        files.retain(|file| !self.checkout(member).has_conflict_marker(file));
+        let worktree = self.worktree(member);
+        worktree.share_ref(&change.saved_as, &change.commit)?;
+        let files = worktree.files_without_conflict_markers(&files)?;
         let remedy = match files.is_empty() {
             true => {
                 "both sides are in those files, between conflict markers: keep what each side needs"
@@ -207,14 +212,14 @@ impl Repository<'_> {
         is_untouched: bool,
     ) -> Result<()> {
         let worktree = self.enter(member)?;
-        let (head, own) = (worktree.read_commit("HEAD")?, self.git.read_commit(&change.commit)?);
+        let (head, own) = (self.read_head(member)?, self.git.read_commit(&change.commit)?);
         let (is_own, is_on_branch) =
             (own.parents.contains(&head.id), self.detour(member)?.is_none());
         let contents = WorktreeContents { base: Some(on.to_owned()), task: Some(task) };
         // If nothing has landed since the task started, its files are in place already.
         let has_no_litter = self.team.spec().find(member).is_some_and(|it| it.worktree.is_some());
         let is_in_place = is_own && is_on_branch && head.tree == own.tree && on == change.base;
-        if is_untouched && has_no_litter && is_in_place {
+        if is_untouched && has_no_litter && is_in_place && self.team.host_of(member).is_none() {
             self.git.set_refs(&[(&full(&self.branch(member)), commit, Some(&head.id))])?;
             return self.record_contents(member, contents);
         }
@@ -263,7 +268,7 @@ impl Repository<'_> {
         let Changes { tracked, untracked } = self.changed_by_gates(member, commit)?;
         if tracked.is_empty() && !untracked.is_empty() && Repo::has_branch(member) {
             self.save_for_task(task, &self.snapshot(member)?)?;
-            self.checkout(member).discard_leftovers()?;
+            self.worktree(member).discard_leftovers()?;
         }
         Ok(tracked)
     }
@@ -277,13 +282,25 @@ impl Repository<'_> {
         self.git.pick(&data, &onto).map(|picked| (data, picked))
     }
 
-    /// Returns the commit that the member's work started from, and its commits since, oldest first.
-    fn own_commits(&self, member: &MemberName, task: TaskId) -> Result<(String, Vec<CommitData>)> {
-        let (summary, head) = (self.summary()?, self.checkout(member).head()?);
+    fn read_head(&self, member: &MemberName) -> Result<CommitData> {
+        match self.worktree(member) {
+            Checkout::Here(git) => git.read_commit("HEAD"),
+            far => self.git.read_commit(&far.head()?),
+        }
+    }
+
+    /// Returns the commit that the member's work started from, and its commits up to `head`, oldest first.
+    fn own_commits(
+        &self,
+        member: &MemberName,
+        task: TaskId,
+        head: &str,
+    ) -> Result<(String, Vec<CommitData>)> {
+        let summary = self.summary()?;
         let contents = WorktreeContents { task: Some(task), ..summary.member(member).worktree };
-        let base = self.work_base(&contents, &head, summary.team_branch.tip())?;
+        let base = self.work_base(&contents, head, summary.team_branch.tip())?;
         let commits =
-            self.git.read_commits(&["--no-merges", "--reverse"], &[&head, &format!("^{base}")])?;
+            self.git.read_commits(&["--no-merges", "--reverse"], &[head, &format!("^{base}")])?;
         Ok((base, commits))
     }
 }

@@ -95,7 +95,7 @@ impl Repository<'_> {
         if !self.checkout(&place).is_checked_out() && !has_reader() {
             return Ok(());
         }
-        let checkout = self.enter(&place)?;
+        let checkout = self.enter(&place).map(|_| self.checkout(&place))?;
         let head = checkout.head()?;
         let has_no_commits = Some(&*head) == before || self.git.contains(tip, &head)?;
         if head == tip || (has_no_commits && checkout.move_detached(&head, tip).is_ok()) {

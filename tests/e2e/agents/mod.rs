@@ -57,7 +57,7 @@ fn with_bob(agent: &str, keys: &str) -> String {
 }
 
 /// A world has both of OpenCode's major versions, the second as the program `opencode2`.
-fn agent_keys(agent: &str) -> String {
+pub fn agent_keys(agent: &str) -> String {
     match agent {
         "opencode2" => "agent = 'opencode'\ncommand = ['opencode2']".to_owned(),
         _ => format!("agent = '{agent}'"),

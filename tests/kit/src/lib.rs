@@ -7,6 +7,8 @@
 mod browser;
 mod claude;
 mod github;
+#[cfg(target_os = "linux")]
+mod host;
 mod http;
 mod iterm2;
 mod machine;
@@ -23,6 +25,8 @@ mod world;
 pub use browser::{Browser, Size, Tab};
 pub use claude::{CLAUDE_VERSION, installed_tool};
 pub use github::GitHub;
+#[cfg(target_os = "linux")]
+pub use host::{Host, Network};
 pub use iterm2::{Iterm2, Pane};
 pub use machine::Snapshot;
 pub use mcp::McpClient;

@@ -13,8 +13,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{self, SignalKind};
 use tokio::sync::Notify;
 
-use super::context::End;
-use crate::os::OrLog;
+use super::OrLog;
 
 pub struct Sleeper {
     runtime: Runtime,
@@ -45,12 +44,12 @@ impl Sleeper {
         move || notified.notify_one()
     }
 
-    /// Breaks when the runner has been told to end.
+    /// Breaks with SIGHUP or SIGTERM when this process has been told to end.
     pub fn sleep(
         &mut self,
         until: Instant,
         readable_fd: Option<BorrowedFd<'_>>,
-    ) -> ControlFlow<End> {
+    ) -> ControlFlow<Signal> {
         let readable = async {
             // Only its readiness is asked for, which works for any kind of descriptor.
             let follow =
@@ -63,8 +62,8 @@ impl Sleeper {
         self.runtime.block_on(async {
             tokio::select! {
                 biased;
-                _ = self.hangup.recv() => return ControlFlow::Break(End::HungUp),
-                _ = self.terminate.recv() => return ControlFlow::Break(End::Terminated),
+                _ = self.hangup.recv() => return ControlFlow::Break(Signal::SIGHUP),
+                _ = self.terminate.recv() => return ControlFlow::Break(Signal::SIGTERM),
                 _ = self.child.recv() => {}
                 () = self.notified.notified() => {}
                 () = readable => {}
