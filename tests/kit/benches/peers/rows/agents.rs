@@ -2,7 +2,8 @@
 //!
 //! Each is set against its own bare route, with no paneteam: one frame to Codex's app server, one
 //! request to OpenCode's server, and for Gemini CLI a typed line whose hook prints a file.
-//! There too it has the team's tools, which it describes anew in each request.
+//! There too it has the team's tools, which it describes anew in each request, and the time includes
+//! the start of a process that sends.
 
 mod copilot;
 mod opencode2;
@@ -50,7 +51,7 @@ pub fn measure() -> Vec<Line> {
         let [[ours], [bare]] = medians(
             ROUNDS,
             [&|| side(|world, _| ours(world, agent)), &|| {
-                side(|world, model| bare(world, model, route))
+                side(|world, model| bare(world, model, agent, route))
             }],
         );
         let line = Line::new(title(name), "ms");
@@ -95,11 +96,19 @@ fn ours(world: &World, agent: &str) -> Sender {
     })
 }
 
-fn bare(world: &World, model: &Model, route: Route) -> Sender {
+fn bare(world: &World, model: &Model, agent: &str, route: Route) -> Sender {
     world.write("paneteam.toml", "[[member]]\nname = 'lead'\ncommand = ['cat']");
     world.paneteam(&["up", "-d"]).ok();
     world.paneteam(&["down"]).ok();
-    route(world, model)
+    let send = route(world, model);
+    // Gemini CLI's route already starts a process, which is tmux.
+    if agent == "gemini" {
+        return send;
+    }
+    Box::new(move |world, text| {
+        Run::of(&mut world.command("true")).ok();
+        send(world, text);
+    })
 }
 
 fn in_tmux(world: &World, command: &[&str]) {

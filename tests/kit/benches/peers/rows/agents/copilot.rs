@@ -21,7 +21,8 @@ pub fn route(world: &World, model: &Model) -> Sender {
     world.write(plugin.join("plugin.json"), manifest.to_string());
     let extension = EXTENSION.replace("SOCKET", &json!(path).to_string());
     world.write(plugin.join("extensions/mail/extension.mjs"), extension);
-    let server = json!({ "command": "paneteam", "args": ["mcp"], "tools": ["*"] });
+    let server =
+        json!({ "command": "paneteam", "args": ["mcp"], "tools": ["*"], "deferTools": "never" });
     let tools = json!({ "mcpServers": { "paneteam": server } });
     world.write(world.home().join(".copilot/mcp-config.json"), tools.to_string());
     let plugin = format!("--plugin-dir={}", plugin.display());
