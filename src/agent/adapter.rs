@@ -26,6 +26,9 @@ pub(super) const SLOW_START_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long an idle agent has to show what it was sent.
 pub(super) const RECEIPT_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// How long a call of the team's tools may take. It lasts as long as the gates that it runs.
+pub(super) const TOOL_TIMEOUT: Duration = Duration::from_hours(24);
+
 /// The inputs for one start of a member's program.
 #[derive(Clone)]
 pub struct Setup<'a> {

@@ -5,6 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::agent::Setup;
+use crate::agent::adapter::TOOL_TIMEOUT;
 use crate::model::PermissionMode::{
     self, AcceptEdits, Auto, BypassPermissions, DontAsk, Manual, Plan,
 };
@@ -15,9 +16,6 @@ pub const TOOLS_NOTE: &str = "The team's tools are those of the MCP server `pane
 send_message, read_inbox, team_status, list_tasks, add_tasks, claim_task, complete_task, update_task, spawn_teammate \
 and stop_teammate. Your built-in agent and messaging tools do not reach the team.";
 
-/// This is in seconds. A tool call lasts as long as the gates that it runs.
-const TOOL_TIMEOUT: u32 = 86_400;
-
 /// `command` has the member's environment.
 pub fn overrides(setup: &Setup<'_>, command: &Command) -> Value {
     let spec = setup.spec;
@@ -25,7 +23,7 @@ pub fn overrides(setup: &Setup<'_>, command: &Command) -> Value {
     let variables: Vec<_> = command.get_envs().filter_map(|(name, _)| name.to_str()).collect();
     let server = json!({
         "command": setup.paneteam, "args": ["mcp"], "env_vars": variables, "required": true,
-        "default_tools_approval_mode": "approve", "tool_timeout_sec": TOOL_TIMEOUT,
+        "default_tools_approval_mode": "approve", "tool_timeout_sec": TOOL_TIMEOUT.as_secs(),
     });
     let mut overrides = json!({ "config": { "mcp_servers.paneteam": server } });
     if let Some(effort) = spec.role.as_ref().and_then(|role| role.effort.as_deref()) {

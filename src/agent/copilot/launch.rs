@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::opening;
 use super::user_files::{self, ALLOW_ALL};
+use crate::agent::adapter::TOOL_TIMEOUT;
 use crate::agent::extension::{self, Session};
 use crate::agent::profile::Profile;
 use crate::agent::{Adapter, Setup, invocation};
@@ -17,12 +18,11 @@ use crate::os::{files, paths};
 
 /// We turn extensions on with this, since `--experimental` would be saved in the user's settings.
 pub const FEATURES: &str = "COPILOT_CLI_ENABLED_FEATURE_FLAGS";
-/// Milliseconds. A call of the team's tools lasts as long as the gates that it runs.
-const TOOL_TIMEOUT: u32 = 86_400_000;
 
-const MODULES: [(&str, &str); 5] = [
+const MODULES: &[(&str, &str)] = &[
     ("calls.mjs", include_str!("calls.mjs")),
     ("dialogs.mjs", include_str!("dialogs.mjs")),
+    ("late-briefing.sh", include_str!("late-briefing.sh")),
     ("mail.mjs", include_str!("mail.mjs")),
     ("member.mjs", include_str!("member.mjs")),
     ("turns.mjs", include_str!("turns.mjs")),
@@ -58,7 +58,7 @@ pub fn start(
     }
     let server = json!({
         "type": "local", "command": setup.paneteam, "args": ["mcp"], "tools": ["*"],
-        "timeout": TOOL_TIMEOUT, "deferTools": "never",
+        "timeout": TOOL_TIMEOUT.as_millis(), "deferTools": "never",
     });
     let effort = spec.role.as_ref().and_then(|role| role.effort.as_ref());
     command
@@ -91,9 +91,10 @@ fn mode_flags(mode: PermissionMode) -> &'static [&'static str] {
 
 /// Returns the plugin's folder.
 fn write_plugin(setup: &Setup<'_>, socket: &Path) -> Result<String> {
-    let folder = setup.member_dir.join("agent/copilot");
-    let pid_file = paths::text(folder.join("pid"))?;
+    let path = |name| paths::text(setup.member_dir.join("agent/copilot").join(name));
+    let (pid_file, briefing_file) = (path("pid")?, path("briefing")?);
     files::remove_file(pid_file.as_ref())?;
+    files::remove_file(briefing_file.as_ref())?;
 
     // The extension's checks end with its process. This hook outlives it, and then refuses each call.
     let refusal = json!({
@@ -105,21 +106,21 @@ fn write_plugin(setup: &Setup<'_>, socket: &Path) -> Result<String> {
         shlex::try_quote(&pid_file)?,
         shlex::try_quote(&refusal.to_string())?
     );
-    let hooks =
-        json!({ "version": 1, "hooks": { "preToolUse": [{ "type": "command", "bash": guard }] } });
+    let late_briefing = shlex::try_join(["bash", &path("late-briefing.sh")?, &briefing_file])?;
+    let run = |script| json!([{ "type": "command", "bash": script }]);
+    let hooks = json!({ "preToolUse": run(guard), "sessionStart": run(late_briefing) });
+    let hooks = json!({ "version": 1, "hooks": hooks });
     let manifest = json!({ "name": "paneteam", "extensions": "extensions", "hooks": "hooks.json" });
     let entry = format!(
-        "import {{ join }} from \"../../member.mjs\";\nawait join({}, {});\n",
+        "import {{ join }} from \"../../member.mjs\";\nawait join({}, {}, {});\n",
         json!(socket),
-        json!(pid_file)
+        json!(pid_file),
+        json!(briefing_file)
     );
     let generated = [
         ("plugin.json", &*manifest.to_string()),
         ("hooks.json", &hooks.to_string()),
         ("extensions/paneteam/extension.mjs", &entry),
     ];
-    for (name, text) in MODULES.into_iter().chain(generated) {
-        extension::write(setup, &format!("copilot/{name}"), text)?;
-    }
-    paths::text(folder)
+    extension::write(setup, "copilot", &[MODULES, &generated].concat())
 }

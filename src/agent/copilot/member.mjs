@@ -24,8 +24,11 @@ const EXTENSION_TOOLS = ["extensions_manage", "extensions_reload"];
 /** Milliseconds. Copilot finds a saved login only after its start, so we wait before we call a person. */
 const LOGIN_TIMEOUT = 10_000;
 
-/** @param {string} socket @param {string} pidFile Until this names a live process, a hook refuses every call. */
-export async function join(socket, pidFile) {
+/**
+ * @param {string} socket @param {string} pidFile Until this names a live process, a hook refuses every call.
+ * @param {string} briefingFile See `late-briefing.sh`.
+ */
+export async function join(socket, pidFile, briefingFile) {
   // After `/restart`, our parent is a child of the process that was started.
   const runner = await reachRunner(socket, Number(process.env.COPILOT_LOADER_PID ?? process.ppid));
   if (!runner?.settings) process.exit(1);
@@ -36,13 +39,15 @@ export async function join(socket, pidFile) {
   const obey = Promise.withResolvers();
   void runner.serve(async (order) => (await obey.promise)(order));
 
-  /** @type {(text: string) => Promise<string>} */
-  const addBriefing = async (text) => `${text}\n\n${(await runner.ask({ about: "briefing" })) ?? ""}`;
+  const briefing = async () => (await runner.ask({ about: "briefing" })) ?? "";
+  /** @type {(text: string) => Promise<string>} Copilot keeps the result, and does not ask for each request. */
+  const addBriefing = async (text) => `${text}\n\n${await briefing()}`;
   const session = await joinSession({
     systemMessage: { mode: "customize", sections: { last_instructions: { action: addBriefing } } },
     // Only an extension that has this handler may answer a prompt. With no result, the pane asks.
     onPermissionRequest: () =>
       start.mode === "dontAsk" ? { kind: "reject", feedback: "Your permission mode does not allow this." } : { kind: "no-result" },
+    // Any hook here delays each prompt. One in `hooks.json` would not, but a project's settings can turn those off.
     hooks: {
       async onPreToolUse({ toolName: tool, toolArgs: input }) {
         const reason = EXTENSION_TOOLS.includes(tool)
@@ -75,6 +80,7 @@ export async function join(socket, pidFile) {
   if (session.sessionId === start.session) await enforceMode(session, start);
   await turns.reportMode();
   writeFileSync(pidFile, `${process.pid}\n`);
+  writeFileSync(briefingFile, `${session.sessionId}\n${JSON.stringify({ additionalContext: await briefing() })}\n`);
 
   obey.resolve(async (order) => {
     if (order.mail) await mail.send(order.mail, Boolean(order.urgent) && turns.awaitsResponse);

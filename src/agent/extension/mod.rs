@@ -13,14 +13,14 @@ pub use session::Session;
 use super::Setup;
 use crate::os::{files, paths};
 
-/// Writes one of the extension's files, and returns its path. `name` is its path below `src/agent`,
-/// so that its imports work as they do there.
-pub fn write(setup: &Setup<'_>, name: &str, text: &str) -> Result<String> {
-    let path = setup.member_dir.join("agent").join(name);
-    files::write_with_folders(
-        &setup.member_dir.join("agent/extension/runner.mjs"),
-        include_str!("runner.mjs"),
-    )?;
-    files::write_with_folders(&path, text)?;
-    paths::text(path)
+/// Writes the extension's files, each a name and a text, and returns the path of their folder.
+/// `folder` is its name in `src/agent`, so that their imports work as they do there.
+pub fn write(setup: &Setup<'_>, folder: &str, modules: &[(&str, &str)]) -> Result<String> {
+    let root = setup.member_dir.join("agent");
+    files::write_with_folders(&root.join("extension/runner.mjs"), include_str!("runner.mjs"))?;
+    let folder = root.join(folder);
+    for (name, text) in modules {
+        files::write_with_folders(&folder.join(name), text)?;
+    }
+    paths::text(folder)
 }

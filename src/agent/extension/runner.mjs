@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 /**
  * @typedef {Record<string, any>} Data
  * @typedef {{ paneteam: string, title: string, session?: string, model?: string,
- *   limitsTools: boolean } & Data} Settings
+ *   toolTimeoutMs: number, limitsTools: boolean } & Data} Settings
  *
  * @typedef {object} Order It has one of `mail`, `dialog`, `interrupt` and `clear`.
  * @property {string} [mail] Give this to the model, and report `Accepted`.
@@ -29,8 +29,6 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @typedef {NonNullable<Awaited<ReturnType<typeof reachRunner>>>} Runner
  */
 
-/** Milliseconds. A call of the team's tools lasts as long as the gates that it runs. */
-export const TOOL_TIMEOUT = 86_400_000;
 /** What the model is told of any call while there is no runner. */
 export const NO_RUNNER = "paneteam cannot check this call. Ask the user to restart you.";
 /** How many times in a row a request may fail before a person is told. */

@@ -12,7 +12,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::agent::adapter::{RECEIPT_TIMEOUT, SLOW_START_TIMEOUT, START_TIMEOUT};
+use crate::agent::adapter::{RECEIPT_TIMEOUT, SLOW_START_TIMEOUT, START_TIMEOUT, TOOL_TIMEOUT};
 use crate::agent::event::AgentEvent;
 use crate::agent::profile::Profile;
 use crate::agent::socket::{AgentSocket, EventSender, line_writer};
@@ -99,6 +99,7 @@ impl Session {
             "title": format!("{}-{}", setup.team, spec.name),
             "session": setup.conversation.as_ref().map(|conversation| &conversation.id),
             "model": spec.model,
+            "toolTimeoutMs": TOOL_TIMEOUT.as_millis(),
             "limitsTools": tool_guard.limits_tools(),
         });
         let is_untested = setup.version.is_some_and(|it| profile.untested_major(it).is_some());

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::hook::{EDITING_TOOLS, MODE_TOOLS, NESTED, SUBAGENT_TOOL};
 use super::links::{Links, mirror};
+use crate::agent::adapter::TOOL_TIMEOUT;
 use crate::agent::tool_guard::ToolGuard;
 use crate::agent::{Setup, invocation, json};
 use crate::model::{MemberSpec, PermissionMode, refuse};
@@ -21,8 +22,6 @@ use crate::os::{Environment, files, paths};
 pub const HOME: &str = "GEMINI_CLI_HOME";
 const SETTINGS: &str = ".gemini/settings.json";
 pub const TRUST: &str = "GEMINI_CLI_TRUSTED_FOLDERS_PATH";
-/// This is in milliseconds. A tool call lasts as long as the gates that it runs.
-const TOOL_TIMEOUT: u32 = 86_400_000;
 const POLICY: &str =
     "[[rule]]\nmcpName = \"paneteam\"\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999\n";
 
@@ -96,7 +95,7 @@ pub fn configure(
 
 fn extension(dir: &Path, paneteam: &str, socket: &str, tool_guard: &ToolGuard) -> Result<()> {
     files::create_dir(&dir.join("hooks"))?;
-    let server = json!({ "command": paneteam, "args": ["mcp", "--runner", socket], "timeout": TOOL_TIMEOUT });
+    let server = json!({ "command": paneteam, "args": ["mcp", "--runner", socket], "timeout": TOOL_TIMEOUT.as_millis() });
     let manifest = json!({ "name": "paneteam", "version": env!("CARGO_PKG_VERSION"), "mcpServers": { "paneteam": server } });
     files::write(&dir.join("gemini-extension.json"), manifest.to_string().as_bytes())?;
     let line = shlex::try_join([paneteam, "hook", socket, "--env", NESTED[0], "--env", NESTED[1]])?;

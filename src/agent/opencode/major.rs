@@ -11,14 +11,17 @@ use crate::agent::version::Version;
 use crate::agent::{Setup, extension, invocation};
 use crate::model::transcript::Entry;
 
-/// Writes files of this folder for the member, and returns the path of the last.
-macro_rules! write_plugin {
-    ($setup:ident: $($name:literal),+) => {{
-        let [.., last] =
-            [$(extension::write($setup, concat!("opencode/", $name), include_str!($name))?),+];
-        last
-    }};
-}
+const SHARED: (&str, &str) = ("shared.js", include_str!("shared.js"));
+const PLUGIN_1: &[(&str, &str)] = &[SHARED, ("v1.js", include_str!("v1.js"))];
+const PLUGIN_2: &[(&str, &str)] = &[
+    SHARED,
+    ("v2/channel.js", include_str!("v2/channel.js")),
+    ("v2/claims.js", include_str!("v2/claims.js")),
+    ("v2/events.js", include_str!("v2/events.js")),
+    ("v2/permissions.js", include_str!("v2/permissions.js")),
+    ("v2/server.js", include_str!("v2/server.js")),
+    ("v2/tui.js", include_str!("v2/tui.js")),
+];
 
 pub struct Major {
     /// Adds our plugin, with these options, and the member's model to the inline configuration or
@@ -37,7 +40,7 @@ impl Major {
 
 const VERSION_1: Major = Major {
     set_up: |setup, options, config, command| {
-        let plugin = write_plugin!(setup: "shared.js", "v1.js");
+        let plugin = extension::write(setup, "opencode", PLUGIN_1)? + "/v1.js";
         append(&mut config["plugin"], json!([plugin, options]));
         command.args(setup.spec.model.as_ref().map(|model| format!("--model={model}")));
         Ok(())
@@ -50,8 +53,7 @@ const VERSION_1: Major = Major {
 /// Without `--standalone`, this version uses a background service that the user's sessions share.
 const VERSION_2: Major = Major {
     set_up: |setup, options, config, command| {
-        let server = write_plugin!(setup: "shared.js", "v2/channel.js", "v2/events.js", "v2/permissions.js", "v2/tui.js", "v2/server.js");
-        let package = server.trim_end_matches("/server.js");
+        let package = extension::write(setup, "opencode", PLUGIN_2)? + "/v2";
         append(&mut config["plugins"], json!({ "package": package, "options": options }));
         if let Some(model) = &setup.spec.model {
             config["model"] = model.as_str().into();

@@ -93,6 +93,10 @@ fn read_conversation(
     conversation: &Conversation,
     command: &dyn Fn() -> Result<Command>,
 ) -> Result<Vec<Entry>> {
-    let major = major::Major::of(PROFILE.version(command()?, &Environment::default()).ok());
+    let (to_ask, mut env) = (command()?, Environment::default());
+    for (name, value) in to_ask.get_envs() {
+        env.set(&name.to_string_lossy(), value.unwrap_or_default());
+    }
+    let major = major::Major::of(Some(PROFILE.version(to_ask, &env)?));
     export::read(&major, &conversation.id, command()?)
 }

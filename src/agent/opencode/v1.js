@@ -3,7 +3,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { NO_RUNNER, QUIET_RETRIES, reachRunner, TOOL_TIMEOUT } from "../extension/runner.mjs";
+import { NO_RUNNER, QUIET_RETRIES, reachRunner } from "../extension/runner.mjs";
 import { context, editedBy, used, within } from "./shared.js";
 
 /**
@@ -171,7 +171,7 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
     async config(config) {
       applyMode(config, permissions);
       const command = [settings.paneteam, "mcp"];
-      config.mcp = { ...config.mcp, paneteam: { type: "local", command, timeout: TOOL_TIMEOUT } };
+      config.mcp = { ...config.mcp, paneteam: { type: "local", command, timeout: settings.toolTimeoutMs } };
     },
 
     /** @param {{ event: { type: string, properties: Data } }} input */

@@ -12,12 +12,13 @@ use crate::agent::profile::Profile;
 use crate::agent::{Adapter, Setup};
 use crate::os::{files, paths};
 
-const MODULES: [(&str, &str); 5] = [
-    ("pi/conversation.mjs", include_str!("conversation.mjs")),
-    ("pi/mail.mjs", include_str!("mail.mjs")),
-    ("pi/permissions.mjs", include_str!("permissions.mjs")),
-    ("pi/prompts.mjs", include_str!("prompts.mjs")),
-    ("pi/team_tools.mjs", include_str!("team_tools.mjs")),
+const MODULES: &[(&str, &str)] = &[
+    ("conversation.mjs", include_str!("conversation.mjs")),
+    ("extension.mjs", include_str!("extension.mjs")),
+    ("mail.mjs", include_str!("mail.mjs")),
+    ("permissions.mjs", include_str!("permissions.mjs")),
+    ("prompts.mjs", include_str!("prompts.mjs")),
+    ("team_tools.mjs", include_str!("team_tools.mjs")),
 ];
 
 pub fn start(
@@ -31,10 +32,7 @@ pub fn start(
     session.settings["rules"] = json!(settings::Rules::of(spec.permission_mode));
     session.settings["folder"] = paths::text(spec.folder.clone())?.into();
 
-    for (name, text) in MODULES {
-        extension::write(setup, name, text)?;
-    }
-    let entry = extension::write(setup, "pi/extension.mjs", include_str!("extension.mjs"))?;
+    let entry = extension::write(setup, "pi", MODULES)? + "/extension.mjs";
     // Pi exits if it cannot load the extension, or if no extension knows this flag. So a flag of the
     // user's that lacks its value, and takes our next word for it, leaves no Pi without a guard.
     command.args(["--extension", &entry]);

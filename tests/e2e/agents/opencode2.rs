@@ -29,6 +29,7 @@ fn it_has_a_server_of_its_own_and_its_mode_holds_among_the_users_settings() {
         its_turn_lasts_until_a_background_subagent_has_reported,
         mail_that_a_crash_leaves_in_its_inbox_arrives_once,
         it_starts_no_service_and_its_port_needs_a_password,
+        the_users_service_takes_up_neither_its_turn_nor_its_subagent,
     }
 }
 
@@ -137,6 +138,29 @@ fn it_starts_no_service_and_its_port_needs_a_password(world: &World, _: &Model) 
         let node = which::which("node").unwrap();
         assert_eq!(world.shell(&format!("{} -e \"{ask}\"", node.display())).ok().trim(), "401");
     }
+}
+
+fn the_users_service_takes_up_neither_its_turn_nor_its_subagent(world: &World, model: &Model) {
+    let never = Latch::new();
+    let job =
+        json!({ "agent": "general", "description": "Dig", "prompt": "DIG", "background": true });
+    model.start_over(move |request| {
+        if request.text.contains("ORDER") {
+            return Reply::tool("subagent", job.clone());
+        }
+        if !request.all_text().contains("My own prompt") {
+            never.wait();
+        }
+        ok(request)
+    });
+    tell(world, "ORDER");
+    heard(model, "DIG");
+    model.wait_for("its next request", |request| !request.results.is_empty());
+    // The service looks for work to take up before it serves anyone.
+    world.shell("opencode2 run 'My own prompt' </dev/null").ok();
+    assert!(world.processes().iter().any(|it| it.command.contains("--service")));
+    let taken_up = model.requests().into_iter().filter(|it| it.text.contains("server restarted"));
+    assert_eq!(taken_up.count(), 0);
 }
 
 /// OpenCode 2 converts the sessions of version 1 only the first time that it finds any.

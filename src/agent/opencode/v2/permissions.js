@@ -23,8 +23,8 @@ const GUARDED = new Map([
 const HARMLESS = ["read", "glob", "grep", "skill", "subagent", "question"];
 
 /**
- * The rules of a member's session, which `enforce` overrides. They hold in a server that lacks our plugin: the
- * background service, as it starts, takes up any session that is in the middle of a turn.
+ * The rules of a member's session, which `enforce` overrides. With them only a saved approval gives `allow`, and a
+ * server that lacks our plugin asks.
  * @type {Rule[]}
  */
 const SESSION_RULES = [

@@ -3,9 +3,10 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { NO_RUNNER, reachRunner, TOOL_TIMEOUT } from "../../extension/runner.mjs";
+import { NO_RUNNER, reachRunner } from "../../extension/runner.mjs";
 import { editedBy } from "../shared.js";
 import { CHANNEL, MAIL } from "./channel.js";
+import { skipClaims } from "./claims.js";
 import { follow } from "./events.js";
 import { enforce, withSessionRules } from "./permissions.js";
 
@@ -29,6 +30,7 @@ export default {
   id: "paneteam",
   async setup(opencode) {
     const { socket, permissions: mode } = opencode.options;
+    skipClaims();
     await enforce(opencode, mode);
     await opencode.shell.hook("create.before", ({ env }) => restoreVariables(env));
     // A server loads its plugins once for each folder in which it opens a session.
@@ -153,7 +155,7 @@ async function join(opencode, runner, settings) {
   })().catch(() => {});
 
   await opencode.mcp.transform((servers) => {
-    const [command, timeout] = [[settings.paneteam, "mcp"], { execution: TOOL_TIMEOUT }];
+    const [command, timeout] = [[settings.paneteam, "mcp"], { execution: settings.toolTimeoutMs }];
     servers.set("paneteam", { type: "local", command, timeout, codemode: false });
   });
   await opencode.session.hook("prompt", async ({ sessionID }) => {
