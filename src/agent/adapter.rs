@@ -31,6 +31,9 @@ pub(super) const RECEIPT_TIMEOUT: Duration = Duration::from_secs(10);
 /// On a system where an open transcript raises no file event, it is read this often for a receipt.
 pub const RECEIPT_POLL: Duration = Duration::from_millis(250);
 
+/// How long a call of the team's tools may take. It lasts as long as the gates that it runs.
+pub(super) const TOOL_TIMEOUT: Duration = Duration::from_hours(24);
+
 /// The inputs for one start of a member's program.
 #[derive(Clone)]
 pub struct Setup<'a> {
