@@ -29,6 +29,7 @@ fn name(text: &str) -> MemberName {
 
 fn member(called: &str, state: State, seconds: i64, task: Option<u64>, tokens: u64) -> MemberView {
     MemberView {
+        host: None,
         name: name(called),
         question: None,
         agent: AgentKind::Claude,

@@ -41,7 +41,11 @@ pub fn run(
         [pass_on(Box::new(output), ToHome::Output), pass_on(Box::new(errors), ToHome::ErrorOutput)];
     let (on_end, ended) = channel();
     let on_loss = on_end.clone();
-    program.listen(reader, move |message| drop(message.is_none().then(|| on_loss.send(None))));
+    program.listen(reader, move |message| {
+        if message.is_none() {
+            let _has_ended = on_loss.send(None);
+        }
+    });
     thread::spawn(move || on_end.send(child.wait().ok()));
     let Some(exit) = ended.recv()? else { return Ok(()) };
     drop(program);
