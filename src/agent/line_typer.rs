@@ -25,6 +25,8 @@ pub struct LineTyper {
     /// part of a paste.
     before_enter: Duration,
     typed: Option<Typed>,
+    /// The prompt at which the line was last entered, and whether that has had no effect.
+    entered: Option<(String, bool)>,
     /// Why the line could not be entered at the last look.
     blocker: Option<&'static str>,
     pub due: Option<Instant>,
@@ -46,6 +48,7 @@ impl LineTyper {
             line,
             before_enter,
             typed: None,
+            entered: None,
             blocker: None,
             due: None,
             pause: FIRST_PAUSE,
@@ -91,6 +94,12 @@ impl LineTyper {
         self.typed.is_some()
     }
 
+    /// Notes that the last line has had no effect. A busy program may have taken Enter for a line
+    /// break, so it is pressed again if the line is still all that the input holds.
+    pub fn note_miss(&mut self) {
+        self.entered.iter_mut().for_each(|(_, is_missed)| *is_missed = true);
+    }
+
     /// Resets the typer, for when there is no mail to announce.
     pub fn reset(&mut self) {
         (self.typed, self.blocker, self.due, self.pause) = (None, None, None, FIRST_PAUSE);
@@ -109,11 +118,20 @@ impl LineTyper {
     fn step(&mut self, view: &View, host: &dyn Host) -> Result<Option<Duration>, &'static str> {
         if view.is_typed_in {
             // The user is typing, so we must not press Enter on this line.
-            self.typed = None;
+            (self.typed, self.entered) = (None, None);
             return Err("a person is typing there");
         }
         if view.is_scrolled {
             return Err("a person has scrolled back there");
+        }
+        if let Some((prompt, is_missed @ true)) = &mut self.entered {
+            *is_missed = false;
+            // The line break has added a row.
+            if ends_with_line(&view.screen, self.line, &format!("{prompt}\n."))
+                && host.press_enter()
+            {
+                return Ok(None);
+            }
         }
         match &mut self.typed {
             Some(typed)
@@ -126,6 +144,7 @@ impl LineTyper {
                     return Ok(Some(self.before_enter.saturating_sub(READ_TIME)));
                 };
                 std::thread::sleep(self.before_enter.saturating_sub(shown.elapsed()));
+                self.entered = Some((typed.prompt.clone(), false));
                 if host.press_enter() { Ok(None) } else { Err(NOT_READY) }
             }
             // A slow program has yet to show it, and must not get it twice.

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -20,7 +21,10 @@ pub struct RepositorySettings {
     object_format: String,
     /// The commits at which a shallow clone's history ends, one to a line.
     shallow: String,
-    identity: Vec<(String, String)>,
+    /// These are the user's name and address, and the folder of the hooks if each checkout has its own.
+    config: Vec<(String, String)>,
+    /// The patterns of ignored files that no `.gitignore` holds.
+    excludes: String,
 }
 
 /// Returns whether this is the full id of an object, and so cannot be an option or a ref.
@@ -30,15 +34,27 @@ pub fn is_object_id(text: &str) -> bool {
 
 impl Git {
     pub fn repository_settings(&self) -> Result<RepositorySettings> {
-        let mut identity = Vec::new();
+        let hooks = self.relative_hooks_folder()?;
+        let mut config =
+            Vec::from_iter(hooks.map(|it| ("core.hooksPath".to_owned(), it.display().to_string())));
         for key in IDENTITY_KEYS {
-            identity.extend(self.query(&["config", key])?.map(|value| (key.to_owned(), value)));
+            config.extend(self.query(&["config", key])?.map(|value| (key.to_owned(), value)));
         }
+        let excludes = [self.global_excludes_file()?, Some(self.git_path("info/exclude")?)];
+        let excludes = excludes.iter().flatten().flat_map(std::fs::read_to_string);
         Ok(RepositorySettings {
+            excludes: Vec::from_iter(excludes).join("\n"),
             object_format: self.line(&["rev-parse", "--show-object-format"])?,
             shallow: std::fs::read_to_string(self.git_path("shallow")?).unwrap_or_default(),
-            identity,
+            config,
         })
+    }
+
+    fn global_excludes_file(&self) -> Result<Option<PathBuf>> {
+        let named = self.query(&["config", "--type=path", "core.excludesFile"])?.map(PathBuf::from);
+        let folder =
+            self.env.path("XDG_CONFIG_HOME").or(self.env.path("HOME").map(|it| it.join(".config")));
+        Ok(named.or(folder.map(|it| it.join("git/ignore"))))
     }
 
     /// Makes this folder a repository, if it is none, and gives it these settings.
@@ -46,9 +62,10 @@ impl Git {
         files::create_dir(&self.dir)?;
         self.check_version()?;
         self.run(&["init", "--quiet", "--object-format", &settings.object_format])?;
-        for (key, value) in &settings.identity {
+        for (key, value) in &settings.config {
             self.run(&["config", "--", key, value])?;
         }
+        files::write_with_folders(&self.git_path("info/exclude")?, &settings.excludes)?;
         let path = self.git_path("shallow")?;
         let known = std::fs::read_to_string(&path).unwrap_or_default();
         let all =

@@ -115,6 +115,10 @@ impl Default for Rules {
 }
 
 impl Rules {
+    pub fn host_timeout(&self) -> std::time::Duration {
+        std::time::Duration::from_secs(self.host_timeout.unwrap_or(300))
+    }
+
     pub fn budget(&self) -> Budget {
         Budget { tokens: self.token_budget, cost: self.cost_budget }
     }

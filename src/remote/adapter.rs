@@ -62,7 +62,7 @@ impl FarMember {
             goal: goal.cloned(),
         };
         let (mut link, request) =
-            (self.host.take_link()?, Request::AwaitPane(self.place.clone(), Box::new(start)));
+            (self.host.open()?, Request::AwaitPane(self.place.clone(), Box::new(start)));
         let number: u32 = self.host.exchange(&mut link, &request, None)?;
         let mut ssh = self.host.ssh(setup.env, Sharing::Use)?;
         ssh.args(["-tt", "--", self.host.name.as_str(), "paneteam", "far-pane", setup.run]);

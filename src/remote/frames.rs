@@ -119,6 +119,10 @@ impl<R: Read> Reader<R> {
         whole(io::copy(&mut self.0, to)?, length)
     }
 
+    pub fn input(&mut self) -> &mut R {
+        self.0.get_mut().get_mut()
+    }
+
     /// Returns the input, at the end of the last message.
     pub fn into_input(self) -> BufReader<R> {
         self.0.into_inner()

@@ -53,7 +53,7 @@ pub(super) struct Link {
 #[derive(Clone)]
 pub struct FarHost {
     pub name: HostName,
-    /// The environment of `ssh` here. None of it is sent.
+    /// The environment of `ssh` here. Only the user's own `SendEnv` would send any of it.
     pub env: Environment,
     pub runtime_dir: PathBuf,
     /// Only a runner opens the shared connection, so that a command leaves none behind.
@@ -134,6 +134,7 @@ impl FarHost {
         request: &Request,
         body: Option<&File>,
     ) -> Result<T> {
+        link.reader.input().1 = Some(request.timeout());
         // A request that cannot be written as JSON says nothing about the link.
         let request = serde_json::to_value(request)?;
         let sent = match body {
@@ -185,7 +186,7 @@ impl FarHost {
         answer
     }
 
-    fn open(&self) -> Result<Link> {
+    pub(super) fn open(&self) -> Result<Link> {
         let is_shared = || ssh::control_path(&self.name, &self.runtime_dir).exists();
         // Several that open the shared connection at once would each get their own. The wait is
         // short, or each member of a silent host would wait for all the others to give up.
@@ -210,7 +211,6 @@ impl FarHost {
         let mut input = BufReader::new(TimedInput(output, Some(GREETING_TIMEOUT)));
         let cause = match read_greeting(&mut input) {
             Ok(Some(version)) if version == VERSION => {
-                input.get_mut().1 = None;
                 writer.start_heartbeat();
                 self.with_links(|links| links.processes.extend(id.clone()));
                 return Ok(Link { writer, reader: Reader::new(input), ssh: id });

@@ -77,6 +77,17 @@ pub enum Request {
     AwaitPane(Place, Box<ProgramStart>),
 }
 
+impl Request {
+    /// Returns how long the host may be silent before its link counts as lost.
+    pub fn timeout(&self) -> Duration {
+        use WorktreeRequest::{Create, Git, Keep, Pack, Remove};
+        Duration::from_secs(match self {
+            Self::Worktree(_, Create { .. } | Git(_) | Keep { .. } | Pack(_) | Remove) => 1800,
+            _ => 90,
+        })
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum WorktreeRequest {
     Enter,

@@ -21,6 +21,7 @@ impl Session {
     /// `wake` is called from another thread after each message, and at the link's end.
     pub fn start(link: Link, member: &FarMember, wake: impl Fn() + Send + 'static) -> Self {
         let Link { writer, mut reader, .. } = link;
+        reader.input().1 = None;
         let (sender, messages) = sync_channel(MAX_UNREAD);
         let mut commands = MemberCommands::new(member.clone(), writer.clone());
         std::thread::spawn(move || {

@@ -6,44 +6,78 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::context::{RunnerContext, WakeOn};
-use crate::model::{State, text};
+use crate::model::{Refusal, State, Status, TaskId, text};
 use crate::os::{self, terminal};
 use crate::remote::FarMember;
 
 pub const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
+/// A link that lasts this long is steady again.
+const STEADY: Duration = Duration::from_secs(60);
+
 #[derive(Default)]
 pub struct HostLink {
-    is_ready: bool,
+    /// When the link was made, unless it is known to be lost.
+    ready_since: Option<Instant>,
     has_connected: bool,
     /// When the first try failed, and when the next is due.
     outage: Option<(Instant, Instant)>,
+    /// Since when one link after another has been lost during this task.
+    unsteady: Option<(Instant, TaskId)>,
+    /// The status of a member that was down before its link was lost, and stays so.
+    down_as: Option<Status>,
 }
 
 impl HostLink {
     /// Returns what to wait for while the member cannot work, and `None` once it can.
     pub fn step(&mut self, runner: &mut RunnerContext) -> Result<Option<WakeOn>> {
         let Some(far) = runner.worker.far() else { return Ok(None) };
-        if self.is_ready && far.host.is_connected() {
+        if self.ready_since.is_some() && far.host.is_connected() {
             return Ok(None);
         }
-        (self.is_ready, runner.has_lost_link) = (false, true);
+        runner.has_lost_link = true;
+        if let Some(since) = self.ready_since.take()
+            && self.note_loss(runner, since.elapsed())
+        {
+            let cause = format!("the link to {} keeps being lost", far.host.name);
+            let error =
+                Refusal::new(cause, "look at the pane, and at that host's network and disk");
+            return self.note_failure(runner, &error.into()).map(Some);
+        }
         if let Some((_, due)) = self.outage.filter(|(_, due)| *due > Instant::now()) {
             return Ok(Some(WakeOn::until(due)));
         }
-        match self.connect(runner, &far) {
-            Ok(()) => {
-                (self.is_ready, self.outage) = (true, None);
-                Ok(None)
-            }
-            Err(error) => self.note_failure(runner, &error).map(Some),
+        if let Err(error) = self.connect(runner, &far) {
+            return self.note_failure(runner, &error).map(Some);
         }
+        if let Some(status) = &self.down_as {
+            runner.worker.update(status.clone())?;
+        }
+        (self.ready_since, self.outage) = (Some(Instant::now()), None);
+        Ok(None)
+    }
+
+    /// Returns whether links have been lost for so long that it counts as one outage.
+    fn note_loss(&mut self, runner: &RunnerContext, lasted: Duration) -> bool {
+        let (worker, now) = (&runner.worker, Instant::now());
+        let is_down = |it: &Status| matches!(it.state, State::Exited | State::Failed);
+        self.down_as = Some(worker.status().clone()).filter(is_down);
+        let task = worker.board().task_of(&worker.spec().name);
+        let earlier = self.unsteady.filter(|&(_, it)| lasted < STEADY && Some(it) == task);
+        self.unsteady = earlier.or(task.map(|task| (now, task)));
+        let timeout = worker.team().spec().rules.host_timeout();
+        self.outage =
+            earlier.map(|(since, _)| (since, now)).filter(|(since, _)| now - *since >= timeout);
+        self.outage.is_some()
     }
 
     /// Returns whether the member has a host that it cannot use just now.
     pub fn is_down(&self, runner: &RunnerContext) -> bool {
-        runner.worker.far().is_some_and(|far| !self.is_ready || !far.host.is_connected())
+        runner
+            .worker
+            .far()
+            .is_some_and(|far| self.ready_since.is_none() || !far.host.is_connected())
     }
 
     fn connect(&mut self, runner: &mut RunnerContext, far: &FarMember) -> Result<()> {
@@ -62,7 +96,7 @@ impl HostLink {
         runner: &mut RunnerContext,
         error: &anyhow::Error,
     ) -> Result<WakeOn> {
-        let (now, timeout) = (Instant::now(), runner.worker.host_timeout());
+        let (now, timeout) = (Instant::now(), runner.worker.team().spec().rules.host_timeout());
         let since = self.outage.map_or(now, |(since, _)| since);
         let pause = ((now - since) / 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         let time_left = timeout.saturating_sub(now - since);

@@ -47,8 +47,10 @@ pub fn require_outside_teams(command: &str) -> Result<()> {
 
 /// Returns the member, of this team or another, that the calling process belongs to.
 fn member_of(store: &Store, env: &Environment) -> Result<Option<Address>> {
-    let runners: Vec<_> =
-        process::ancestral_leaders().filter_map(|pid| runner_of(store, pid)).collect();
+    // Any member's runner may carry a command from another host, so only its variables count.
+    let leaders =
+        process::ancestral_leaders().filter(|_| !crate::remote::is_called_from_far_host());
+    let runners: Vec<_> = leaders.filter_map(|pid| runner_of(store, pid)).collect();
     if let Some(nearest) = runners.into_iter().min_by_key(|member| member.team.is_some()) {
         return Ok(Some(nearest));
     }

@@ -78,10 +78,15 @@ impl Team {
         was_up && is_wanted && self.store.has_lost_runner(&spec.name)
     }
 
-    /// Returns the mode that a member has reported, or else the one that it was started in.
+    /// Returns the mode that a member has reported, or else the one that it was started in. Another
+    /// host is not believed about a looser one.
     pub(super) fn permission_mode_of(&self, member: &MemberName) -> Option<PermissionMode> {
+        let spec = self.spec().find(member)?;
+        let is_believed = |mode: &PermissionMode| {
+            spec.host.is_none() || *mode <= spec.permission_mode.unwrap_or(PermissionMode::Manual)
+        };
         let reported = self.live_status(member).and_then(|status| status.permission_mode);
-        reported.or_else(|| self.spec().find(member)?.permission_mode)
+        reported.filter(is_believed).or(spec.permission_mode)
     }
 
     /// Returns whether the caller is in a turn whose end its runner will see. A member that looks

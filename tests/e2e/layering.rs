@@ -25,7 +25,13 @@ struct SourceFile {
 struct Source(BTreeMap<ModulePath, SourceFile>);
 
 impl Source {
-    fn read() -> Self {
+    /// The tests share one reading, which takes seconds.
+    fn read() -> &'static Self {
+        static SOURCE: std::sync::OnceLock<Source> = std::sync::OnceLock::new();
+        SOURCE.get_or_init(Self::parse)
+    }
+
+    fn parse() -> Self {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
         let mut files = BTreeMap::new();
         for entry in walkdir::WalkDir::new(&root).min_depth(2).into_iter().flatten() {
@@ -73,9 +79,10 @@ impl Source {
 
 impl SourceFile {
     fn parse(text: &str) -> Self {
-        let tests = Regex::new(r"(?s)#\[cfg\(test\)\]\s*mod \w+ \{.*").unwrap();
-        let comments = Regex::new(r"(?m)^\s*//.*").unwrap();
-        let code = comments.replace_all(&tests.replace(text, ""), "").into_owned();
+        // A plain search is many times quicker than a pattern in a debug build.
+        let before_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap_or(text);
+        let lines = before_tests.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let code = Vec::from_iter(lines).join("\n");
         let uses = Regex::new(r"(?m)^\s*(pub\S* )?use ([^;]+);").unwrap();
         let mut file = Self { code: uses.replace_all(&code, "").into_owned(), ..Self::default() };
         let modules = Regex::new(r"mod \w+;").unwrap();

@@ -8,7 +8,7 @@ is_saved() {
 }
 
 is_saved "$1" && exit
-for _ in {1..200}; do
+while ((SECONDS < 20)); do
   sleep 0.1
   is_saved "$1" && printf '%s\n' "$output" && exit
 done

@@ -42,6 +42,7 @@ export async function join(socket, pidFile, briefingFile) {
   const briefing = async () => (await runner.ask({ about: "briefing" })) ?? "";
   /** @type {(text: string) => Promise<string>} Copilot keeps the result, and does not ask for each request. */
   const addBriefing = async (text) => `${text}\n\n${await briefing()}`;
+  const lateBriefing = await briefing();
   const session = await joinSession({
     systemMessage: { mode: "customize", sections: { last_instructions: { action: addBriefing } } },
     // Only an extension that has this handler may answer a prompt. With no result, the pane asks.
@@ -58,6 +59,8 @@ export async function join(socket, pidFile, briefingFile) {
       onPostToolUse: ({ toolName }) => (toolName === "ask_user" ? { additionalContext: dialogs.takeDenial() } : undefined),
     },
   });
+
+  writeFileSync(briefingFile, `${session.sessionId}\n${JSON.stringify({ additionalContext: lateBriefing })}\n`);
 
   const transcript = `${session.workspacePath}/events.jsonl`;
   runner.tell({ event: "Entered", id: session.sessionId, transcript });
@@ -80,7 +83,6 @@ export async function join(socket, pidFile, briefingFile) {
   if (session.sessionId === start.session) await enforceMode(session, start);
   await turns.reportMode();
   writeFileSync(pidFile, `${process.pid}\n`);
-  writeFileSync(briefingFile, `${session.sessionId}\n${JSON.stringify({ additionalContext: await briefing() })}\n`);
 
   obey.resolve(async (order) => {
     if (order.mail) await mail.send(order.mail, Boolean(order.urgent) && turns.awaitsResponse);

@@ -272,6 +272,11 @@ impl Adapter for Session {
         !self.held.is_empty() && (self.should_type || self.turns.is_stalled())
     }
 
+    /// On a busy machine a first turn takes many seconds to begin.
+    fn receipt_timeout(&self) -> Duration {
+        3 * crate::agent::adapter::RECEIPT_TIMEOUT
+    }
+
     fn nudge(&mut self) {
         self.should_type = true;
     }
@@ -288,6 +293,7 @@ impl Adapter for Session {
     fn try_another_route(&mut self) -> bool {
         self.held.clear();
         self.attached.clear();
+        self.line_typer.note_miss();
         true
     }
 

@@ -19,7 +19,7 @@ const DRAWN = /[┃▀]/;
 /** OpenCode shows these outside a session, in a large pane and in a small one. */
 const HOME = /Ask anything|▀▀▀▀ ▀▀▀▀/;
 /** We limit the orders to show a session, since a conversation may quote the home screen's text. */
-const MAX_SHOW_ORDERS = 25;
+const MAX_SHOW_ORDERS = 16;
 
 /**
  * @param {{ client: { _client: { get: Call, post: Call } } }} input
@@ -116,8 +116,9 @@ export async function paneteam({ client: { _client: api } }, { socket, permissio
     const screen = async () => (await ask({ about: "screen" })) ?? "";
     while (!DRAWN.test(await screen()) || !(await open(id).then(() => true, () => false))) await pause();
     for (let orders = 0; orders < MAX_SHOW_ORDERS; orders++) {
-      await show();
-      await pause();
+      await show().catch(() => {});
+      // A pane that is slow to start listening must not use up the orders.
+      await sleep(200 * (1 + orders));
       // The screen is blank for a moment between the home screen and a session.
       const shown = await screen();
       if (DRAWN.test(shown) && !HOME.test(shown)) break;

@@ -30,6 +30,10 @@ pub fn run(
     home.send(&Answer::Ok(()))?;
     let (program, mut child) = match start(place, command, &input, &home) {
         Ok(started) => started,
+        // A full disk is no fault of the command's. With no outcome, home runs it again.
+        Err(error) if os::files::is_full(&error) => {
+            return Ok(home.send_bytes(&ToHome::ErrorOutput, format!("{error:#}\n").as_bytes())?);
+        }
         Err(error) => return Ok(home.send(&ToHome::Ended(Err(as_refusal(&error))))?),
     };
     let pass_on = |output: Box<dyn Read + Send>, message: ToHome| {

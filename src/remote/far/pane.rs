@@ -77,6 +77,10 @@ pub fn run_in_pane(run: &str, number: u32) -> Result<()> {
         (Writer::new(stream.try_clone()?), Reader::new(BufReader::new(stream)));
     let (place, start) = reader.receive()?;
     let end = Folders::of(place).and_then(|it| run_program(&it, start, reader, &writer, sleeper));
+    // A full disk is no fault of the program's. With no outcome, home starts it again.
+    if end.as_ref().is_err_and(files::is_full) {
+        return end.map(drop);
+    }
     let end = end.map(ExitStatus::into_raw).map_err(|it| as_refusal(&it));
     let _link_has_ended = writer.send(&ToHome::Ended(end));
     Ok(())

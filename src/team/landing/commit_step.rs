@@ -50,7 +50,7 @@ impl Lander<'_> {
         let timeout = Duration::from_secs_f64(Gate::DEFAULT_SECONDS);
         let is_wanted = || self.view.is_still(|_, _| true);
         let ran = command::run_while(timeout, &mut commit, message.as_bytes(), is_wanted)?;
-        self.check_link(ran.exit.is_some_and(crate::remote::was_cut_off))?;
+        self.check_link(ran.exit.is_some_and(|exit| exit.code().is_none()))?;
         let said = text::ending(format!("{}\n{}", ran.stdout, ran.stderr).trim(), FEEDBACK_BYTES);
         let trouble =
             Trouble::new(format!("its work could not be committed:\n{said}"), "mend that");

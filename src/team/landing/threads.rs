@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::lander::Lander;
-use crate::model::{MemberName, TaskId, text};
+use crate::model::{MemberName, TaskAction, TaskId, text};
 use crate::os::{Environment, OrLog};
+use crate::remote::OutOfReach;
 use crate::team::Team;
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -41,11 +42,18 @@ impl LandingThreads {
                 lander.run()
             };
             // An error here, such as a key that cannot sign, is no fault of the task's.
+            let mut out_of_reach_since = None;
             for failures in 1.. {
                 let Err(error) = land() else { break };
                 // The owner's runner starts the landing again once it has a new link.
-                if error.is::<crate::remote::OutOfReach>() && runner == team.caller {
-                    break;
+                if error.is::<OutOfReach>() {
+                    let since = out_of_reach_since.get_or_insert_with(Instant::now);
+                    let stays_away = since.elapsed() >= team.spec().rules.host_timeout();
+                    if runner == team.caller
+                        || (stays_away && release(&team, id).or_log("release a task").is_some())
+                    {
+                        break;
+                    }
                 }
                 tracing::warn!(
                     "task {id} could not land: {}",
@@ -64,6 +72,17 @@ impl LandingThreads {
     fn with<T>(&self, edit: impl FnOnce(&mut BTreeSet<TaskId>) -> T) -> T {
         edit(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
+}
+
+/// Gives a task to others whose owner is down, and whose gates cannot run on that owner's host.
+fn release(team: &Team, id: TaskId) -> Result<()> {
+    team.store.change(|change| {
+        if let Some(mut task) = change.task(id)?.filter(|it| it.is_submitted_by(&team.caller)) {
+            task.disown();
+            change.put(TaskAction::Released, &team.caller, &mut task);
+        }
+        Ok(())
+    })
 }
 
 /// Shows the error with the task, and calls the user the first time.

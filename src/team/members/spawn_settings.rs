@@ -123,7 +123,10 @@ impl Members<'_> {
                 spec.sandbox |= parent.sandbox;
             }
             spec.folder = parent.folder.clone();
-            spec.env = parent.env.clone();
+            // The parent's variables are meant for its own host.
+            if parent.host == self.host_for(request)? {
+                spec.env = parent.env.clone();
+            }
         }
         if let Some(name) = &request.role {
             spec.role = self.role(name)?;

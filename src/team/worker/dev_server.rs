@@ -25,7 +25,10 @@ impl Worker {
     pub fn dev_server_command(&self, launch_env: &LaunchEnv) -> Result<Command> {
         let (name, line) = (&self.spec.name, self.team.spec().rules.worktrees.run.as_deref());
         let port = self.team.port_of(name)?;
-        ensure!(!ports::is_taken(port), "another program has taken its port, {port}");
+        ensure!(
+            self.spec.host.is_some() || !ports::is_taken(port),
+            "another program has taken its port, {port}"
+        );
         let log = files::open_to_append(&self.team.dev_server_log(name))?;
         let mut command =
             self.team.worktrees().set_up_command(name, line.unwrap_or_default(), &launch_env.env);

@@ -10,8 +10,6 @@ use super::restart_and_exit::{Leaving, give_up_tasks};
 use crate::model::{MemberName, State, Status, text};
 use crate::remote::FarMember;
 
-const HOST_TIMEOUT_SECONDS: u64 = 300;
-
 impl Worker {
     /// Returns `None` for a member that runs on this machine.
     pub fn far(&self) -> Option<FarMember> {
@@ -33,10 +31,6 @@ impl Worker {
 
     pub fn provide_worktree(&self) -> Result<()> {
         self.team.worktrees().repair_own()
-    }
-
-    pub fn host_timeout(&self) -> Duration {
-        Duration::from_secs(self.team.spec().rules.host_timeout.unwrap_or(HOST_TIMEOUT_SECONDS))
     }
 
     /// Gives all the member's tasks back to the list, and publishes that it has failed.

@@ -174,6 +174,13 @@ impl Repository<'_> {
     fn at_risk(&self, place: &MemberName, going: &[MemberName]) -> Result<AtRisk> {
         let (worktree, mut risk) = (self.worktree(place), AtRisk::default());
         let branch = full(&self.branch(place));
+        // The branch of a worktree that was deleted on its host may still hold work.
+        if let Checkout::There(far) = &worktree
+            && !far.enter()?
+            && far.prepare_repository()?
+        {
+            self.provide(place)?;
+        }
         let mut tips = Vec::from_iter(self.git.commit(&branch)?);
         if worktree.is_checked_out()? {
             let inner = worktree.repositories_with_work()?;

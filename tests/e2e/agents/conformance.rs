@@ -1,5 +1,7 @@
 //! What every agent does as a member, whichever way its adapter gets there.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use testkit::{Latch, until_true};
 
 use super::*;
@@ -142,9 +144,9 @@ fn mail_is_inert_and_keeps_a_persons_draft(agent: &str, world: &World, model: &M
 
 fn it_resumes_its_own_conversation_after_a_kill(_: &str, world: &World, model: &Model) {
     let mail = world.mail_to("bob").len();
-    let never = Latch::new();
+    let (never, is_first) = (Latch::new(), AtomicBool::new(true));
     model.start_over(move |request| {
-        if request.text.contains("ORDER") && !request.text.contains("started again") {
+        if request.text.contains("ORDER") && is_first.swap(false, Ordering::SeqCst) {
             never.wait();
         }
         ok(request)

@@ -39,6 +39,8 @@ pub fn after_escape_it_is_idle_and_mail_wakes_it(agent: &str, world: &World, mod
     let is_idle = || world.member("bob")["state"] == "idle";
     match agent {
         "copilot" => copilot::escape_twice(world, is_idle),
+        // A second press would open its dialog for rewinding.
+        "gemini" => testkit::insist("Esc to be taken", Duration::from_secs(15), escape, is_idle),
         _ => testkit::insist("Esc to be taken", Duration::from_secs(1), escape, is_idle),
     }
     tell(world, "Wake up");
@@ -69,8 +71,13 @@ pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
         // Its input may still hold the prompt that Esc has aborted.
         world.press("bob", &["C-u"]);
     }
+    let requests = model.requests().len();
     draft(world, compact);
     submit(world, || world.screen(world.pane("bob")).contains(done));
+    if agent == "opencode" {
+        // It shows that word as the compaction begins.
+        until_true("the request for a summary", || model.requests().len() > requests);
+    }
     await_rest(world);
     tell(world, "After the compaction");
     let seen = heard(model, "After the compaction").all_text();

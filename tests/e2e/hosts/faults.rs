@@ -66,3 +66,25 @@ fn no_task_is_lost_or_lands_twice_however_the_links_are_cut() {
     assert_eq!(world.shell(lines).ok(), expected);
     assert_eq!(world.events("refused").len(), 0);
 }
+
+#[test]
+fn a_program_that_has_exited_stays_down_and_rm_finds_the_commits_of_a_deleted_worktree() {
+    let world = repository();
+    let host = world.host("box", "sh");
+    let script = "git commit -q --allow-empty -m Mine; echo >>~/runs";
+    world.up(&format!(
+        "{}[[member]]\nname = 'ann'\nhost = 'box'\ncommand = ['sh', '-c', '{script}']",
+        sleepers(&["lead"])
+    ));
+    world.await_state("ann", "exited");
+    host.network.set_down(true);
+    host.network.cut();
+    await_reason(&world, "ann", &["out of reach"]);
+    host.network.set_down(false);
+    world.await_state("ann", "exited");
+    assert_eq!(await_far_file(&host, "runs"), "\n");
+
+    world.run("down").ok();
+    host.shell("cd .local/state/paneteam/.far/*/project-*/ann; echo work >a.txt; git commit -qam Work; rm -rf $PWD").ok();
+    assert_has(&world.run("rm").refused(), &["2 unmerged commits"]);
+}

@@ -17,7 +17,7 @@ fn work_is_done_and_gated_there_and_only_what_the_team_file_names_crosses() {
     let host = world.host("box", "fish");
     world.write(host.home().join(".config/fish/config.fish"), "printf 'Welcome!\nno line end'");
     world
-        .shell("echo named >.env; echo unnamed >secret.log; echo secret.log >.worktreeinclude")
+        .shell("sed -i /.env/d .gitignore; git commit -qam Less; echo .env >>.git/info/exclude; echo named >.env; echo unnamed >secret.log; echo secret.log >.worktreeinclude")
         .ok();
     world.shell("head -c 2000000 /dev/urandom >large; git add large; git commit -qm Large").ok();
     let rules = "[worktrees]\ncopy = ['.env']\nsetup = 'echo ready >set-up.log'\n";

@@ -14,6 +14,8 @@ const CLAIMS = {
 
 /** A plugin is not given the connection, so we wait for its next query about a session. One precedes each turn. */
 export function skipClaims() {
+  // A release that does not run on Bun must still load the plugin, which enforces the member's mode.
+  if (!("Bun" in globalThis)) return;
   const { prototype } = /** @type {any} */ (import.meta).require("bun:sqlite").Database;
   const { query } = prototype;
   /** @type {(this: { inTransaction: boolean, run: (sql: string) => void }, sql: string, ...rest: unknown[]) => unknown} */

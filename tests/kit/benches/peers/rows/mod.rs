@@ -7,6 +7,8 @@ mod diff;
 mod handover;
 mod history;
 mod hooks;
+#[cfg(target_os = "linux")]
+mod hosts;
 mod idle;
 mod import;
 mod journal;
@@ -63,6 +65,8 @@ pub const ALL: &[Row] = &[
     ("idle", idle::measure),
     ("tokens", tokens::measure),
     ("diff", diff::measure),
+    #[cfg(target_os = "linux")]
+    ("hosts", hosts::measure),
     // Last, since the disk is slow for minutes after their files have been deleted.
     ("landing", landing::measure),
     ("worktrees", worktrees::measure),
