@@ -25,7 +25,7 @@ pub struct LineTyper {
     /// part of a paste.
     before_enter: Duration,
     typed: Option<Typed>,
-    /// The prompt at which the line was last entered, and whether that has had no effect.
+    /// The screen from the line on, as it was before the last Enter, and whether that has had no effect.
     entered: Option<(String, bool)>,
     /// Why the line could not be entered at the last look.
     blocker: Option<&'static str>,
@@ -124,11 +124,9 @@ impl LineTyper {
         if view.is_scrolled {
             return Err("a person has scrolled back there");
         }
-        if let Some((prompt, is_missed @ true)) = &mut self.entered {
+        if let Some((before, is_missed @ true)) = &mut self.entered {
             *is_missed = false;
-            // The line break has added a row.
-            if ends_with_line(&view.screen, self.line, &format!("{prompt}\n."))
-                && host.press_enter()
+            if from_line_on(&view.screen, self.line).as_ref() == Some(before) && host.press_enter()
             {
                 return Ok(None);
             }
@@ -144,7 +142,7 @@ impl LineTyper {
                     return Ok(Some(self.before_enter.saturating_sub(READ_TIME)));
                 };
                 std::thread::sleep(self.before_enter.saturating_sub(shown.elapsed()));
-                self.entered = Some((typed.prompt.clone(), false));
+                self.entered = from_line_on(&view.screen, self.line).map(|shown| (shown, false));
                 if host.press_enter() { Ok(None) } else { Err(NOT_READY) }
             }
             // A slow program has yet to show it, and must not get it twice.
@@ -166,6 +164,14 @@ impl LineTyper {
             }
         }
     }
+}
+
+/// Returns the text from the start of the last row that holds `line`, without spaces and frames.
+fn from_line_on(screen: &str, line: &str) -> Option<String> {
+    let row = screen[..screen.rfind(line)?].rfind('\n').unwrap_or(0);
+    Some(
+        screen[row..].chars().filter(|c| c.is_alphanumeric() || c.is_ascii_punctuation()).collect(),
+    )
 }
 
 /// Ignores digits, so that a ticking clock does not count as a change.
@@ -201,6 +207,15 @@ mod tests {
     use crate::model::properties::seeded;
 
     const LINE: &str = "You have mail";
+
+    #[test]
+    fn a_line_break_after_the_line_is_no_change_and_a_draft_is() {
+        let shown = |input: &str| from_line_on(&format!("earlier\n│ > {input} │\nfooter"), LINE);
+        assert_eq!(shown(LINE), shown("You have mail │\n│"));
+        for draft in ["You have mail │\n│ 42", "y You have mail", "You have mail?"] {
+            assert_ne!(shown(LINE), shown(draft));
+        }
+    }
 
     proptest! {
         #![proptest_config(seeded())]

@@ -9,7 +9,7 @@ use crate::team;
 #[derive(clap::Args)]
 #[command(after_help = "Example:  paneteam init")]
 pub struct Args {
-    /// The team to start from: starter, review, debug, feature, demo or your own
+    /// The team to start from: starter, review, debug, feature or your own
     #[arg(default_value = "starter")]
     template: String,
 }

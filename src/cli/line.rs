@@ -79,7 +79,7 @@ pub enum Command {
     Doctor(doctor::Args),
     /// Write a commented paneteam.toml in this folder
     Init(init::Args),
-    /// Watch a built-in team survey this folder; it needs no AI account and changes nothing
+    /// Watch a scripted team do a whole job in a scratch repository; it needs no AI account
     #[command(after_help = "Example:  paneteam demo")]
     Demo,
     /// Show what each member is doing
@@ -134,8 +134,7 @@ pub enum Command {
     /// Print the JSON Schema of the team file, for your editor
     #[command(after_help = "Example:  paneteam schema >paneteam.schema.json")]
     Schema,
-    #[command(hide = true)]
-    Survey,
+
     #[command(hide = true)]
     Upgrade { state_dir: PathBuf },
 }

@@ -147,7 +147,6 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result<ExitCode> {
         Command::Man => man::run(Cli::command())?,
         Command::Upgrade { state_dir } => Supervisor::upgrade(&state_dir)?,
         Command::Schema => schema::run(context)?,
-        Command::Survey => crate::demo::run(&context.team()?)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -114,7 +114,7 @@ mod tests {
 
         #[test]
         fn a_damaged_file_is_accepted_or_blamed_on_one_of_its_lines(at in 0..1000usize, cut in 0..8usize, junk in "[\\[\\]=\"'#\n\\\\aé]{0,4}") {
-            let mut text = Source::Template("demo".into()).read().unwrap();
+            let mut text = include_str!("../demo/team.toml").to_owned();
             let at = at % (text.len() - cut);
             text.replace_range(at..at + cut, &junk);
             if let Err(error) = plan(&text, Path::new("/")) {

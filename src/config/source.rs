@@ -15,12 +15,11 @@ use crate::os::{Environment, paths};
 
 pub const FILE_NAME: &str = "paneteam.toml";
 
-const TEMPLATES: [(&str, &str); 5] = [
+const TEMPLATES: [(&str, &str); 4] = [
     ("starter", include_str!("../../layouts/teams/starter.toml")),
     ("review", include_str!("../../layouts/teams/review.toml")),
     ("debug", include_str!("../../layouts/teams/debug.toml")),
     ("feature", include_str!("../../layouts/teams/feature.toml")),
-    ("demo", include_str!("../../layouts/teams/demo.toml")),
 ];
 
 #[derive(Debug, Clone, PartialEq)]

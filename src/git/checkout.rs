@@ -105,11 +105,6 @@ impl Git {
         self.paths(&[&list[..], &["--exclude-standard", "--"], paths].concat())
     }
 
-    /// Returns the files below this folder that are tracked, or are untracked and not ignored.
-    pub fn files(&self) -> Result<Vec<PathBuf>> {
-        self.paths(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
-    }
-
     /// Returns the ignored files below this folder that match any of `patterns`.
     pub fn ignored(&self, patterns: &[Pattern]) -> Result<Vec<PathBuf>> {
         if patterns.is_empty() {

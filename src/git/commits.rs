@@ -123,6 +123,23 @@ impl Git {
         Ok(identity.chain(&commit).map(|&word| word.to_owned()).collect())
     }
 
+    /// Makes this folder a repository with one commit of its files. The user's hooks and signing are
+    /// off in it.
+    pub fn init_scratch(&self, message: &str) -> Result<()> {
+        self.check_version()?;
+        self.run(&["init", "--quiet", "--initial-branch=main"])?;
+        for setting in [
+            FALLBACK_IDENTITY[1],
+            FALLBACK_IDENTITY[3],
+            super::UNATTENDED[1],
+            "commit.gpgsign=false",
+        ] {
+            self.run(&Vec::from_iter(["config"].into_iter().chain(setting.split('='))))?;
+        }
+        self.run(&["add", "--all", "--force"])?;
+        self.run(&["commit", "--quiet", "--message", message]).map(drop)
+    }
+
     /// Returns a call of git that runs the user's hooks, even in a checkout that we manage.
     pub fn command_with_hooks(&self, args: &[String]) -> Command {
         let mut command = Self { is_unattended: false, ..self.clone() }.command(&[]);

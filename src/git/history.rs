@@ -88,12 +88,6 @@ impl Git {
         Ok(self.line(&[&format, selection].concat())?.lines().filter_map(commit).collect())
     }
 
-    /// Lists each file below this folder once for each of the last `count` commits that changed it.
-    pub fn recently_changed(&self, count: usize) -> Result<Vec<PathBuf>> {
-        let options = ["--format=", "--name-only", "--no-renames", "--relative", "-z", "--", "."];
-        self.paths(&[&["log", "--no-show-signature", &format!("-{count}")], &options[..]].concat())
-    }
-
     /// Returns the files that differ between two commits or trees.
     pub fn changed_files(&self, from: &str, to: &str) -> Result<Vec<PathBuf>> {
         self.paths(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to])

@@ -80,9 +80,8 @@ pub enum Request {
 impl Request {
     /// Returns how long the host may be silent before its link counts as lost.
     pub fn timeout(&self) -> Duration {
-        use WorktreeRequest::{Create, Git, Keep, Pack, Remove};
         Duration::from_secs(match self {
-            Self::Worktree(_, Create { .. } | Git(_) | Keep { .. } | Pack(_) | Remove) => 1800,
+            Self::Worktree(_, request) if !matches!(request, WorktreeRequest::Enter) => 1800,
             _ => 90,
         })
     }

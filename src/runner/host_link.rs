@@ -23,8 +23,8 @@ pub struct HostLink {
     has_connected: bool,
     /// When the first try failed, and when the next is due.
     outage: Option<(Instant, Instant)>,
-    /// Since when one link after another has been lost during this task.
-    unsteady: Option<(Instant, TaskId)>,
+    /// Since when one link after another has been lost, with the member at this task or at none.
+    unsteady: Option<(Instant, Option<TaskId>)>,
     /// The status of a member that was down before its link was lost, and stays so.
     down_as: Option<Status>,
 }
@@ -61,15 +61,15 @@ impl HostLink {
     /// Returns whether links have been lost for so long that it counts as one outage.
     fn note_loss(&mut self, runner: &RunnerContext, lasted: Duration) -> bool {
         let (worker, now) = (&runner.worker, Instant::now());
-        let is_down = |it: &Status| matches!(it.state, State::Exited | State::Failed);
-        self.down_as = Some(worker.status().clone()).filter(is_down);
+        self.down_as = Some(worker.status().clone()).filter(|it| it.state.is_down());
         let task = worker.board().task_of(&worker.spec().name);
-        let earlier = self.unsteady.filter(|&(_, it)| lasted < STEADY && Some(it) == task);
-        self.unsteady = earlier.or(task.map(|task| (now, task)));
-        let timeout = worker.team().spec().rules.host_timeout();
-        self.outage =
-            earlier.map(|(since, _)| (since, now)).filter(|(since, _)| now - *since >= timeout);
-        self.outage.is_some()
+        self.unsteady.take_if(|(_, earlier)| lasted >= STEADY || *earlier != task);
+        let (since, _) = *self.unsteady.get_or_insert((now, task));
+        let is_too_long = now - since >= worker.team().spec().rules.host_timeout();
+        // The pause grows, so that a cause that lasts does not keep both machines busy.
+        self.outage = (since != now)
+            .then_some((if is_too_long { since } else { now }, now + (now - since) / 20));
+        is_too_long
     }
 
     /// Returns whether the member has a host that it cannot use just now.

@@ -5,45 +5,36 @@ use testkit::until;
 use crate::support::*;
 
 #[test]
-fn with_no_terminal_it_prints_a_true_summary_and_leaves_nothing() {
+fn with_no_terminal_it_shows_the_whole_job_and_leaves_nothing() {
     let world = world();
-    world.write("src/main.rs", "// TODO: start\nfn main() {}\n");
-    world.write("notes.md", "FIXME\nTODO\nfine\nfine\n");
-    let commit = "git add . && git -c user.name=t -c user.email=t@example.com commit -qm";
-    world
-        .shell(&format!("git init -q && {commit} first && echo >>src/main.rs && {commit} second"))
-        .ok();
-
+    world.write(world.home().join(".gitconfig"), "[commit]\ngpgsign = true\n");
+    let before = world.stored();
     assert_has(
         &world.run("demo").ok(),
         &[
-            "2 files",
-            "7 lines of text\n      4  .md\n      3  .rs",
-            "3 TODO or FIXME notes",
-            "2 recent commits",
-            "second",
-            "Start at src/main.rs: 3 lines",
+            "tax.sh 50 gives 70, and not 60",
+            "has crashed once",
+            "+echo $(($1 * 120 / 100))",
+            "into main: 3 commits",
         ],
     );
-    assert_eq!(world.shell("git status --porcelain").ok(), "");
+    assert_eq!(
+        world.shell("ls -A . \"$TMPDIR\" | xargs").ok(),
+        format!(".: {}/tmp:", world.root().display())
+    );
     assert_eq!(world.processes(), []);
-    assert_eq!(world.stored().len(), 0);
+    assert_eq!(world.stored(), before);
 }
 
 #[test]
-fn in_a_terminal_it_shows_the_panes_and_works_outside_a_repository() {
-    let world = running(&sleepers(&["lead"]));
+fn in_a_terminal_it_shows_the_panes_beside_any_other_team() {
+    let world = running(&format!("name = 'demo'\n{}", sleepers(&["lead"])));
     let terminal = world.terminal(120, 40, &["paneteam", "demo"]);
-    for text in [
-        "C-b d to detach",
-        "─ history ─",
-        "✉ history: Please look into paneteam.toml",
-        "✓ Task 6 is done",
-    ] {
+    for text in ["C-b d to detach", "─ taxes ─", "Mended tax.sh", "✓ Task 4 is done"] {
         await_shown(&terminal, text);
     }
     terminal.keys(&["C-b", "d"]);
     assert_eq!(until("the demo to end", || terminal.exit_code()), 0);
-    assert_has(&terminal.screen(), &["Survey of", "No git history"]);
+    assert_has(&terminal.screen(), &["into main: 3 commits"]);
     assert_eq!(world.member("lead")["state"], "running");
 }

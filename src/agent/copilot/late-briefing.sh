@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Copilot CLI takes a conversation's first prompt without waiting for our extension, which adds the briefing to the
 # system prompt. This hook holds such a prompt until the extension has saved the briefing, and then prints that.
 # The file $1 has the session's id on one line, and the hook's output on the next.

@@ -139,7 +139,10 @@ fn note_set_up(folders: &Folders) -> Result<()> {
 /// Returns the folders that still hold something of the member's.
 fn remove(folders: &Folders, repository: &Git) -> Result<Vec<String>> {
     let (top, mut kept) = (folders.worktree(), Vec::new());
-    if !repository.dir().join(".git").exists() {
+    // Git cannot tell what a worktree holds that it no longer knows.
+    if !repository.dir().join(".git").exists()
+        || (top.exists() && !repository.has_worktree(&top)?)
+    {
         return Ok(Vec::from_iter(top.exists().then(|| top.display().to_string())));
     }
     let _alone = lock_repository(folders)?;

@@ -44,7 +44,12 @@ impl LandingThreads {
             // An error here, such as a key that cannot sign, is no fault of the task's.
             let mut out_of_reach_since = None;
             for failures in 1.. {
+                let start = Instant::now();
                 let Err(error) = land() else { break };
+                // A try that has got anywhere shows that the host was there.
+                if !error.is::<OutOfReach>() || start.elapsed() > LONGEST_PAUSE {
+                    out_of_reach_since = None;
+                }
                 // The owner's runner starts the landing again once it has a new link.
                 if error.is::<OutOfReach>() {
                     let since = out_of_reach_since.get_or_insert_with(Instant::now);
@@ -79,6 +84,12 @@ fn release(team: &Team, id: TaskId) -> Result<()> {
     team.store.change(|change| {
         if let Some(mut task) = change.task(id)?.filter(|it| it.is_submitted_by(&team.caller)) {
             task.disown();
+            let notice = format!(
+                "{}'s host stays out of reach, so the {} goes to others.",
+                team.caller,
+                task.title()
+            );
+            change.post(&MemberName::system(), &MemberName::user(), notice);
             change.put(TaskAction::Released, &team.caller, &mut task);
         }
         Ok(())

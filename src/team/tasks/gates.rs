@@ -57,10 +57,7 @@ pub struct GateOutcome {
 
 impl GateRun {
     pub fn run(&self) -> Option<GateRefusal> {
-        let outcome = self.run_while(|_| {}, || true);
-        // A member that is cut off as it goes idle is restarted, and is gated after its next turn.
-        let is_idling = self.gates.iter().any(|gate| gate.event == GateEvent::TeammateIdle);
-        outcome.refusal.filter(|_| !(outcome.was_cut_off && is_idling))
+        self.run_while(|_| {}, || true).refusal
     }
 
     /// Every hook runs, as under Claude Code. The team file's lines stop at the first refusal. The

@@ -76,7 +76,7 @@ fn follow(world: &World, page: &str) -> String {
 fn the_readme_works_as_it_is_written() {
     let world = world();
     let shown = follow(&world, "README.md");
-    assert_has(&shown, &["1 TODO or FIXME note", "Wrote paneteam.toml", "the model's answer"]);
+    assert_has(&shown, &["into main: 3 commits", "Wrote paneteam.toml", "the model's answer"]);
     assert_eq!(column(&world.tasks(), "status"), ["completed"]);
     assert_eq!(world.processes(), []);
 }
@@ -85,7 +85,7 @@ fn the_readme_works_as_it_is_written() {
 fn the_guide_works_as_it_is_written() {
     let world = world();
     let shown = follow(&world, "docs/guide.md");
-    assert_has(&shown, &["1 TODO or FIXME note", "the model's answer", "resumes its conversation"]);
+    assert_has(&shown, &["into main: 3 commits", "the model's answer", "resumes its conversation"]);
     assert_has(&world.shell("cat report.html").ok(), &["Build it", "built", "the suite passes"]);
     assert_eq!(world.run("ls --json").json(), json!([]));
     assert_eq!(world.processes(), []);

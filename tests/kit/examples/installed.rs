@@ -5,8 +5,8 @@ use testkit::World;
 
 fn main() {
     let world = World::new(std::env::args().nth(1).expect("run this by scripts/check-install"));
-    world.write("notes.md", "TODO: one\nTODO: two\n");
+
     let summary = world.paneteam(&["demo"]).ok();
-    assert!(summary.contains("2 TODO or FIXME notes"), "{summary}");
+    assert!(summary.contains("into main: 3 commits"), "{summary}");
     assert_eq!(world.processes(), []);
 }
