@@ -24,7 +24,7 @@ impl Labels {
     }
 
     /// Returns whether `text` holds a whole label, of any run.
-    pub fn is_in(text: &str) -> bool {
+    pub fn appear_in(text: &str) -> bool {
         Self { ending: " (run ".to_owned() }.find(text).next().is_some()
     }
 

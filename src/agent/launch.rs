@@ -131,7 +131,8 @@ pub fn read_conversation(
 /// Returns all that a person has typed to the member among these entries, and when.
 pub fn typed_by_user(entries: &[Entry], spec: &MemberSpec) -> Vec<(Option<Timestamp>, String)> {
     let typed = |entry: &Entry| {
-        let words = (profile(spec.agent)?.typed_words)(entry).filter(|it| !Labels::is_in(it))?;
+        let words =
+            (profile(spec.agent)?.typed_words)(entry).filter(|it| !Labels::appear_in(it))?;
         Some((entry.at, words.to_owned()))
     };
     entries.iter().filter_map(typed).collect()

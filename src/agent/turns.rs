@@ -17,7 +17,7 @@ use crate::model::{
 };
 
 /// These words in an API's error mean that a login is missing or has expired.
-const LOGIN_ERRORS: [&str; 5] = ["401", "unauthorized", "api key", "autherror", "authentication"];
+const LOGIN_ERRORS: [&str; 4] = ["unauthorized", "api key", "autherror", "authentication"];
 
 /// These words in an error mean that the conversation is too long for the model.
 const OVERFLOW_ERRORS: [&str; 9] = [
@@ -253,7 +253,7 @@ impl TurnTracker {
             return Activity::asking(prompt);
         }
         if let Some(error) = self.error.as_ref().filter(|_| !self.facts.mid_turn) {
-            let is_login = LOGIN_ERRORS.iter().any(|sign| error.to_lowercase().contains(sign));
+            let is_login = is_login_error(error);
             let fix = if is_login { format!("; {}", self.profile.login) } else { String::new() };
             let reason = format!("the API answered with an error: {}{fix}", text::line(error, 160));
             let is_retried = self.is_busy() || (self.profile.waits_out)(error);
@@ -308,6 +308,18 @@ fn spent_before(conversation: &Conversation) -> Spending {
 
 fn is_overflow(error: &str) -> bool {
     OVERFLOW_ERRORS.iter().any(|sign| error.to_lowercase().contains(sign))
+}
+
+/// The status 401 counts only as a whole word, since a count or an id may hold those digits.
+fn is_login_error(error: &str) -> bool {
+    error.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == "401")
+        || LOGIN_ERRORS.iter().any(|sign| error.to_lowercase().contains(sign))
+}
+
+#[test]
+fn a_number_that_only_holds_401_is_no_login_error() {
+    assert!(is_login_error("Error: 401 {}") && is_login_error("status=401."));
+    assert!(!is_login_error("429: retry in 23.401s") && !is_login_error("Used 24015 tokens"));
 }
 
 #[cfg(test)]

@@ -9,12 +9,14 @@ use toml::de::{DeTable, DeValue};
 use toml_parser::Source;
 use toml_parser::lexer::TokenKind;
 
-use crate::model::{Refusal, closest, limits, text};
+use crate::model::{Refusal, limits, text};
 
 /// Two bytes can open a table, for which the parser needs a kilobyte of memory. A file that is full
 /// of the shortest tasks stays below this limit.
 const MAX_OPENINGS: usize = 100_000;
-const TOP_LEVEL_KEYS: [&str; 10] = [
+const TOP_LEVEL_KEYS: [&str; 12] = [
+    "max_attempts",
+    "host_timeout",
     "goal",
     "layout",
     "max_spawned",
@@ -118,7 +120,7 @@ fn reword(message: &str, line: &str) -> Refusal {
     let hint = match quoted.as_slice() {
         [key, known @ ..] if message.starts_with("unknown field") => {
             let mut refusal = Refusal::unknown("key", key, known);
-            if closest(key, known).is_none() && TOP_LEVEL_KEYS.contains(key) {
+            if TOP_LEVEL_KEYS.contains(key) {
                 refusal.hint =
                     format!("move `{key}` to the top of the file, above every [section]");
             }

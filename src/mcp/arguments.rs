@@ -16,6 +16,12 @@ pub enum Reference {
 }
 
 impl Reference {
+    /// An empty id counts as unset.
+    pub fn optional_id(reference: Option<&Self>) -> Result<Option<TaskId>, Refusal> {
+        let is_empty = |it: &&Self| matches!(it, Self::Text(text) if text.is_empty());
+        reference.filter(|it| !is_empty(it)).map(Self::id).transpose()
+    }
+
     pub fn id(&self) -> Result<TaskId, Refusal> {
         match self {
             Self::Text(text) => text.parse(),
@@ -85,7 +91,7 @@ impl From<NewTask> for TaskDraft {
         };
         Self {
             subject: task.subject,
-            key: task.key,
+            key: given(task.key),
             priority: task.priority.unwrap_or_default(),
             wakes_lead: task.wake_lead == Some(true),
             description: task.description.unwrap_or_default(),
@@ -146,7 +152,7 @@ impl UpdateTask {
 }
 
 /// Models often pass an empty string for an optional argument, so that counts as unset.
-fn given(text: Option<String>) -> Option<String> {
+pub fn given(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.is_empty())
 }
 
@@ -190,14 +196,13 @@ impl TryFrom<SpawnTeammate> for Spawn {
     type Error = Refusal;
 
     fn try_from(call: SpawnTeammate) -> Result<Self, Refusal> {
-        let task = call.task.filter(|task| !matches!(task, Reference::Text(id) if id.is_empty()));
         Ok(Self {
             name: call.name,
             prompt: call.prompt,
             role: given(call.role),
             model: given(call.model),
             permission_mode: given(call.permission_mode),
-            task: task.as_ref().map(Reference::id).transpose()?,
+            task: Reference::optional_id(call.task.as_ref())?,
             once: call.once.unwrap_or(false),
             worktree: call.worktree.unwrap_or(false),
             fork: given(call.fork),

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::arguments::{
     Action, AddTasks, ClaimTask, CompleteTask, ListTasks, ReadInbox, Reference, SendMessage,
-    StopTeammate, UpdateTask,
+    StopTeammate, UpdateTask, given,
 };
 use crate::model::{Message, State, Task, TaskDraft, TaskStatus, limits, refuse, text};
 use crate::team::{OutgoingMessage, Spawned, TURN_TIME, Team, handover_text, role_notes};
@@ -33,7 +33,8 @@ pub fn send(team: &Team, call: &SendMessage) -> Result<String> {
 }
 
 pub fn inbox(team: &Team, call: &ReadInbox) -> Result<String> {
-    if let Some(id) = &call.id {
+    let wanted = given(call.id.clone());
+    if let Some(id) = &wanted {
         let receipt = team.mail().receipt(id)?;
         let is_sent = receipt.from.name == *team.caller()
             && (receipt.to != *team.caller() || id.contains('@'));
@@ -41,7 +42,7 @@ pub fn inbox(team: &Team, call: &ReadInbox) -> Result<String> {
             return Ok(format!("Your {id} to {} is {}.", receipt.to, receipt.state));
         }
     }
-    let id = call.id.as_deref().map(str::parse).transpose()?;
+    let id = wanted.as_deref().map(str::parse).transpose()?;
     let is_pushed = team.mail().is_pushed();
     if is_pushed && call.offset.is_none() {
         // The runner is about to deliver this mail. Showing it here would put it in the
@@ -108,8 +109,8 @@ pub fn status(team: &Team) -> Result<String> {
 }
 
 pub fn list(team: &Team, call: &ListTasks) -> Result<String> {
-    if let Some(id) = &call.id {
-        return Ok(serde_json::to_string(&team.tasks().get(id.id()?)?.task)?);
+    if let Some(id) = Reference::optional_id(call.id.as_ref())? {
+        return Ok(serde_json::to_string(&team.tasks().get(id)?.task)?);
     }
     let list = team.tasks().list()?;
     // If the list has to be cut, the open tasks are the ones that matter.
@@ -156,7 +157,7 @@ pub fn add(team: &Team, call: AddTasks) -> Result<String> {
 }
 
 pub fn claim(team: &Team, call: ClaimTask) -> Result<String> {
-    Ok(handover_text(&team.tasks().claim(call.id.as_ref().map(Reference::id).transpose()?)?, None))
+    Ok(handover_text(&team.tasks().claim(Reference::optional_id(call.id.as_ref())?)?, None))
 }
 
 pub fn complete(team: &Team, call: &CompleteTask) -> Result<String> {
@@ -185,12 +186,19 @@ pub fn update(team: &Team, call: &UpdateTask) -> Result<String> {
     let id = call.id.id()?;
     let action = serde_json::to_value(call.action)?;
     team.landing().check_plan_mode("update_task", action.as_str())?;
-    let (done, task) = match (call.action, &call.owner, &call.reason) {
+    let (owner, reason) = (given(call.owner.clone()), given(call.reason.clone()));
+    let (done, task) = match (call.action, &owner, &reason) {
         (Action::Assign, Some(owner), _) => ("Assigned", team.tasks().assign(id, owner)?),
         (Action::Assign, None, _) => refuse!("assign needs an owner"; "call again with `owner`"),
         (Action::Fail, _, Some(reason)) => ("Failed", team.tasks().fail(id, reason)?),
         (Action::Fail, _, None) => refuse!("fail needs a reason"; "call again with `reason`"),
-        (Action::Release, ..) => ("Released", team.tasks().release(id)?),
+        (Action::Release, ..) => {
+            let task = team.tasks().release(id)?;
+            (
+                if task.failure().is_some() { "A second release has failed" } else { "Released" },
+                task,
+            )
+        }
         (Action::Accept, ..) => {
             return Ok(format!("{} {THEN_WAIT}", team.landing().accept(id)?.describe_acceptance()));
         }

@@ -129,7 +129,9 @@ impl Gate {
         let (feedback, is_final) = match (self.kind, code) {
             (GateKind::Line, Some(0)) => return None,
             (GateKind::Line, _) => (format!("{}\n{stderr}", stdout.trim_end()), false),
-            (_, None | Some(2 | 126 | 127 | 129..=159)) => (stderr.to_owned(), false),
+            _ if Self::was_killed(code) || matches!(code, Some(2 | 126 | 127)) => {
+                (stderr.to_owned(), false)
+            }
             _ if said["continue"] == false => (words("stopReason"), true),
             _ if said["decision"] == "block" => (words("reason"), false),
             _ => return None,

@@ -8,7 +8,7 @@ use super::{Event, MemberName, State, TaskAction, TaskId, text};
 pub struct MissedEvents {
     /// Each task's title.
     pub completed: BTreeMap<TaskId, String>,
-    /// Each task's title and why it failed, unless it has been completed since.
+    /// Each task's title and why it failed, unless it has been completed, retried, reassigned or removed since.
     pub failed: BTreeMap<TaskId, String>,
     /// The members that have "crashed", "failed", "joined" or "stopped", by that word.
     pub members: BTreeMap<&'static str, BTreeSet<MemberName>>,
@@ -30,9 +30,17 @@ impl MissedEvents {
             Event::Task { action: TaskAction::Failed | TaskAction::Released, task, .. } => {
                 if let Some(reason) = task.failure() {
                     let reason = text::line(reason, 120);
+                    self.completed.remove(&task.id);
                     self.failed.insert(task.id, format!("{}: {reason}", task.title()));
                 }
             }
+            Event::Task { action: TaskAction::Rejected, task, .. } => {
+                _ = self.completed.remove(&task.id)
+            }
+            Event::Task { action: TaskAction::Retried | TaskAction::Assigned, task, .. } => {
+                _ = self.failed.remove(&task.id)
+            }
+            Event::TaskRemoved { id, .. } => _ = self.failed.remove(&id),
             Event::State { member, state, .. } => match state {
                 State::Crashed | State::Failed | State::Stopped => self.note(state.name(), member),
                 _ => self.needed_user |= state == State::Waiting,

@@ -181,7 +181,9 @@ pub fn replace_durably(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Returns the canonical form of an absolute path, which need not exist yet.
 pub fn resolve(path: &Path) -> PathBuf {
     let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
-        return path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        // A `..` may follow a folder that does not exist.
+        let above = || Some(resolve(path.parent()?).parent()?.to_owned());
+        return path.canonicalize().ok().or_else(above).unwrap_or_else(|| path.to_owned());
     };
     match path.canonicalize() {
         Ok(real) => real,
@@ -235,4 +237,13 @@ fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.write(true).create(true).mode(0o600);
     options
+}
+
+#[test]
+fn a_parent_after_a_missing_folder_is_resolved() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(
+        resolve(&folder.path().join("new/../api/file")),
+        resolve(folder.path()).join("api/file")
+    );
 }

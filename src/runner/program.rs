@@ -102,7 +102,7 @@ impl Program {
             // The usual restart after a crash then brings back the program and its helper.
             process::signal(program.pid, Signal::SIGKILL);
         }
-        self.watch(runner, &mut status)?;
+        self.step_watchdog(runner, &mut status)?;
         if self.watchdog.restart_reason.is_some() {
             // A member whose work has been set aside is not to carry on.
             if self.has_overflowed && status.unfinished {
@@ -175,7 +175,7 @@ impl Program {
         Ok(wake_on)
     }
 
-    fn watch(&mut self, runner: &mut RunnerContext, status: &mut Status) -> Result<()> {
+    fn step_watchdog(&mut self, runner: &mut RunnerContext, status: &mut Status) -> Result<()> {
         if !runner.worker.spec().agent.is_ai() {
             return Ok(());
         }

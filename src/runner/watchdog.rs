@@ -241,11 +241,12 @@ impl Watchdog {
             return Ok(());
         };
         if status.mid_turn && now < interruption.give_up_at {
-            if interruption.next_try <= now && agent.interrupt(runner) {
-                interruption.next_try = now + BETWEEN_TRIES;
+            if interruption.next_try <= now {
+                // An agent that could not be interrupted just now is tried again soon.
+                let pause =
+                    if agent.interrupt(runner) { BETWEEN_TRIES } else { BETWEEN_TRIES / 15 };
+                interruption.next_try = now + pause;
             }
-            // An agent that could not be interrupted just now is looked at again soon.
-            interruption.next_try = interruption.next_try.max(now + BETWEEN_TRIES / 15);
             return Ok(());
         }
         if status.mid_turn && !matches!(interruption.cause, Cause::User) {

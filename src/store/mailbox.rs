@@ -215,7 +215,8 @@ impl Store {
     }
 
     /// Records that these messages are about to be sent to `reader`. If they are read again, they
-    /// are marked as repeats. The mail that they pass in a pause is not.
+    /// are marked as repeats. A paused reader gets only the user's mail, so a pause has a mark of
+    /// its own. Otherwise the older mail that was held back would count as repeats too.
     pub fn mark_sent(
         &self,
         reader: &MemberName,

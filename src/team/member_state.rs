@@ -55,7 +55,7 @@ impl Team {
 
     /// Under the team lock, this gives all members at one instant, since runners publish under that
     /// lock.
-    pub(super) fn snapshots(&self, summary: &Summary) -> Result<Vec<MemberSnapshot<'_>>> {
+    pub(super) fn member_snapshots(&self, summary: &Summary) -> Result<Vec<MemberSnapshot<'_>>> {
         let snapshots = self.spec().members.iter().map(|spec| {
             let (status, alive) = self.status_of(&spec.name, summary);
             let alive = alive || (self.will_be_revived(spec, summary) && self.is_up());

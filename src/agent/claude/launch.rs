@@ -14,9 +14,8 @@ use crate::config::Plugins;
 use crate::model::{MemberSpec, Role, refuse};
 use crate::os::{Environment, claude_settings, files};
 
-/// Our MCP server's name, and the permission rule that covers its tools.
+/// Our MCP server's name.
 const SERVER: &str = "paneteam";
-const OUR_TOOLS: &str = Role::TEAM_TOOLS;
 
 /// In seconds, this is just under the longest time that a JavaScript timer can run.
 const LISTENER_TIMEOUT: u32 = 2_000_000;
@@ -114,7 +113,7 @@ fn settings(setup: &Setup<'_>, socket: &str) -> Value {
         |kind| if has_worktree { uncommitted_rules(&setup.spec.folder, kind) } else { Vec::new() };
     let review = review_rule(setup);
     let rules = setup.spec.allow.iter().chain(&review).map(String::as_str);
-    let allow: Vec<_> = [OUR_TOOLS].into_iter().chain(rules).collect();
+    let allow: Vec<_> = [Role::TEAM_TOOLS].into_iter().chain(rules).collect();
 
     let finished = json!({ "matcher": FINISHING_TOOLS.join("|"), "hooks": [report] });
     let after_calls =

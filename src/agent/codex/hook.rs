@@ -113,9 +113,9 @@ fn files_in(patch: &str) -> impl Iterator<Item = &str> {
     let mut is_in_update = false;
     patch.lines().filter_map(move |line| {
         let line = if is_in_update { line.trim_end() } else { line.trim() };
-        let header = FILE_HEADERS.iter().position(|header| line.starts_with(header))?;
-        is_in_update = header >= 2;
-        Some(&line[FILE_HEADERS[header].len()..])
+        let header = FILE_HEADERS.into_iter().find(|header| line.starts_with(*header))?;
+        is_in_update = matches!(header, "*** Update File: " | "*** Move to: ");
+        line.strip_prefix(header)
     })
 }
 

@@ -101,7 +101,7 @@ impl View<'_> {
         let texts = [
             (Some(task.subject.clone()), PLAIN.bold()),
             (Some(Vec::from_iter(facts.into_iter().flatten()).join(" · ")), DIM),
-            (task.landing_detail(jiff::Timestamp::now()), PLAIN),
+            (task.landing_detail(self.now), PLAIN),
             (task.failure().map(|it| format!("Failed: {it}")), BAD),
             (task.meta().result.as_ref().map(|it| format!("Result: {it}")), GOOD),
             (Some(task.description.clone()), PLAIN),

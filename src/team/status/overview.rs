@@ -186,7 +186,7 @@ impl StatusReader<'_> {
                 .map(|(id, _)| id)
                 .chain(accepted.map(|(id, _)| id))
                 .filter_map(|id| change.task(id).transpose());
-            Ok((self.team.snapshots(summary)?, submitted.collect::<Result<Vec<_>>>()?))
+            Ok((self.team.member_snapshots(summary)?, submitted.collect::<Result<Vec<_>>>()?))
         })?;
         let queued = |task: &Task| QueuedTask {
             task: task.id,

@@ -73,7 +73,7 @@ impl StatusReader<'_> {
     }
 
     pub(in crate::team) fn outcome(&self, summary: &Summary) -> Result<Option<Outcome>> {
-        let mut members = self.team.snapshots(summary)?;
+        let mut members = self.team.member_snapshots(summary)?;
         // A member that waited for itself would wait for ever.
         for member in &mut members {
             if self.team.relation == Relation::Member && member.spec.name == self.team.caller {

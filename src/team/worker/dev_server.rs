@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, ensure};
 
 use super::{LaunchEnv, Worker};
-use crate::model::{MemberName, State, text};
+use crate::model::{State, text};
 use crate::os::files;
 use crate::team::ports;
 
@@ -55,12 +55,8 @@ impl Worker {
             log.display(),
             text::indented(&text::printable(&output))
         );
-        let mut readers = vec![self.team.spec().superior(name), MemberName::user()];
-        readers.dedup();
         self.store().change(|change| {
-            for reader in &readers {
-                change.post(&MemberName::system(), reader, notice.trim_end().to_owned());
-            }
+            super::set_aside::report(&self.team, change, notice.trim_end());
             Ok(())
         })
     }

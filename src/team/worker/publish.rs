@@ -83,9 +83,10 @@ impl Worker {
         }
         let task = self.turns_task;
         let (once, is_ai) = (self.spec.once, self.spec.agent.is_ai());
-        let is_final = self.held.is_none() && (turn.is_some() || !status.mid_turn);
-        let releases_holds = self.spec.agent.is_ai() && (turn.is_some() || !status.mid_turn);
-        if turn.is_some() || !status.mid_turn {
+        let is_turn_over = turn.is_some() || !status.mid_turn;
+        let is_final = self.held.is_none() && is_turn_over;
+        let releases_holds = self.spec.agent.is_ai() && is_turn_over;
+        if is_turn_over {
             self.team.checkout_snapshots().after_turn();
         }
         let begins_turn = status.mid_turn && (turn.is_some() || !self.published.mid_turn);

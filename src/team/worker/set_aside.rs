@@ -127,7 +127,7 @@ fn queue_warning(team: &Team, change: &mut Change<'_>, text: String) {
 }
 
 /// Mails the member's superior and the user. Mail to the user is also an alert.
-fn report(team: &Team, change: &mut Change<'_>, notice: &str) {
+pub(super) fn report(team: &Team, change: &mut Change<'_>, notice: &str) {
     let mut readers = vec![team.spec().superior(&team.caller), MemberName::user()];
     readers.dedup();
     for reader in readers {

@@ -43,7 +43,7 @@ impl Worker {
             return Ok(true);
         }
         self.change(|team, summary, _, _| {
-            let mut members = team.snapshots(summary)?;
+            let mut members = team.member_snapshots(summary)?;
             members.iter_mut().filter(|it| it.leads).for_each(|lead| lead.unread = 0);
             Ok(outcome(&members, &summary.board, None).is_none())
         })

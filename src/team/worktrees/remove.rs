@@ -1,5 +1,7 @@
 //! Removing worktrees and branches: all of them once their work is safe elsewhere, or none.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::Worktrees;
@@ -146,7 +148,7 @@ impl Repository<'_> {
 
     /// Deletes the refs of the tasks that the user has, and returns those of all other tasks.
     fn remove_own_refs(&self) -> Result<Vec<String>> {
-        let (prefix, mut delivered) = (self.own_refs() + "/tasks/", Vec::new());
+        let (prefix, mut delivered) = (self.own_refs() + "/tasks/", BTreeSet::new());
         self.team.store.each_task(|task| {
             delivered
                 .extend((task.landing_stage() == Some(LandingStage::Delivered)).then_some(task.id));

@@ -217,9 +217,14 @@ impl Repository<'_> {
             (own.parents.contains(&head.id), self.detour(member)?.is_none());
         let contents = WorktreeContents { base: Some(on.to_owned()), task: Some(task) };
         // If nothing has landed since the task started, its files are in place already.
-        let has_no_litter = self.team.spec().find(member).is_some_and(|it| it.worktree.is_some());
+        let has_asked_for_worktree =
+            self.team.spec().find(member).is_some_and(|it| it.worktree.is_some());
         let is_in_place = is_own && is_on_branch && head.tree == own.tree && on == change.base;
-        if is_untouched && has_no_litter && is_in_place && self.team.host_of(member).is_none() {
+        if is_untouched
+            && has_asked_for_worktree
+            && is_in_place
+            && self.team.host_of(member).is_none()
+        {
             self.git.set_refs(&[(&full(&self.branch(member)), commit, Some(&head.id))])?;
             return self.record_contents(member, contents);
         }
@@ -229,7 +234,7 @@ impl Repository<'_> {
             || self.summary()?.member(member).worktree.base == Some(head.id.clone());
         let is_saved = (is_own || is_ours) && is_on_branch;
         // No gate has run on the member's own commit, so a new file there is the member's.
-        let has_new_work = is_own && has_no_litter && !changes.is_empty();
+        let has_new_work = is_own && has_asked_for_worktree && !changes.is_empty();
         if !is_saved || !changes.tracked.is_empty() || has_new_work {
             let saved = self.save(member, &self.snapshot(member)?)?;
             let notice = format!(
