@@ -34,7 +34,8 @@ fn its_settings_hold_in_a_pane_of_five_rows(agent: &str) {
         true => "role = 'writer'\npermission_mode = 'bypassPermissions'",
         false => "permission_mode = 'acceptEdits'",
     };
-    let others = sleepers(&["a", "b", "api"]) + "owns = ['api/**']";
+    // With a territory, Codex would wait for its hook to be trusted.
+    let others = sleepers(&["a", "b", "api"]) + if has_role { "owns = ['api/**']" } else { "" };
     let keys = format!("model = '{name}'\n{rights}\nenv = {{ WORD = 'walrus' }}\n{others}\n{gate}");
     world.write("paneteam.toml", with_bob(agent, &keys));
     // With a new ncurses, tmux 3.2a crashes when any program colours the cursor, as OpenCode does.
