@@ -14,7 +14,7 @@ case $PANETEAM_TASK in
     ;;
   2)
     write tax.sh 'echo $(($1 + 20))'
-    paneteam task done 2 2>&1 | grep -v '^hint'
+    paneteam task 'done' 2 2>&1 | grep -v '^hint'
     write tax.sh 'echo $(($1 * 120 / 100))'
     echo 'Mended tax.sh.'
     ;;

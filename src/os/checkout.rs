@@ -22,6 +22,21 @@ pub fn main_checkout(folder: &Path) -> Option<PathBuf> {
     records.ancestors().nth(2).map(PathBuf::from)
 }
 
+/// Returns the folders outside the worktree at `top` that a commit on `branch` writes to. `common` is
+/// the repository's own git folder.
+pub fn commit_folders(common: &Path, top: &Path, branch: &str) -> Vec<PathBuf> {
+    // Git writes a ref through a lock file beside it, so the branch's whole folder is needed.
+    let mut refs = PathBuf::from("refs/heads").join(branch);
+    refs.pop();
+    let mut folders = match common.join("reftable").is_dir() {
+        true => vec!["reftable".into()],
+        false => vec![PathBuf::from("logs").join(&refs), refs],
+    };
+    folders.push("objects".into());
+    folders.extend(common.join("lfs").is_dir().then(|| "lfs".into()));
+    folders.iter().map(|folder| common.join(folder)).chain(git_dir(top)).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use std::fs;
@@ -45,19 +60,4 @@ mod tests {
         assert_eq!(main_checkout(&main), None);
         assert_eq!(git_dir(&main), Some(main.join(".git")));
     }
-}
-
-/// Returns the folders outside the worktree at `top` that a commit on `branch` writes to. `common` is
-/// the repository's own git folder.
-pub fn commit_folders(common: &Path, top: &Path, branch: &str) -> Vec<PathBuf> {
-    // Git writes a ref through a lock file beside it, so the branch's whole folder is needed.
-    let mut refs = PathBuf::from("refs/heads").join(branch);
-    refs.pop();
-    let mut folders = match common.join("reftable").is_dir() {
-        true => vec!["reftable".into()],
-        false => vec![PathBuf::from("logs").join(&refs), refs],
-    };
-    folders.push("objects".into());
-    folders.extend(common.join("lfs").is_dir().then(|| "lfs".into()));
-    folders.iter().map(|folder| common.join(folder)).chain(git_dir(top)).collect()
 }

@@ -80,7 +80,9 @@ impl Source {
 impl SourceFile {
     fn parse(text: &str) -> Self {
         // A plain search is many times quicker than a pattern in a debug build.
-        let before_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap_or(text);
+        let has_body = |&at: &usize| text[at..].lines().nth(1).is_some_and(|it| it.ends_with('{'));
+        let tests = text.match_indices("#[cfg(test)]\nmod ").map(|(at, _)| at).find(has_body);
+        let before_tests = &text[..tests.unwrap_or(text.len())];
         let lines = before_tests.lines().filter(|line| !line.trim_start().starts_with("//"));
         let code = Vec::from_iter(lines).join("\n");
         let uses = Regex::new(r"(?m)^\s*(pub\S* )?use ([^;]+);").unwrap();

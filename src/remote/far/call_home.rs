@@ -58,6 +58,8 @@ fn call(socket: &Path, mut arguments: Vec<String>) -> Result<ExitCode> {
         }
         let lists_tools =
             |_: &mut String| String::from_utf8_lossy(&body).contains("\"inputSchema\"");
-        runner.take_if(lists_tools).map(|socket| HookCall::report_tools_listed(socket.into()));
+        if let Some(socket) = runner.take_if(lists_tools) {
+            HookCall::report_tools_listed(socket.into());
+        }
     }
 }
