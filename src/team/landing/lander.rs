@@ -2,11 +2,11 @@
 
 use std::fs::File;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::queue_view::QueueView;
+use super::queue_view::{LOOK_EVERY, QueueView};
 use super::review_request::{hand_over, review_request};
 use super::verdict::{Objection, Verdicts};
 use crate::model::{
@@ -37,6 +37,8 @@ pub struct Lander<'a> {
     pub(super) is_just_committed: bool,
     placement: Placement,
     lock: Option<File>,
+    /// When we have last looked for tasks that no process is landing.
+    locks_tried: Option<Instant>,
 }
 
 impl<'a> Lander<'a> {
@@ -64,6 +66,7 @@ impl<'a> Lander<'a> {
             is_just_committed: false,
             placement: Placement::InPlace,
             lock: None,
+            locks_tried: None,
         })
     }
 
@@ -208,6 +211,13 @@ impl<'a> Lander<'a> {
     /// Takes out of the queue each task that no process is landing, and then waits for a change.
     fn drop_abandoned_tasks(&mut self) -> Result<()> {
         self.is_just_committed = false;
+        // Every waiting task wakes at each change, and would otherwise try the locks of all the others.
+        let is_due = self.locks_tried.is_none_or(|at| at.elapsed() >= LOOK_EVERY);
+        if !is_due {
+            self.view.sleep();
+            return Ok(());
+        }
+        self.locks_tried = Some(Instant::now());
         let (team, view) = (self.team, &mut self.view);
         let must_wait = team.store.change(|change| {
             let must_wait = matches!(view.look_within(change)?, Some((_, NextStep::Wait)));

@@ -10,7 +10,7 @@ use crate::store::{Change, Summary, Watch};
 use crate::team::Team;
 
 /// A process that dies writes nothing, so one that waits for it has to look this often.
-const LOOK_EVERY: Duration = Duration::from_secs(1);
+pub const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 pub struct QueueView<'a> {
     team: &'a Team,

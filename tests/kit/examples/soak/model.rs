@@ -39,7 +39,7 @@ fn review(request: &Request, history: &str, rejected: &mut HashSet<u32>) -> Repl
 
 fn work(request: &Request, history: &str, random: &mut Rng) -> Reply {
     let bash = |command: String| Reply::tool("Bash", json!({ "command": command }));
-    let Some(id) = last_number(history, &["is yours: Module ", "(Module "]) else {
+    let Some(id) = last_number(history, &["is yours: Module ", "You are working on task "]) else {
         return Reply::text("Nothing to do.");
     };
     match request.results.last() {
