@@ -71,12 +71,11 @@ pub fn it_is_briefed_again_after_a_compaction_and_in_a_new_conversation(
         // Its input may still hold the prompt that Esc has aborted.
         world.press("bob", &["C-u"]);
     }
-    let requests = model.requests().len();
     draft(world, compact);
     submit(world, || world.screen(world.pane("bob")).contains(done));
     if agent == "opencode" {
-        // It shows that word as the compaction begins.
-        until_true("the request for a summary", || model.requests().len() > requests);
+        // It shows that word as the compaction begins, and adds the time taken at its end.
+        world.await_screen("bob", "Compaction · usual · ");
     }
     await_rest(world);
     tell(world, "After the compaction");
